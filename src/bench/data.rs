@@ -1,0 +1,204 @@
+//! The workloads that read and write a data file, or a raw device in its place.
+
+use std::{
+    fs::{self, File},
+    io::ErrorKind,
+    os::unix::fs::{FileExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+    thread,
+};
+
+use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
+use nix::{
+    fcntl::{PosixFadviseAdvice, posix_fadvise},
+    libc::{O_DIRECT, O_DSYNC},
+};
+use rand::{Rng, SeedableRng, distr::Bernoulli};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::{
+    Bench, Buffer, Ground, Stopwatch, Tally,
+    engine::Lane,
+    requests::{Mix, Operation, Requests},
+    stopwatch::Gate,
+};
+use crate::model::{Engine, Fsync, Kind, Size, Workload};
+
+/// As in bonnie++: a system call for each byte gets no further than this.
+const CHARACTERS: Size = Size::mib(3);
+const REWRITTEN_SEEKS: f64 = 0.1;
+
+impl Bench {
+    pub(super) fn data_pass(
+        &mut self,
+        workload: &Workload,
+        stopwatch: &mut Stopwatch,
+    ) -> Result<()> {
+        let Workload { kind, block, jobs, .. } = *workload;
+        let size =
+            if kind.is_per_character() { workload.size.min(CHARACTERS) } else { workload.size };
+        let blocks_per_job = (size.0 / block.0 / jobs).max(1);
+        let bytes = blocks_per_job * jobs * block.0;
+        let creates = matches!(kind, Kind::CharWrite | Kind::BlockWrite | Kind::SyncWrite);
+        let becomes_data = kind == Kind::BlockWrite && jobs == 1 && !workload.direct;
+        let paths = match &self.ground {
+            Ground::Folder(folder) if creates && !becomes_data => {
+                (0..jobs).map(|job| folder.join(format!("stream{job}"))).collect()
+            }
+            _ => vec![self.data_path()],
+        };
+        if !creates {
+            self.write_data(bytes)?;
+        } else if kind != Kind::CharWrite {
+            self.remove_data()?;
+        }
+        self.flush()?;
+
+        // A descriptor for each job, so that each has its own read-ahead.
+        let mut files = Vec::new();
+        for path in paths.iter().cycle().take(jobs as usize) {
+            files.push(self.open(path, workload, &mut stopwatch.outcome.direct_refused)?);
+        }
+        let distinct = &files[..paths.len()];
+        for file in distinct {
+            posix_fadvise(file, 0, 0, PosixFadviseAdvice::POSIX_FADV_DONTNEED)?;
+        }
+        let lanes = self.lanes(workload, &files, blocks_per_job, paths.len() == 1)?;
+        let lanes = lanes
+            .into_iter()
+            .map(|lane| move |gate: Gate, tally: &mut Tally| lane.run(gate, tally));
+        let syncs = workload.writes() && workload.fsync == Fsync::End;
+        stopwatch.time(lanes.collect(), || if syncs { sync_together(distinct) } else { Ok(()) })?;
+
+        files[0].sync_all().context("fsync")?;
+        stopwatch.observer.inspect(&files[0]);
+        drop(files);
+        if becomes_data {
+            self.written = self.written.max(bytes);
+        }
+        paths.iter().filter(|path| **path != self.data_path()).try_for_each(fs::remove_file)?;
+        Ok(())
+    }
+
+    fn lanes<'a>(
+        &self,
+        workload: &Workload,
+        files: &'a [File],
+        blocks_per_job: u64,
+        shared: bool,
+    ) -> Result<Vec<Lane<'a>>> {
+        let (lanes_per_job, depth) = match self.engine {
+            Engine::IoUring => (1, workload.depth as usize),
+            Engine::Threads => (workload.depth, 1),
+        };
+        let (mix, random) = (mix(workload)?, workload.kind.is_random());
+        let lane = |((job, file), lane): ((u64, &'a File), u64)| {
+            let first = if shared { job * blocks_per_job } else { 0 };
+            let whole = 0..blocks_per_job * workload.jobs;
+            let requests = Requests {
+                region: if random { whole } else { first + lane..first + blocks_per_job },
+                step: (!random).then_some(lanes_per_job),
+                block: workload.block.0,
+                origin: self.origin(),
+                mix,
+                random: Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
+            };
+            Lane { file, requests, depth }
+        };
+        Ok((0..).zip(files).cartesian_product(0..lanes_per_job).map(lane).collect())
+    }
+
+    fn data_path(&self) -> PathBuf {
+        match &self.ground {
+            Ground::Folder(folder) => folder.join("data"),
+            Ground::Device { path, .. } => path.clone(),
+        }
+    }
+
+    fn origin(&self) -> u64 {
+        match self.ground {
+            Ground::Folder(_) => 0,
+            Ground::Device { offset, .. } => offset,
+        }
+    }
+
+    fn options(&self, writes: bool) -> fs::OpenOptions {
+        let mut options = File::options();
+        options.read(true).write(writes).create(writes && matches!(self.ground, Ground::Folder(_)));
+        options
+    }
+
+    fn open(&self, path: &Path, workload: &Workload, direct_refused: &mut bool) -> Result<File> {
+        let flags = if workload.fsync == Fsync::Each { O_DSYNC } else { 0 };
+        let open = |flags| self.options(workload.writes()).custom_flags(flags).open(path);
+        let file = match open(if workload.direct { flags | O_DIRECT } else { flags }) {
+            Err(error) if error.kind() == ErrorKind::InvalidInput && workload.direct => {
+                *direct_refused = true;
+                open(flags)
+            }
+            other => other,
+        };
+        let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+        if workload.kind.is_random() {
+            // Read-ahead would move the disks' counters, and hide hits in the cache.
+            posix_fadvise(&file, 0, 0, PosixFadviseAdvice::POSIX_FADV_RANDOM)?;
+        }
+        Ok(file)
+    }
+
+    pub(super) fn remove_data(&mut self) -> Result<()> {
+        if matches!(self.ground, Ground::Folder(_)) && std::mem::take(&mut self.written) > 0 {
+            fs::remove_file(self.data_path())?;
+        }
+        Ok(())
+    }
+
+    /// Writes every block: holes and preallocated extents are read without any I/O.
+    fn write_data(&mut self, bytes: u64) -> Result<()> {
+        if self.written >= bytes {
+            return Ok(());
+        }
+        self.remove_data()?;
+        let file =
+            self.options(true).open(self.data_path()).context("cannot create the data file")?;
+        let mut random = Xoshiro256PlusPlus::from_rng(&mut rand::rng());
+        let piece = Size::mib(1).0;
+        let mut buffer = Buffer::random(piece as usize, &mut random);
+        for offset in (0..bytes).step_by(piece as usize) {
+            buffer.refresh(random.next_u64());
+            let data = &buffer.bytes()[..piece.min(bytes - offset) as usize];
+            file.write_all_at(data, self.origin() + offset)
+                .context("cannot write the data file")?;
+        }
+        file.sync_all().context("cannot write the data file")?;
+        self.written = bytes;
+        Ok(())
+    }
+}
+
+fn mix(workload: &Workload) -> Result<Mix> {
+    let only = |usual| Mix { usual, other: None };
+    let reads_but = |other, share| {
+        anyhow::Ok(Mix { usual: Operation::Read, other: Some((other, Bernoulli::new(share)?)) })
+    };
+    Ok(match workload.kind {
+        _ if !workload.writes() => only(Operation::Read),
+        Kind::Rewrite => only(Operation::Rewrite),
+        Kind::Seeks => reads_but(Operation::Rewrite, REWRITTEN_SEEKS)?,
+        kind if kind.is_pattern() => {
+            reads_but(Operation::Write, 1.0 - workload.read_percent / 100.0)?
+        }
+        _ => only(Operation::Write),
+    })
+}
+
+/// At once, so that two streams stay two streams to the end.
+fn sync_together(files: &[File]) -> Result<()> {
+    thread::scope(|scope| {
+        let syncs = files.iter().map(|file| scope.spawn(|| file.sync_all())).collect_vec();
+        syncs.into_iter().try_for_each(|sync| {
+            sync.join().map_err(|_| anyhow!("fsync panicked"))?.context("fsync")
+        })
+    })
+}

@@ -1,0 +1,91 @@
+//! The embedded benchmark. It knows a path, and nothing of md or of sweeps.
+
+mod buffer;
+mod data;
+mod engine;
+mod file_tests;
+mod requests;
+mod ring;
+mod spool;
+mod stopwatch;
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+pub use buffer::Buffer;
+pub use engine::best_engine;
+use file_tests::FileSet;
+use serde::{Deserialize, Serialize};
+use stopwatch::Stopwatch;
+pub use stopwatch::{Observer, Outcome, Tally};
+
+use crate::model::{Engine, Kind, Workload};
+
+/// What is measured.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Ground {
+    /// An empty folder of our own.
+    Folder(PathBuf),
+    /// A raw device, from this byte on.
+    Device { path: PathBuf, offset: u64 },
+}
+
+/// Runs workloads in any order. Each prepares what it needs outside its timing, and takes over
+/// what an earlier one left where that is the same thing.
+pub struct Bench {
+    ground: Ground,
+    engine: Engine,
+    /// How much of the data file has been written.
+    written: u64,
+    files: Option<FileSet>,
+}
+
+impl Bench {
+    pub fn new(ground: Ground, engine: Engine) -> Self {
+        Self { ground, engine, written: 0, files: None }
+    }
+
+    pub fn measure(&mut self, workload: &Workload, observer: &mut dyn Observer) -> Result<Outcome> {
+        let mut stopwatch = Stopwatch::new(workload, observer)?;
+        while stopwatch.wants_more() {
+            match workload.kind {
+                Kind::SmallFiles => self.spool_pass(workload, &mut stopwatch),
+                kind if kind.is_metadata() => self.file_pass(workload, &mut stopwatch),
+                _ => self.data_pass(workload, &mut stopwatch),
+            }
+            .map_err(explain)?;
+        }
+        Ok(stopwatch.outcome)
+    }
+
+    fn folder(&self) -> Result<&Path> {
+        match &self.ground {
+            Ground::Folder(folder) => Ok(folder),
+            Ground::Device { .. } => bail!("a raw device has no files"),
+        }
+    }
+
+    /// Finishes whatever the filesystem still owes the disks.
+    fn flush(&self) -> Result<()> {
+        match &self.ground {
+            Ground::Folder(folder) => nix::unistd::syncfs(File::open(folder)?).context("syncfs"),
+            Ground::Device { path, .. } => File::open(path)?.sync_all().context("fsync"),
+        }
+    }
+}
+
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    let errno = error.downcast_ref::<std::io::Error>().and_then(std::io::Error::raw_os_error);
+    match errno.map(nix::Error::from_raw).or(error.downcast_ref().copied()) {
+        Some(nix::Error::ENOSPC | nix::Error::EDQUOT) => {
+            error.context("the data does not fit; lower `size` or `files`")
+        }
+        Some(nix::Error::EINVAL) => {
+            error.context("the device refuses this block size for direct I/O; try a multiple of 4K")
+        }
+        _ => error,
+    }
+}

@@ -1,0 +1,70 @@
+//! The stream of requests that one lane makes.
+
+use std::ops::Range;
+
+use rand::{Rng, RngExt, distr::Bernoulli};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Read,
+    Write,
+    /// A read, and then a write to the same place.
+    Rewrite,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub operation: Operation,
+    pub offset: u64,
+}
+
+/// `usual`, except for a share of `other`.
+#[derive(Clone, Copy)]
+pub struct Mix {
+    pub usual: Operation,
+    pub other: Option<(Operation, Bernoulli)>,
+}
+
+pub struct Requests {
+    /// In blocks.
+    pub region: Range<u64>,
+    /// Blocks from one request to the next; `None` picks them at random, without end.
+    pub step: Option<u64>,
+    pub block: u64,
+    /// The byte at which block 0 lies.
+    pub origin: u64,
+    pub mix: Mix,
+    pub random: Xoshiro256PlusPlus,
+}
+
+impl Requests {
+    /// For making a block's data new.
+    #[inline]
+    pub fn key(&mut self) -> u64 {
+        self.random.next_u64()
+    }
+}
+
+impl Iterator for Requests {
+    type Item = Request;
+
+    #[inline]
+    fn next(&mut self) -> Option<Request> {
+        if self.region.is_empty() {
+            return None;
+        }
+        let index = match self.step {
+            Some(step) => {
+                self.region.start += step;
+                self.region.start - step
+            }
+            None => self.random.random_range(self.region.clone()),
+        };
+        let operation = match self.mix.other {
+            Some((other, share)) if self.random.sample(share) => other,
+            _ => self.mix.usual,
+        };
+        Some(Request { operation, offset: self.origin + index * self.block })
+    }
+}

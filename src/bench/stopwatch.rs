@@ -1,0 +1,150 @@
+//! Times the passes of one workload, and adds them up.
+
+use std::{
+    fs::File,
+    sync::{RwLock, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow};
+use hdrhistogram::Histogram;
+
+use crate::model::{Kind, Workload};
+
+/// A workload that is over sooner repeats, unless its duration is shorter still.
+const LONG_ENOUGH: Duration = Duration::from_secs(1);
+/// Preparing a pass can take far longer than timing it, so repeating ends after so many durations.
+const MOST_DURATIONS_SPENT: u32 = 3;
+
+/// Whoever runs the benchmark, and knows what lies under it.
+pub trait Observer {
+    /// Makes the filesystem forget its directories and inodes. No file is open meanwhile.
+    fn evict_metadata(&mut self) -> Result<()>;
+    /// Shows the file that was just measured.
+    fn inspect(&mut self, file: &File);
+    fn start(&mut self) -> Result<()>;
+    fn stop(&mut self) -> Result<()>;
+}
+
+pub struct Tally {
+    pub read: u64,
+    pub written: u64,
+    pub operations: u64,
+    /// Nanoseconds, to within 1%.
+    pub latency: Histogram<u64>,
+}
+
+pub struct Outcome {
+    pub tally: Tally,
+    pub elapsed: Duration,
+    /// The filesystem has no direct I/O, so the page cache served instead.
+    pub direct_refused: bool,
+}
+
+impl Tally {
+    pub(super) fn new() -> Result<Self> {
+        let a_day = 86_400_000_000_000;
+        Ok(Self { read: 0, written: 0, operations: 0, latency: Histogram::new_with_max(a_day, 2)? })
+    }
+
+    /// Counts one operation that began at `start` and ended at `end`.
+    #[inline]
+    pub(super) fn count(&mut self, start: Instant, end: Instant) {
+        self.operations += 1;
+        self.latency.saturating_record((end - start).as_nanos() as u64);
+    }
+
+    fn add(&mut self, other: &Self) -> Result<()> {
+        self.read += other.read;
+        self.written += other.written;
+        self.operations += other.operations;
+        Ok(self.latency.add(&other.latency)?)
+    }
+}
+
+/// Holds a lane back until every lane is ready, so that setting up is not timed.
+pub struct Gate<'a> {
+    ready: mpsc::Sender<()>,
+    open: &'a RwLock<()>,
+    allowance: Duration,
+}
+
+impl Gate<'_> {
+    /// Returns the time by which to stop.
+    pub fn wait(self) -> Instant {
+        drop(self.ready);
+        drop(self.open.read());
+        Instant::now() + self.allowance
+    }
+}
+
+pub struct Stopwatch<'a> {
+    pub observer: &'a mut dyn Observer,
+    pub outcome: Outcome,
+    workload: &'a Workload,
+    first_start: Option<Instant>,
+}
+
+impl<'a> Stopwatch<'a> {
+    pub fn new(workload: &'a Workload, observer: &'a mut dyn Observer) -> Result<Self> {
+        let outcome =
+            Outcome { tally: Tally::new()?, elapsed: Duration::ZERO, direct_refused: false };
+        Ok(Self { observer, outcome, workload, first_start: None })
+    }
+
+    pub fn wants_more(&self) -> bool {
+        let Workload { kind, duration, .. } = *self.workload;
+        let fills_duration = kind.is_pattern() || kind == Kind::Seeks;
+        let wanted = if fills_duration { duration } else { duration.min(LONG_ENOUGH) };
+        self.first_start.is_none_or(|start| {
+            self.outcome.elapsed < wanted && start.elapsed() < duration * MOST_DURATIONS_SPENT
+        })
+    }
+
+    /// Runs each lane on a thread of its own, and then `finish`, all inside the timing.
+    pub fn time<L>(
+        &mut self,
+        lanes: Vec<L>,
+        finish: impl FnOnce() -> Result<()>,
+    ) -> Result<Vec<Tally>>
+    where
+        L: FnOnce(Gate, &mut Tally) -> Result<()> + Send,
+    {
+        let allowance = match self.workload.kind.is_timed() {
+            true => self.workload.duration.saturating_sub(self.outcome.elapsed),
+            false => Duration::from_secs(u32::MAX.into()),
+        };
+        let open = RwLock::new(());
+        let (start, tallies) = thread::scope(|scope| {
+            let closed = open.write();
+            let (ready, all_ready) = mpsc::channel();
+            let mut threads = Vec::new();
+            for lane in lanes {
+                let gate = Gate { ready: ready.clone(), open: &open, allowance };
+                let run = move || {
+                    let mut tally = Tally::new()?;
+                    lane(gate, &mut tally).map(|()| tally)
+                };
+                let small = thread::Builder::new().stack_size(256 << 10);
+                threads.push(small.spawn_scoped(scope, run).context("cannot start a thread")?);
+            }
+            drop(ready);
+            // Nothing is ever sent: this returns once every lane has let go of its sender.
+            all_ready.recv().ok();
+            self.observer.start()?;
+            let start = Instant::now();
+            drop(closed);
+            let joined = threads
+                .into_iter()
+                .map(|lane| lane.join().map_err(|_| anyhow!("a lane panicked"))?);
+            anyhow::Ok((start, joined.collect::<Result<Vec<Tally>>>()?))
+        })?;
+        finish()?;
+        self.outcome.elapsed += start.elapsed();
+        self.observer.stop()?;
+        self.first_start.get_or_insert(start);
+        tallies.iter().try_for_each(|tally| self.outcome.tally.add(tally))?;
+        Ok(tallies)
+    }
+}

@@ -1,0 +1,218 @@
+//! A block device, seen through sysfs. Nothing here writes to a device's contents.
+
+use std::{
+    fmt, fs,
+    fs::File,
+    ops::{Add, Sub},
+    os::unix::fs::{FileTypeExt, MetadataExt},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::stat::{major, makedev, minor};
+
+use super::syscalls::{self, LoopBacking};
+use crate::model::{Size, bad_input, spelling};
+
+const CLASS: &str = "/sys/class/block";
+
+/// By the kernel's name for it, which holds until the device goes away.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockDevice(String);
+
+/// Bytes moved since the device appeared.
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub struct Traffic {
+    pub read: u64,
+    pub written: u64,
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<_> =
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    names
+}
+
+impl BlockDevice {
+    pub fn all() -> Vec<Self> {
+        Self::listed_in(Path::new(CLASS))
+    }
+
+    pub fn listed_in(folder: &Path) -> Vec<Self> {
+        names_in(folder).into_iter().map(Self).collect()
+    }
+
+    pub fn at(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        let node = fs::metadata(path)
+            .map_err(|error| bad_input!("{shown}: {error}; `raidsweep disks` lists the devices"))?;
+        if !node.file_type().is_block_device() {
+            return Err(bad_input!("{shown} is not a block device"));
+        }
+        Self::numbered(node.rdev()).ok_or_else(|| bad_input!("{shown}: no device is behind it"))
+    }
+
+    pub fn numbered(number: u64) -> Option<Self> {
+        let link = fs::read_link(format!("/sys/dev/block/{}:{}", major(number), minor(number)));
+        Some(Self(link.ok()?.file_name()?.to_str()?.into()))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    pub fn node(&self) -> PathBuf {
+        Path::new("/dev").join(self.0.replace('!', "/"))
+    }
+
+    pub fn sysfs(&self) -> PathBuf {
+        Path::new(CLASS).join(&self.0)
+    }
+
+    /// Opens the node, and makes sure that it is this device.
+    pub fn open(&self, options: &fs::OpenOptions) -> Result<File> {
+        let file = options.open(self.node()).with_context(|| format!("cannot open {self}"))?;
+        ensure!(file.metadata()?.rdev() == self.number()?, "{self} is another device's node");
+        Ok(file)
+    }
+
+    pub fn read(&self, attribute: &str) -> Result<String> {
+        read_attribute(&self.sysfs().join(attribute))
+    }
+
+    /// `None` if the file is missing or empty.
+    pub fn text(&self, attribute: &str) -> Option<String> {
+        self.read(attribute).ok().filter(|text| !text.is_empty())
+    }
+
+    pub fn count(&self, attribute: &str) -> Option<u64> {
+        self.read(attribute).ok()?.parse().ok()
+    }
+
+    pub fn write(&self, attribute: &str, value: &str) -> Result<()> {
+        let path = self.sysfs().join(attribute);
+        fs::write(&path, value).with_context(|| format!("cannot set {} to {value}", path.display()))
+    }
+
+    pub fn number(&self) -> Result<u64> {
+        let text = self.read("dev")?;
+        let (major, minor) = text.split_once(':').context("a device number has no colon")?;
+        Ok(makedev(major.parse()?, minor.parse()?))
+    }
+
+    pub fn size(&self) -> Size {
+        Size(self.count("size").unwrap_or(0) * Size::SECTOR)
+    }
+
+    pub fn partition_number(&self) -> Option<u64> {
+        self.count("partition")
+    }
+
+    /// Itself, or the disk that it is a partition of.
+    pub fn whole_disk(&self) -> Self {
+        let parent = self.partition_number().and_then(|_| {
+            let folder = self.sysfs().canonicalize().ok()?;
+            Some(Self(folder.parent()?.file_name()?.to_str()?.into()))
+        });
+        parent.unwrap_or_else(|| self.clone())
+    }
+
+    pub fn partitions(&self) -> Vec<Self> {
+        let mut children = Self::listed_in(&self.sysfs());
+        children.retain(|child| child.0.starts_with(&self.0) && child.partition_number().is_some());
+        children
+    }
+
+    pub fn holders(&self) -> Vec<Self> {
+        Self::listed_in(&self.sysfs().join("holders"))
+    }
+
+    pub fn slaves(&self) -> Vec<Self> {
+        Self::listed_in(&self.whole_disk().sysfs().join("slaves"))
+    }
+
+    /// Itself and everything that it is built on.
+    pub fn with_lower_layers(&self) -> Vec<Self> {
+        let below = self.slaves().into_iter().flat_map(|slave| slave.with_lower_layers());
+        std::iter::once(self.clone()).chain(below).collect()
+    }
+
+    pub fn is_attached_loop(&self) -> bool {
+        self.sysfs().join("loop").exists()
+    }
+
+    pub fn loop_backing(&self) -> Result<LoopBacking> {
+        Ok(syscalls::loop_backing(&self.open(File::options().read(true))?)?)
+    }
+
+    fn statistics(&self) -> Option<Vec<u64>> {
+        self.read("stat").ok()?.split_whitespace().map(|field| field.parse().ok()).collect()
+    }
+
+    /// `None` where the kernel keeps no count.
+    pub fn traffic(&self) -> Option<Traffic> {
+        let fields = self.statistics()?;
+        let bytes = |index: usize| Some(fields.get(index)? * Size::SECTOR);
+        Some(Traffic { read: bytes(2)?, written: bytes(6)? })
+    }
+
+    /// Sectors written or discarded.
+    pub fn sectors_changed(&self) -> u64 {
+        let fields = self.statistics().unwrap_or_default();
+        [6, 13].iter().filter_map(|index| fields.get(*index)).sum()
+    }
+
+    /// The file that switches the drive's own cache. `queue/write_cache` only stops flushes.
+    pub fn cache_attribute(&self) -> Option<String> {
+        let disk = self.whole_disk().sysfs();
+        let scsi = names_in(&disk.join("device/scsi_disk")).into_iter();
+        let scsi = scsi.map(|address| format!("device/scsi_disk/{address}/cache_type"));
+        scsi.chain(["cache_type".into()]).find(|attribute| {
+            fs::metadata(disk.join(attribute)).is_ok_and(|file| !file.permissions().readonly())
+        })
+    }
+}
+
+pub(super) fn read_attribute(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(spelling::printable(&String::from_utf8_lossy(&bytes)).trim().to_owned())
+}
+
+impl fmt::Display for BlockDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.node().display().fmt(f)
+    }
+}
+
+impl Traffic {
+    pub fn total(self) -> u64 {
+        self.read + self.written
+    }
+}
+
+impl Add for Traffic {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { read: self.read + other.read, written: self.written + other.written }
+    }
+}
+
+impl Sub for Traffic {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            read: self.read.saturating_sub(other.read),
+            written: self.written.saturating_sub(other.written),
+        }
+    }
+}
+
+impl std::iter::Sum for Traffic {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}

@@ -1,0 +1,75 @@
+//! Describes the machine that we run on.
+
+use std::{collections::BTreeMap, env, fs, path::Path, sync::LazyLock};
+
+use anyhow::Result;
+use procfs::{CpuInfo, Current, Meminfo};
+use regex::Regex;
+
+use super::{Program, block::read_attribute, drivers};
+use crate::model::{Machine, Size};
+
+/// Without its disks, tools and engine, which depend on the sweep.
+pub fn describe() -> Result<Machine> {
+    let kernel = nix::sys::utsname::uname()?.release().to_string_lossy().into_owned();
+    let processors = CpuInfo::current().ok();
+    let cpu = processors.as_ref().and_then(|info| info.model_name(0)).unwrap_or(env::consts::ARCH);
+    Ok(Machine {
+        host: host_name()?,
+        cpu: cpu.into(),
+        cores: cores(),
+        memory: Size(Meminfo::current()?.mem_total),
+        page_size: Size(procfs::page_size()),
+        drivers: drivers::of_running_kernel(&kernel),
+        kernel,
+        ..Machine::default()
+    })
+}
+
+pub fn host_name() -> Result<String> {
+    match env::var("RAIDSWEEP_HOST") {
+        Ok(name) if !name.is_empty() => Ok(name),
+        _ => Ok(nix::unistd::gethostname()?.to_string_lossy().into_owned()),
+    }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn boot_id() -> Result<String> {
+    read_attribute(Path::new("/proc/sys/kernel/random/boot_id"))
+}
+
+/// On the kernel's command line in every guest that we boot.
+pub const GUEST_MARK: &str = "raidsweep.guest";
+
+pub fn is_our_guest() -> bool {
+    procfs::cmdline().is_ok_and(|words| words.iter().any(|word| word == GUEST_MARK))
+}
+
+pub fn is_root() -> bool {
+    nix::unistd::geteuid().is_root()
+}
+
+/// /dev/kvm can open where no guest would run, so the processor must say yes too.
+pub fn has_kvm() -> bool {
+    let virtualises = CpuInfo::current().is_ok_and(|info| {
+        info.flags(0).unwrap_or_default().iter().any(|flag| ["vmx", "svm"].contains(flag))
+    });
+    virtualises && fs::File::options().read(true).write(true).open("/dev/kvm").is_ok()
+}
+
+/// The versions of those of `programs` that are installed.
+pub fn tool_versions<'a>(programs: impl IntoIterator<Item = &'a str>) -> BTreeMap<String, String> {
+    static VERSION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\d+(\.\d+)+").ok());
+    let version = |program: &str| {
+        let flag = if program.starts_with("mkfs") { "-V" } else { "--version" };
+        // Some print it on stderr, and some exit with an error afterwards.
+        let output = Program::new(program, [flag]).finish().ok()?;
+        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let number = VERSION.as_ref()?.find(&said).map_or("installed", |found| found.as_str());
+        Some((program.to_owned(), number.to_owned()))
+    };
+    programs.into_iter().filter_map(version).collect()
+}

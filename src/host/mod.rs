@@ -1,0 +1,20 @@
+//! The only place that starts programs, and that reads or writes sysfs and procfs.
+
+mod block;
+mod dialogue;
+pub mod drivers;
+pub mod files;
+mod kernel_log;
+pub mod machine;
+pub mod md;
+pub mod mounts;
+pub mod processes;
+mod program;
+pub mod signals;
+pub mod syscalls;
+pub mod udev;
+
+pub use block::{BlockDevice, Traffic};
+pub use dialogue::{Dialogue, Heard, receive, send};
+pub use kernel_log::KernelLog;
+pub use program::Program;

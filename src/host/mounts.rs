@@ -1,0 +1,102 @@
+//! What is mounted where, and on which devices.
+
+use std::{
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use nix::sys::stat::makedev;
+use procfs::{
+    FromBufRead,
+    process::{MountInfo, MountInfos},
+};
+
+use super::{BlockDevice, block::read_attribute};
+
+pub struct Mount {
+    pub point: PathBuf,
+    pub filesystem: String,
+    /// Empty for tmpfs, NFS, ZFS and their kind.
+    pub devices: Vec<BlockDevice>,
+    pub options: Vec<String>,
+}
+
+pub fn all() -> Result<Vec<Mount>> {
+    // Others' mount points need not be UTF-8.
+    let table = fs::read("/proc/self/mountinfo").context("cannot list the mounts")?;
+    let table = MountInfos::from_buf_read(String::from_utf8_lossy(&table).as_bytes())?;
+    Ok(table.into_iter().map(Mount::from).collect())
+}
+
+/// The mount that `path` lies on.
+pub fn containing(path: &Path) -> Result<Option<Mount>> {
+    let path = path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?;
+    let above = all()?.into_iter().filter(|mount| path.starts_with(&mount.point));
+    Ok(above.max_by_key(|mount| mount.point.as_os_str().len()))
+}
+
+pub fn at(point: &Path) -> Result<Option<Mount>> {
+    Ok(all()?.into_iter().rfind(|mount| mount.point == point))
+}
+
+pub fn swap_devices() -> Vec<BlockDevice> {
+    let table = fs::read_to_string("/proc/swaps").unwrap_or_default();
+    let paths = table.lines().skip(1).filter_map(|line| line.split_whitespace().next());
+    paths.filter_map(|path| BlockDevice::at(Path::new(path)).ok()).collect()
+}
+
+/// The folder in sysfs of the mounted btrfs that has this device as a member.
+fn btrfs_folder(device: &BlockDevice) -> Option<PathBuf> {
+    let mut folders = fs::read_dir("/sys/fs/btrfs").ok()?.flatten().map(|entry| entry.path());
+    folders.find(|folder| folder.join("devices").join(device.name()).exists())
+}
+
+fn btrfs_attribute(device: &BlockDevice, attribute: &str) -> Result<PathBuf> {
+    Ok(btrfs_folder(device).context("no btrfs is mounted there")?.join(attribute))
+}
+
+pub fn read_btrfs(device: &BlockDevice, attribute: &str) -> Result<String> {
+    read_attribute(&btrfs_attribute(device, attribute)?)
+}
+
+pub fn write_btrfs(device: &BlockDevice, attribute: &str, value: &str) -> Result<()> {
+    let path = btrfs_attribute(device, attribute)?;
+    fs::write(&path, value).with_context(|| format!("cannot set {}", path.display()))
+}
+
+/// The mount table leaves out whatever ext4 takes for a default; this list has it all.
+pub fn ext4_options(device: &BlockDevice) -> Vec<String> {
+    let list = fs::read_to_string(format!("/proc/fs/ext4/{}/options", device.name()));
+    list.unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+/// Asks the kernel to forget clean pages, dentries and inodes. Only root may.
+pub fn drop_caches() -> std::io::Result<()> {
+    fs::write("/proc/sys/vm/drop_caches", "3")
+}
+
+impl From<MountInfo> for Mount {
+    fn from(info: MountInfo) -> Self {
+        let numbered = info.majmin.split_once(':').and_then(|(major, minor)| {
+            BlockDevice::numbered(makedev(major.parse().ok()?, minor.parse().ok()?))
+        });
+        // btrfs hides behind an anonymous number, and names only one of its members.
+        let btrfs = || {
+            let source = info.mount_source.as_ref().filter(|_| info.fs_type == "btrfs")?;
+            let member = BlockDevice::numbered(fs::metadata(source).ok()?.rdev())?;
+            Some(BlockDevice::listed_in(&btrfs_folder(&member)?.join("devices")))
+        };
+        let devices = numbered.map(|device| vec![device]).or_else(btrfs).unwrap_or_default();
+        let options = info.mount_options.into_iter().chain(info.super_options);
+        let mut options: Vec<_> = options
+            .map(|(key, value)| value.map_or(key.clone(), |value| format!("{key}={value}")))
+            .collect();
+        options.sort();
+        options.dedup();
+        let point = info.mount_point.to_string_lossy();
+        let point = point.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\");
+        Self { point: point.into(), filesystem: info.fs_type, devices, options }
+    }
+}

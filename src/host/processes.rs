@@ -1,0 +1,96 @@
+//! What other processes hold open, and how much work they and we do.
+
+use std::{
+    collections::HashMap,
+    fs,
+    os::unix::fs::{FileTypeExt, MetadataExt},
+    time::Duration,
+};
+
+use anyhow::Result;
+use nix::sys::{
+    resource::{UsageWho, getrusage},
+    time::{TimeVal, TimeValLike},
+};
+use procfs::{
+    CurrentSI, KernelStats,
+    process::{Process, StatFlags, all_processes},
+};
+
+use super::Traffic;
+
+fn others() -> impl Iterator<Item = Process> {
+    let me = std::process::id().cast_signed();
+    all_processes().into_iter().flatten().flatten().filter(move |process| process.pid != me)
+}
+
+/// A block device that another process has open.
+pub struct Opener {
+    pub device_number: u64,
+    pub pid: i32,
+    pub program: String,
+}
+
+pub fn openers() -> Vec<Opener> {
+    let mut openers = Vec::new();
+    for process in others() {
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", process.pid));
+        for descriptor in descriptors.into_iter().flatten().flatten() {
+            if let Ok(file) = fs::metadata(descriptor.path())
+                && file.file_type().is_block_device()
+            {
+                let program = process.stat().map(|stat| stat.comm).unwrap_or_default();
+                openers.push(Opener { device_number: file.rdev(), pid: process.pid, program });
+            }
+        }
+    }
+    openers
+}
+
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Work {
+    pub user: Duration,
+    pub system: Duration,
+    /// What it made the block layer read, and what it dirtied.
+    pub storage: Traffic,
+}
+
+impl Work {
+    pub fn cpu(&self) -> Duration {
+        self.user + self.system
+    }
+}
+
+fn storage(process: &Process) -> Option<Traffic> {
+    process.io().ok().map(|io| Traffic { read: io.read_bytes, written: io.write_bytes })
+}
+
+fn ticks(count: u64) -> Duration {
+    Duration::from_secs_f64(count as f64 / procfs::ticks_per_second() as f64)
+}
+
+pub fn own_work() -> Result<Work> {
+    let storage = storage(&Process::myself()?).unwrap_or_default();
+    let usage = getrusage(UsageWho::RUSAGE_SELF)?;
+    let span = |time: TimeVal| Duration::from_micros(time.num_microseconds().unsigned_abs());
+    Ok(Work { user: span(usage.user_time()), system: span(usage.system_time()), storage })
+}
+
+/// By process. Kernel threads are left out: md's and the filesystem's work on our behalf.
+pub fn others_work() -> HashMap<i32, Work> {
+    let work = |process: Process| {
+        let stat = process.stat().ok()?;
+        if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 {
+            return None;
+        }
+        let storage = storage(&process).unwrap_or_default();
+        Some((process.pid, Work { user: ticks(stat.utime), system: ticks(stat.stime), storage }))
+    };
+    others().filter_map(work).collect()
+}
+
+/// The whole machine's time in user code, which counts short-lived and hidden processes too.
+pub fn machine_user_time() -> Duration {
+    KernelStats::current()
+        .map_or(Duration::ZERO, |stats| ticks(stats.total.user + stats.total.nice))
+}

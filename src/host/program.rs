@@ -1,0 +1,178 @@
+//! Runs an outside program: never through a shell, under a time limit, and never outliving us.
+
+use std::{
+    env,
+    ffi::OsString,
+    fmt,
+    fs::File,
+    io::{Read, Seek},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::ExitStatus,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use itertools::Itertools;
+use nix::{
+    sys::{
+        memfd::{MFdFlags, memfd_create},
+        signal::{Signal, killpg},
+    },
+    unistd::Pid,
+};
+
+use super::{signals, syscalls};
+use crate::model::spelling;
+
+pub struct Program {
+    name: OsString,
+    args: Vec<OsString>,
+    environment: Vec<(String, String)>,
+    folder: Option<PathBuf>,
+    limit: Duration,
+    interruptible: bool,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Program {
+    pub fn new(name: impl Into<OsString>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        Self {
+            name: name.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            environment: vec![("LC_ALL".into(), "C".into())],
+            folder: None,
+            limit: Duration::from_secs(120),
+            interruptible: true,
+        }
+    }
+
+    /// This very binary, even if it has been replaced on disk since it started.
+    pub fn myself(command: &str) -> Self {
+        Self::new(format!("/proc/{}/exe", std::process::id()), [command])
+    }
+
+    /// Looks in the sbin folders too, which an ordinary user's PATH lacks.
+    pub fn find(name: impl AsRef<Path>) -> Option<PathBuf> {
+        let mut path = env::var_os("PATH").unwrap_or_default();
+        path.push(":/usr/local/sbin:/usr/sbin:/sbin:/usr/bin:/bin");
+        let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
+        which::which_in(name.as_ref(), env::join_paths(folders).ok(), "/").ok()
+    }
+
+    pub fn limit(self, limit: Duration) -> Self {
+        Self { limit, ..self }
+    }
+
+    pub fn folder(self, folder: &Path) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    pub fn environment(self, environment: Vec<(String, String)>) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// For teardown, which a second Ctrl-C must not cut short.
+    pub fn uninterruptible(self) -> Self {
+        Self { interruptible: false, ..self }
+    }
+
+    pub(super) fn expression(&self) -> Result<duct::Expression> {
+        let path = Self::find(&self.name)
+            .with_context(|| format!("{} is not installed", self.name.display()))?;
+        let name = self.name.clone();
+        // With this set, util-linux would wait for the lock that keeps udev away.
+        let mut expression = duct::cmd(path, &self.args).env_remove("LOCK_BLOCK_DEVICE");
+        for (key, value) in &self.environment {
+            expression = expression.env(key, value);
+        }
+        if let Some(folder) = &self.folder {
+            expression = expression.dir(folder);
+        }
+        Ok(expression.unchecked().before_spawn(move |command| {
+            // A group of its own keeps the terminal's Ctrl-C from reaching it.
+            command.arg0(&name).process_group(0);
+            syscalls::die_with_parent(command);
+            Ok(())
+        }))
+    }
+
+    /// Runs it to its end, whatever its exit status.
+    pub fn finish(&self) -> Result<Finished> {
+        // Files rather than pipes: a daemon that a hook leaves behind would hold a pipe open.
+        let capture = || memfd_create("output", MFdFlags::MFD_CLOEXEC).map(File::from);
+        let (stdout, stderr) = (capture()?, capture()?);
+        let expression = self.expression()?.stdin_null();
+        let child = expression
+            .stdout_file(stdout.try_clone()?)
+            .stderr_file(stderr.try_clone()?)
+            .start()
+            .with_context(|| format!("cannot start `{self}`"))?;
+        let status = self.wait(&child).inspect_err(|_| kill(&child))?;
+        let contents = |mut file: File| -> Result<Vec<u8>> {
+            let mut bytes = Vec::new();
+            file.rewind()?;
+            file.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        };
+        Ok(Finished { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
+    }
+
+    fn wait(&self, child: &duct::Handle) -> Result<ExitStatus> {
+        let start = Instant::now();
+        loop {
+            if let Some(output) = child.wait_timeout(signals::GLANCE)? {
+                return Ok(output.status);
+            }
+            if self.interruptible {
+                signals::check()?;
+            }
+            if start.elapsed() > self.limit {
+                let limit = humantime::format_duration(self.limit);
+                bail!("`{self}` ran into the time limit of {limit}; `timeout:` sets it");
+            }
+        }
+    }
+
+    /// Its standard output, or an error with the command and the end of what it said.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let Finished { status, stdout, stderr } = self.finish()?;
+        if status.success() {
+            return Ok(stdout);
+        }
+        let said = String::from_utf8_lossy(if stderr.is_empty() { &stdout } else { &stderr });
+        let lines = said.lines().map(str::trim).filter(|line| !line.is_empty()).collect_vec();
+        // A usage text follows the complaint, and a log precedes it.
+        let shown = match lines.len() {
+            ..=6 => lines.join(" "),
+            count => format!("{} ... {}", lines[..3].join(" "), lines[count - 2..].join(" ")),
+        };
+        Err(anyhow!("`{self}` failed ({status}): {}", spelling::printable(&shown)))
+    }
+
+    pub fn run(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
+    }
+}
+
+/// Kills the child with all that it started. One stuck in the kernel is left to die later.
+pub(super) fn kill(child: &duct::Handle) {
+    if matches!(child.try_wait(), Ok(None)) {
+        for pid in child.pids() {
+            killpg(Pid::from_raw(pid.cast_signed()), Signal::SIGKILL).ok();
+        }
+        child.wait_timeout(Duration::from_secs(2)).ok();
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = std::iter::once(&self.name).chain(&self.args);
+        write!(f, "{}", words.map(|word| word.display()).format(" "))
+    }
+}

@@ -1,0 +1,117 @@
+//! The system calls that have no safe wrapper.
+#![allow(unsafe_code)]
+
+use std::{
+    fs::File,
+    io,
+    ops::Range,
+    os::{fd::AsRawFd, unix::process::CommandExt},
+    process::Command,
+};
+
+use nix::{
+    request_code_none,
+    sys::{prctl, signal::Signal},
+};
+
+/// Linux ties this to the spawning thread, so programs are started from the main one.
+pub(super) fn die_with_parent(command: &mut Command) {
+    let parent = nix::unistd::getpid();
+    let request = move || {
+        prctl::set_pdeathsig(Signal::SIGKILL)?;
+        let orphaned = nix::unistd::getppid() != parent;
+        if orphaned { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+    };
+    // SAFETY: between fork and exec it makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(request) };
+}
+
+/// `struct loop_info64`, of which only the start is read.
+#[repr(C)]
+#[derive(Default, PartialEq)]
+pub struct LoopBacking {
+    pub file_device: u64,
+    pub file_inode: u64,
+    /// Non-zero if the backing file is itself a device.
+    pub device: u64,
+    pub offset: u64,
+    /// Zero for the whole file.
+    pub size_limit: u64,
+    rest: [u64; 24],
+}
+
+const EXTENTS_PER_CALL: usize = 32;
+
+#[repr(C)]
+#[derive(Default)]
+struct Fiemap {
+    start: u64,
+    length: u64,
+    flags: u32,
+    mapped_extents: u32,
+    extent_count: u32,
+    reserved: u32,
+    extents: [Extent; EXTENTS_PER_CALL],
+}
+
+/// `struct fiemap_extent`, in bytes.
+#[repr(C)]
+#[derive(Default, Clone, Copy)]
+pub struct Extent {
+    pub logical: u64,
+    pub physical: u64,
+    pub length: u64,
+    rest: [u64; 4],
+}
+
+mod ioctl {
+    use nix::{ioctl_read, ioctl_read_bad, ioctl_readwrite_bad, ioctl_write_ptr_bad};
+
+    use super::{Fiemap, LoopBacking, request_code_none};
+
+    ioctl_read_bad!(loop_get_status64, 0x4C05, LoopBacking);
+    ioctl_write_ptr_bad!(blkdiscard, request_code_none!(0x12, 119), [u64; 2]);
+    ioctl_readwrite_bad!(fiemap, nix::request_code_readwrite!(b'f', 11, 32), Fiemap);
+    ioctl_readwrite_bad!(fibmap, request_code_none!(0, 1), u32);
+    ioctl_read!(shutdown, b'X', 125, u32);
+}
+
+pub fn loop_backing(device: &File) -> io::Result<LoopBacking> {
+    let mut backing = LoopBacking::default();
+    // SAFETY: the kernel writes one loop_info64, and LoopBacking has its 232 bytes.
+    unsafe { ioctl::loop_get_status64(device.as_raw_fd(), &raw mut backing) }?;
+    Ok(backing)
+}
+
+pub fn discard(device: &File, bytes: Range<u64>) -> io::Result<()> {
+    let range = [bytes.start, bytes.end - bytes.start];
+    // SAFETY: the kernel reads two u64 from the pointer.
+    unsafe { ioctl::blkdiscard(device.as_raw_fd(), &raw const range) }?;
+    Ok(())
+}
+
+/// The next few extents of a file from `start` on; none at its end.
+pub fn extents(file: &File, start: u64) -> io::Result<Vec<Extent>> {
+    let extent_count = EXTENTS_PER_CALL as u32;
+    let mut map = Fiemap { start, length: u64::MAX, extent_count, ..Fiemap::default() };
+    // SAFETY: the kernel writes the header and at most `extent_count` extents, all inside `map`.
+    unsafe { ioctl::fiemap(file.as_raw_fd(), &raw mut map) }?;
+    Ok(map.extents.into_iter().take(map.mapped_extents as usize).collect())
+}
+
+/// Where one block of a file lies, for filesystems that report no extents. Needs root.
+pub fn extent_of_block(file: &File, block: u32, block_size: u64) -> io::Result<Extent> {
+    let mut place = block;
+    // SAFETY: the kernel reads and writes one int through the pointer.
+    unsafe { ioctl::fibmap(file.as_raw_fd(), &raw mut place) }?;
+    let (logical, physical) = (u64::from(block) * block_size, u64::from(place) * block_size);
+    Ok(Extent { logical, physical, length: block_size, ..Extent::default() })
+}
+
+/// Makes ext3, ext4, xfs or f2fs drop what it has not yet written. For scratch filesystems only.
+pub fn shut_down_filesystem(root: &File) -> io::Result<()> {
+    let mut without_log_flush = 2;
+    // SAFETY: the kernel reads one u32 from the pointer.
+    unsafe { ioctl::shutdown(root.as_raw_fd(), &raw mut without_log_flush) }?;
+    Ok(())
+}

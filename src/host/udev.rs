@@ -1,0 +1,57 @@
+//! Keeps udev from probing and assembling our disks at the wrong moment.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+
+use super::{BlockDevice, Program, signals};
+
+pub fn is_running() -> bool {
+    Path::new("/run/udev/control").exists()
+}
+
+/// Waits for udev's queue. A queue that stays busy with other devices is no error of ours.
+pub fn settle() {
+    if Path::new("/run/udev/queue").exists() {
+        Program::new("udevadm", ["settle", "--timeout=30"]).uninterruptible().finish().ok();
+    }
+}
+
+/// udev leaves a disk alone while its whole-disk node is locked. Dropping the files ends that.
+pub fn keep_away<'a>(devices: impl IntoIterator<Item = &'a BlockDevice>) -> Result<Vec<File>> {
+    if !is_running() {
+        return Ok(Vec::new());
+    }
+    // In the order of their numbers, as every program that takes these locks must.
+    let mut disks = BTreeMap::new();
+    for disk in devices.into_iter().map(BlockDevice::whole_disk) {
+        disks.extend(disk.number().ok().map(|number| (number, disk)));
+    }
+    let lock = |disk: &BlockDevice| {
+        let node = disk.open(File::options().read(true))?;
+        signals::retry(Duration::from_secs(60), || Ok(node.try_lock()?))
+            .with_context(|| format!("another program keeps {disk} locked"))?;
+        Ok(node)
+    };
+    disks.values().map(lock).collect()
+}
+
+/// The device's names under /dev/disk/by-id, the most telling first.
+pub fn links(device: &BlockDevice) -> Vec<PathBuf> {
+    let entries = fs::read_dir("/dev/disk/by-id").into_iter().flatten().flatten();
+    let mut links: Vec<_> = entries
+        .map(|entry| entry.path())
+        .filter(|link| link.canonicalize().is_ok_and(|node| node == device.node()))
+        .collect();
+    let opaque = |link: &Path| {
+        let name = link.to_string_lossy();
+        ["/wwn-", "/nvme-eui", "/nvme-nvme", "/lvm-pv"].iter().any(|kind| name.contains(kind))
+    };
+    links.sort_by_key(|link| (opaque(link), link.clone()));
+    links
+}

@@ -1,0 +1,261 @@
+//! The axes of a sweep. Each is declared once, below; parsing, labels, columns and the schema
+//! follow from the declaration.
+
+use std::{fmt, str::FromStr, sync::Arc};
+
+use itertools::Itertools;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use strum::VariantNames;
+
+use super::{
+    Bitmap, Filesystem, InitialSync, Layout, Level, Lvm, Precondition, Size, State, Stride,
+    options, spelling,
+};
+
+/// What values an axis takes.
+#[derive(Clone, Copy)]
+pub enum Domain {
+    Words(&'static [&'static str]),
+    /// A number in this range, or the axis's default.
+    Count(u64, u64),
+    /// Text that the function checks and makes canonical.
+    Parsed(fn(&str) -> Result<String, String>),
+}
+
+macro_rules! axes {
+    ($($axis:ident $name:literal, $default:literal, $domain:expr, $help:literal;)+) => {
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Axis {
+            $($axis,)+
+            /// One of the user's own, by its whole column name: `param_NAME`.
+            Param(Arc<str>),
+        }
+
+        impl Axis {
+            pub const BUILT_IN: &[Self] = &[$(Self::$axis),+];
+
+            pub fn name(&self) -> &str {
+                match self { $(Self::$axis => $name,)+ Self::Param(name) => name }
+            }
+
+            /// Empty where it depends on the sweep, or where the setting is left alone.
+            pub fn default(&self) -> &'static str {
+                match self { $(Self::$axis => $default,)+ Self::Param(_) => "" }
+            }
+
+            pub fn domain(&self) -> Domain {
+                use Domain::{Count, Parsed, Words};
+                match self { $(Self::$axis => $domain,)+ Self::Param(_) => Parsed(line) }
+            }
+
+            pub fn help(&self) -> &'static str {
+                match self { $(Self::$axis => $help,)+ Self::Param(_) => "Passed to the hooks" }
+            }
+        }
+    };
+}
+
+// An axis comes after those that decide whether it applies.
+axes! {
+    Level "level", "", Parsed(typed::<Level>),
+        "raid0, raid1, raid4, raid5, raid6, raid10, or none for no md array";
+    Members "members", "", Count(1, 256), "How many of the devices to use";
+    Lvm "lvm", "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
+    Chunk "chunk", "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
+    Layout "layout", "", Parsed(layout), "The md layout, as mdadm names it";
+    Bitmap "bitmap", "none", Words(Bitmap::VARIANTS), "How md tracks unfinished writes";
+    StripeCacheSize "stripe_cache_size", "default", Count(17, 32768),
+        "Entries in the stripe cache of RAID4, 5 and 6";
+    GroupThreadCnt "group_thread_cnt", "default", Count(0, 8192),
+        "Worker threads of RAID4, 5 and 6, for each NUMA node";
+    SyncSpeedMin "sync_speed_min", "default", Count(1, 100_000_000),
+        "The rate in KiB/s that a rebuild keeps up against other I/O";
+    ReadAhead "read_ahead", "default", Parsed(read_ahead),
+        "Read-ahead of the device that holds the filesystem";
+    NrRequests "nr_requests", "default", Count(4, 1_000_000), "The queue length of each member";
+    Scheduler "scheduler", "", Parsed(scheduler), "none, mq-deadline, kyber or bfq, on each member";
+    WriteCache "write_cache", "", Parsed(write_cache), "The drives' own write cache, on or off";
+    Filesystem "filesystem", "", Words(Filesystem::VARIANTS), "none measures the raw device";
+    Stride "stride", "aligned", Parsed(typed::<Stride>),
+        "What mkfs is told of the stripe: aligned, none, default, or a number of blocks";
+    MkfsOptions "mkfs_options", "", Parsed(options::mkfs_options), "Further arguments for mkfs";
+    MountOptions "mount_options", "defaults", Parsed(options::mount_options), "As for mount -o";
+    State "state", "healthy", Words(State::VARIANTS), "The array's health during the test";
+    Sync "sync", "assume-clean", Words(InitialSync::VARIANTS), "wait runs a real initial sync";
+    MemberSize "member_size", "all", Parsed(member_size), "The space used on each member";
+    Precondition "precondition", "none", Words(Precondition::VARIANTS),
+        "What is done to the members before each trial";
+    Directory "directory", "", Parsed(line), "A mounted directory to measure in";
+}
+
+impl Axis {
+    const PARAM_PREFIX: &str = "param_";
+
+    pub fn param(name: &str) -> Self {
+        Self::Param(format!("{}{name}", Self::PARAM_PREFIX).into())
+    }
+
+    /// The name without `param_`, as the sweep file has it.
+    pub fn short_name(&self) -> &str {
+        let name = self.name();
+        name.strip_prefix(Self::PARAM_PREFIX).unwrap_or(name)
+    }
+
+    /// The axis that a column holds.
+    pub fn from_column(name: &str) -> Option<Self> {
+        let mut built_in = Self::BUILT_IN.iter();
+        let known = built_in.find(|axis| spelling::same_name(axis.name(), name));
+        known.cloned().or_else(|| {
+            let (prefix, own) = name.split_at_checked(Self::PARAM_PREFIX.len())?;
+            spelling::same_name(prefix, Self::PARAM_PREFIX).then(|| Self::param(own))
+        })
+    }
+
+    /// A condition of the test gets its own verdict instead of being recommended.
+    pub fn is_condition(&self) -> bool {
+        matches!(self, Self::State | Self::Sync | Self::MemberSize | Self::Precondition)
+    }
+
+    /// The canonical text of a typed value. Empty means "as when left out".
+    pub fn parse(&self, text: &str) -> Result<String, String> {
+        match self.domain() {
+            Domain::Words(words) => spelling::word(text, words).map(str::to_owned),
+            Domain::Count(..) if is_default(text) => Ok(self.default().into()),
+            Domain::Count(..) if *self == Self::Members && text.eq_ignore_ascii_case("all") => {
+                Ok(String::new())
+            }
+            Domain::Count(least, most) => Ok(spelling::count(text, least..=most)?.to_string()),
+            Domain::Parsed(parse) => parse(text),
+        }
+    }
+
+    /// The number behind a value, where there is one.
+    pub fn magnitude(&self, value: &str) -> Option<f64> {
+        let size = || value.parse::<Size>().ok().map(|size| size.0 as f64);
+        let level = || value.strip_prefix("raid")?.parse().ok();
+        match self {
+            Self::Level => level(),
+            _ => value.parse().ok().filter(|number: &f64| number.is_finite()).or_else(size),
+        }
+    }
+
+    /// The distinct values: words in alphabetical order, then numbers from the smallest.
+    pub fn sorted<'a>(&self, values: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+        let mut values: Vec<_> = values.unique().sorted().collect();
+        let key = |value: &str| self.magnitude(value).unwrap_or(f64::NEG_INFINITY);
+        values.sort_by(|one, other| key(one).total_cmp(&key(other)));
+        values
+    }
+
+    /// A value as it reads in a label: bare where it speaks for itself.
+    pub fn label(&self, value: &str) -> String {
+        let speaks_for_itself = matches!(
+            self,
+            Self::Level
+                | Self::Chunk
+                | Self::Layout
+                | Self::Filesystem
+                | Self::Scheduler
+                | Self::MkfsOptions
+                | Self::MountOptions
+                | Self::State
+                | Self::Directory
+        );
+        if speaks_for_itself && value != "none" {
+            value.to_owned()
+        } else {
+            format!("{}={value}", self.short_name())
+        }
+    }
+}
+
+fn is_default(text: &str) -> bool {
+    text.eq_ignore_ascii_case("default")
+}
+
+fn typed<T: FromStr<Err = String> + ToString>(text: &str) -> Result<String, String> {
+    text.parse::<T>().map(|value| value.to_string())
+}
+
+fn line(text: &str) -> Result<String, String> {
+    if text.contains(char::is_control) {
+        return Err(format!("{text:?} should be one line of plain text"));
+    }
+    Ok(text.to_owned())
+}
+
+fn chunk(text: &str) -> Result<String, String> {
+    let size = Size::parse_bare_as_kib(text)?;
+    if !(Size::kib(4)..=Size::mib(128)).contains(&size) {
+        return Err(format!("`{text}` is outside the chunk sizes from 4K to 128M"));
+    }
+    if !size.0.is_power_of_two() {
+        let above = size.0.next_power_of_two();
+        let (below, above) = (Size(above / 2), Size(above));
+        return Err(format!("`{text}` is not a power of two; the nearest are {below} and {above}"));
+    }
+    Ok(size.to_string())
+}
+
+fn layout(text: &str) -> Result<String, String> {
+    if is_default(text) { Ok(String::new()) } else { typed::<Layout>(text) }
+}
+
+fn read_ahead(text: &str) -> Result<String, String> {
+    if is_default(text) {
+        return Ok("default".into());
+    }
+    match Size::parse_bare_as_kib(text)? {
+        size if size.0 % 4096 == 0 && size <= Size::mib(1024) => Ok(size.to_string()),
+        _ => Err(format!("`{text}` should be a multiple of 4K, and 1G at most")),
+    }
+}
+
+fn scheduler(text: &str) -> Result<String, String> {
+    let gone =
+        |nearest| Err(format!("`{text}` is gone from Linux; the nearest today is `{nearest}`"));
+    match text.to_ascii_lowercase().as_str() {
+        "default" => Ok(String::new()),
+        // The kernel still takes this name, and reads it back as the new one.
+        "deadline" => Ok("mq-deadline".into()),
+        "cfq" | "anticipatory" => gone("bfq"),
+        "noop" => gone("none"),
+        _ => spelling::word(text, &["none", "mq-deadline", "kyber", "bfq"]).map(str::to_owned),
+    }
+}
+
+fn write_cache(text: &str) -> Result<String, String> {
+    if is_default(text) {
+        return Ok(String::new());
+    }
+    Ok(if spelling::switch(text)? { "on" } else { "off" }.into())
+}
+
+fn member_size(text: &str) -> Result<String, String> {
+    if text.eq_ignore_ascii_case("all") {
+        return Ok("all".into());
+    }
+    match text.parse::<Size>()?.round_down(Size::mib(1)) {
+        size if size >= Size::mib(8) => Ok(size.to_string()),
+        _ => Err(format!("`{text}` is too small for a member; give 8M or more")),
+    }
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.short_name())
+    }
+}
+
+impl Serialize for Axis {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Axis {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::from_column(&name).ok_or_else(|| D::Error::custom(format!("unknown axis `{name}`")))
+    }
+}

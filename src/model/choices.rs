@@ -1,0 +1,61 @@
+//! The axes whose values are a fixed set of words.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use super::spelling;
+
+macro_rules! words {
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident),+ })+) => {$(
+        $(#[$doc])*
+        #[derive(
+            Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize,
+            Deserialize,
+        )]
+        #[strum(serialize_all = "kebab-case")]
+        #[serde(rename_all = "kebab-case")]
+        pub enum $name { $($variant),+ }
+    )+};
+}
+
+words! {
+    /// `None` is the raw device.
+    Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, None }
+    Bitmap { None, Internal, Ppl }
+    Lvm { None, Linear, Striped }
+    State { Healthy, Degraded, Rebuilding }
+    InitialSync { AssumeClean, Wait }
+    Precondition { None, Discard, Fill }
+}
+
+/// What mkfs is told about the stripe.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Stride {
+    Aligned,
+    None,
+    Default,
+    #[strum(to_string = "{0}")]
+    Blocks(u64),
+}
+
+impl FromStr for Stride {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.starts_with(|first: char| first.is_ascii_digit()) {
+            // ext keeps the stride in 16 bits, and mke2fs lets it wrap.
+            return Ok(match spelling::count(text, 0..=65535)? {
+                0 => Self::None,
+                blocks => Self::Blocks(blocks),
+            });
+        }
+        Ok(match spelling::word(text, &["aligned", "none", "default"])? {
+            "aligned" => Self::Aligned,
+            "none" => Self::None,
+            _ => Self::Default,
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! One point of the matrix: a canonical value for each axis that applies.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    str::FromStr,
+    sync::Arc,
+};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Axis;
+
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Configuration(BTreeMap<Axis, Arc<str>>);
+
+impl Configuration {
+    /// Empty where the axis does not apply.
+    pub fn get(&self, axis: &Axis) -> &str {
+        self.0.get(axis).map_or("", |value| value)
+    }
+
+    /// `None` where the axis does not apply, or holds a word such as `default`.
+    pub fn typed<T: FromStr>(&self, axis: &Axis) -> Option<T> {
+        self.0.get(axis)?.parse().ok()
+    }
+
+    pub fn set(&mut self, axis: Axis, value: impl Into<Arc<str>>) {
+        let value = value.into();
+        if value.is_empty() {
+            self.0.remove(&axis);
+        } else {
+            self.0.insert(axis, value);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Axis, &str)> + Clone {
+        self.0.iter().map(|(axis, value)| (axis, &**value))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn only(&self, keep: impl Fn(&Axis) -> bool) -> Self {
+        let kept = self.0.iter().filter(|(axis, _)| keep(axis));
+        Self(kept.map(|(axis, value)| (axis.clone(), value.clone())).collect())
+    }
+
+    pub fn conditions(&self) -> Self {
+        self.only(Axis::is_condition)
+    }
+
+    pub fn choices(&self) -> Self {
+        self.only(|axis| !axis.is_condition())
+    }
+
+    /// How many settings one has to change to get here from `other`.
+    pub fn changes_from(&self, other: &Self) -> usize {
+        let changed = |(axis, value): &(&Axis, &str)| match other.get(axis) {
+            "" => *value != axis.default(),
+            theirs => *value != theirs,
+        };
+        self.iter().filter(changed).count()
+    }
+
+    /// A short name made of the given axes.
+    pub fn label(&self, axes: &[Axis]) -> String {
+        let shown = self.iter().filter(|(axis, _)| axes.contains(axis));
+        let mut words = shown.map(|(axis, value)| axis.label(value)).peekable();
+        if words.peek().is_some() {
+            return words.join(" ");
+        }
+        let essential = [Axis::Level, Axis::Chunk, Axis::Filesystem, Axis::Directory];
+        if axes.is_empty() && essential.iter().any(|axis| self.0.contains_key(axis)) {
+            return self.label(&essential);
+        }
+        "defaults".into()
+    }
+}
+
+impl<V: Into<Arc<str>>> FromIterator<(Axis, V)> for Configuration {
+    fn from_iter<I: IntoIterator<Item = (Axis, V)>>(values: I) -> Self {
+        let mut configuration = Self::default();
+        for (axis, value) in values {
+            configuration.set(axis, value);
+        }
+        configuration
+    }
+}
+
+/// The axes needed to tell these configurations apart. An axis that has one value wherever it
+/// applies adds nothing, unless leaving it out is itself a choice.
+pub fn varying_axes<'a>(configurations: impl IntoIterator<Item = &'a Configuration>) -> Vec<Axis> {
+    let configurations: Vec<_> = configurations.into_iter().collect();
+    let axes: BTreeSet<_> = configurations.iter().flat_map(|one| one.0.keys()).collect();
+    let values = |axis| configurations.iter().map(move |one| one.get(axis));
+    let mut varying: Vec<Axis> = axes
+        .iter()
+        .filter(|axis| !values(axis).filter(|value| !value.is_empty()).all_equal())
+        .map(|axis| (*axis).clone())
+        .collect();
+    let distinct = |axes: &[Axis]| {
+        let keys = configurations.iter().map(|one| axes.iter().map(|a| one.get(a)).collect_vec());
+        keys.unique().count()
+    };
+    for axis in axes {
+        if !varying.contains(axis) && !values(axis).all_equal() {
+            let before = distinct(&varying);
+            varying.push(axis.clone());
+            if distinct(&varying) == before {
+                varying.pop();
+            }
+        }
+    }
+    varying.sort();
+    varying
+}
+
+/// The baseline under each combination of conditions: what `wanted` says, completed with each
+/// axis's default where that was swept, else its first value.
+pub fn baselines<'a>(
+    configurations: impl IntoIterator<Item = &'a Configuration>,
+    wanted: &[(Axis, String)],
+) -> Vec<Configuration> {
+    let mut groups: IndexMap<Configuration, Vec<&Configuration>> = IndexMap::new();
+    for configuration in configurations {
+        groups.entry(configuration.conditions()).or_default().push(configuration);
+    }
+    let complete = |mut candidates: Vec<&Configuration>| {
+        for (axis, value) in wanted.iter().filter(|(axis, _)| !axis.is_condition()) {
+            if candidates.iter().any(|one| !one.get(axis).is_empty()) {
+                candidates.retain(|one| one.get(axis) == value);
+            }
+        }
+        for axis in varying_axes(candidates.iter().copied()) {
+            let swept = |value: &&str| candidates.iter().any(|one| one.get(&axis) == *value);
+            let first = *candidates.first()?;
+            let default = match axis {
+                Axis::Members => {
+                    let counts = candidates.iter().filter_map(|one| one.typed::<u64>(&axis));
+                    counts.max().unwrap_or_default().to_string()
+                }
+                Axis::Layout if swept(&"n2") => "n2".into(),
+                Axis::Layout => "left-symmetric".into(),
+                _ => axis.default().into(),
+            };
+            let value = Some(default.as_str()).filter(swept).unwrap_or(first.get(&axis));
+            candidates.retain(|one| one.get(&axis) == value);
+        }
+        candidates.first().map(|one| (*one).clone())
+    };
+    groups.into_values().filter_map(complete).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matrix() -> Vec<Configuration> {
+        let pairs = ["16K", "512K"].into_iter().cartesian_product(["jfs", "xfs"]);
+        let configuration = |(chunk, filesystem)| {
+            let stride = if filesystem == "xfs" { "aligned" } else { "" };
+            [(Axis::Chunk, chunk), (Axis::Filesystem, filesystem), (Axis::Stride, stride)]
+                .into_iter()
+                .collect()
+        };
+        pairs.map(configuration).collect()
+    }
+
+    #[test]
+    fn the_baseline_takes_swept_defaults_and_else_first_values() {
+        let label = |wanted| baselines(&matrix(), wanted)[0].label(&varying_axes(&matrix()));
+        assert_eq!(label(&[]), "512K jfs");
+        let wanted = [(Axis::Filesystem, "xfs".to_owned())];
+        assert_eq!(label(&wanted), "512K xfs");
+    }
+
+    #[test]
+    fn leaving_an_axis_out_can_be_what_varies() {
+        let plain: Configuration = [(Axis::Filesystem, "xfs")].into_iter().collect();
+        let mut tuned = plain.clone();
+        tuned.set(Axis::MkfsOptions, "-m crc=0");
+        assert_eq!(varying_axes([&plain, &tuned]), [Axis::MkfsOptions]);
+    }
+}

@@ -1,0 +1,173 @@
+//! What matters to the user, and the score that follows from it.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use strum::{Display, EnumString};
+
+use super::{Flag, Kind, Measurement, State, Status, Trial, axis::Axis, spelling};
+
+/// A goal as typed: `db: 2`, `db.p99: 1`.
+pub type Weights = IndexMap<String, f64>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, Serialize)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[serde(rename_all = "lowercase")]
+pub enum Figure {
+    Rate,
+    P50,
+    P99,
+    P999,
+    Max,
+}
+
+impl Figure {
+    /// Larger is better, so a latency counts inverted.
+    pub fn merit(self, measurement: &Measurement) -> Option<f64> {
+        let latency = match self {
+            Self::Rate => return measurement.rate(),
+            Self::P50 => measurement.latency_p50_us,
+            Self::P99 => measurement.latency_p99_us,
+            Self::P999 => measurement.latency_p999_us,
+            Self::Max => measurement.latency_max_us,
+        };
+        latency.filter(|latency| *latency > 0.0).map(f64::recip)
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Term {
+    pub workload: String,
+    pub figure: Figure,
+    /// The weights of a goal add up to one.
+    pub weight: f64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Goal(pub Vec<Term>);
+
+impl Goal {
+    /// `weights` over the workloads that exist; the default goal if there are no weights.
+    pub fn new(weights: &Weights, workloads: &[&str]) -> Result<Self, String> {
+        let mut terms = Vec::new();
+        for (key, weight) in weights {
+            terms.extend(Self::terms(key, *weight, workloads)?);
+        }
+        if weights.is_empty() {
+            terms = Self::default_terms(workloads);
+        } else if terms.iter().all(|term| term.weight == 0.0) {
+            return Err("every weight of the goal is 0; give one workload more".into());
+        }
+        terms.retain(|term| term.weight > 0.0);
+        let total: f64 = terms.iter().map(|term| term.weight).sum();
+        terms.iter_mut().for_each(|term| term.weight /= total);
+        Ok(Self(terms))
+    }
+
+    pub fn parse_weight(text: &str) -> Result<f64, String> {
+        let weight = text.parse().ok().filter(|weight| (0.0..=1e9).contains(weight));
+        weight.ok_or_else(|| format!("`{text}` is no weight; write a number such as 0, 1 or 2.5"))
+    }
+
+    /// A name covers the workloads that its lists made, which share its weight.
+    pub fn terms(key: &str, weight: f64, workloads: &[&str]) -> Result<Vec<Term>, String> {
+        let (name, figure) = key
+            .rsplit_once('.')
+            .and_then(|(name, figure)| Some((name, figure.parse().ok()?)))
+            .unwrap_or((key, Figure::Rate));
+        let named = |test: &dyn Fn(&str) -> bool| -> Vec<&str> {
+            workloads.iter().copied().filter(|workload| test(workload)).collect()
+        };
+        let mut matched = named(&|workload| spelling::same_name(workload, name));
+        if matched.is_empty() {
+            let family = format!("{}-", name.to_lowercase());
+            matched = named(&|workload| workload.to_lowercase().starts_with(&family));
+        }
+        if matched.is_empty() {
+            let hint = spelling::hint(name, workloads);
+            return Err(format!("the goal names `{key}`, which is no workload here; {hint}"));
+        }
+        let weight = weight / matched.len() as f64;
+        let term = |workload: &str| Term { workload: workload.into(), figure, weight };
+        Ok(matched.into_iter().map(term).collect())
+    }
+
+    fn default_terms(workloads: &[&str]) -> Vec<Term> {
+        let is = |name: &str, test: fn(Kind) -> bool| name.parse().is_ok_and(test);
+        let file_tests = workloads.iter().filter(|name| is(name, Kind::is_metadata)).count();
+        let only_characters = workloads.iter().all(|name| is(name, Kind::is_per_character));
+        let term = |name: &&str| Term {
+            workload: (*name).into(),
+            figure: Figure::Rate,
+            weight: if is(name, Kind::is_metadata) {
+                1.0 / file_tests as f64
+            } else {
+                f64::from(only_characters || !is(name, Kind::is_per_character))
+            },
+        };
+        workloads.iter().map(term).collect()
+    }
+
+    /// The logarithm of the weighted geometric mean, whatever the flags say.
+    pub fn log_score(&self, trial: &Trial) -> Result<f64, String> {
+        if trial.status != Status::Ok {
+            return Err("the trial failed".into());
+        }
+        if self.0.is_empty() {
+            return Err("nothing was measured".into());
+        }
+        let weighted = |term: &Term| {
+            let merit = trial.measurement(&term.workload).and_then(|m| term.figure.merit(m));
+            let merit = merit.ok_or_else(|| format!("{} is missing", term.workload))?;
+            Ok(term.weight * merit.ln())
+        };
+        self.0.iter().map(weighted).sum()
+    }
+
+    /// The flag that costs this trial its score, if any.
+    pub fn objection(&self, trial: &Trial) -> Option<String> {
+        self.0.iter().find_map(|term| {
+            let flag = trial.spoiler(trial.measurement(&term.workload)?)?;
+            Some(format!("{} is {flag}", term.workload))
+        })
+    }
+
+    /// The score, if the trial deserves one.
+    pub fn trusted_log_score(&self, trial: &Trial) -> Option<f64> {
+        self.log_score(trial).ok().filter(|_| self.objection(trial).is_none())
+    }
+}
+
+impl Trial {
+    /// The flag that bars one of this trial's figures from winning a comparison.
+    pub fn spoiler(&self, measurement: &Measurement) -> Option<Flag> {
+        measurement.flags.iter().copied().find(|flag| match flag {
+            Flag::Cached | Flag::Busy => true,
+            Flag::Syncing => self.configuration.typed(&Axis::State) != Some(State::Rebuilding),
+            _ => false,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn weights(goal: &Goal) -> Vec<(&str, f64)> {
+        goal.0.iter().map(|term| (term.workload.as_str(), term.weight)).collect()
+    }
+
+    #[test]
+    fn by_default_characters_weigh_nothing_and_file_tests_share_a_weight() {
+        let workloads = ["char_read", "block_read", "seq_create", "seq_stat"];
+        let goal = Goal::new(&Weights::new(), &workloads).unwrap();
+        assert_eq!(weights(&goal), [("block_read", 0.5), ("seq_create", 0.25), ("seq_stat", 0.25)]);
+    }
+
+    #[test]
+    fn a_name_covers_the_workloads_of_its_list() {
+        let wanted = Weights::from([("db.p99".into(), 1.0)]);
+        let goal = Goal::new(&wanted, &["db-4K", "db-8K", "dbx"]).unwrap();
+        assert_eq!(weights(&goal), [("db-4K", 0.5), ("db-8K", 0.5)]);
+        assert_eq!(goal.0[0].figure, Figure::P99);
+    }
+}

@@ -1,0 +1,196 @@
+//! md levels and layouts.
+
+use std::{fmt, str::FromStr};
+
+use strum::{Display, VariantArray, VariantNames};
+
+use super::spelling;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantNames, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Raid0,
+    Raid1,
+    Raid4,
+    Raid5,
+    Raid6,
+    Raid10,
+    /// No md array.
+    None,
+}
+
+impl Level {
+    pub fn parity_disks(self) -> u64 {
+        match self {
+            Self::Raid4 | Self::Raid5 => 1,
+            Self::Raid6 => 2,
+            Self::Raid0 | Self::Raid1 | Self::Raid10 | Self::None => 0,
+        }
+    }
+
+    pub fn has_parity(self) -> bool {
+        self.parity_disks() > 0
+    }
+
+    pub fn is_redundant(self) -> bool {
+        !matches!(self, Self::Raid0 | Self::None)
+    }
+
+    pub fn fewest_members(self) -> u64 {
+        match self {
+            Self::None => 1,
+            Self::Raid6 => 4,
+            _ => 2,
+        }
+    }
+
+    pub fn default_layout(self) -> Option<Layout> {
+        match self {
+            Self::Raid5 | Self::Raid6 => Some(Layout::Parity(2)),
+            Self::Raid10 => Some(Layout::Near(2)),
+            _ => None,
+        }
+    }
+
+    /// The kernel module that runs this level.
+    pub fn driver(self) -> Option<&'static str> {
+        match self {
+            Self::Raid0 => Some("raid0"),
+            Self::Raid1 => Some("raid1"),
+            Self::Raid4 | Self::Raid5 | Self::Raid6 => Some("raid456"),
+            Self::Raid10 => Some("raid10"),
+            Self::None => None,
+        }
+    }
+}
+
+impl FromStr for Level {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut name = text.to_ascii_lowercase().replace(['-', '_', ' '], "");
+        if name.starts_with(|first: char| first.is_ascii_digit()) {
+            name.insert_str(0, "raid");
+        }
+        let names = <Self as VariantNames>::VARIANTS;
+        let index = names.iter().position(|known| *known == name);
+        index
+            .map(|index| <Self as VariantArray>::VARIANTS[index])
+            .ok_or_else(|| format!("`{text}` is no md level; write one of {}", names.join(", ")))
+    }
+}
+
+/// mdadm's name, its short form, and the number in `md/layout`.
+const PARITY_LAYOUTS: [(&str, &str, u64); 11] = [
+    ("left-asymmetric", "la", 0),
+    ("right-asymmetric", "ra", 1),
+    ("left-symmetric", "ls", 2),
+    ("right-symmetric", "rs", 3),
+    ("parity-first", "", 4),
+    ("parity-last", "", 5),
+    ("left-asymmetric-6", "", 16),
+    ("right-asymmetric-6", "", 17),
+    ("left-symmetric-6", "", 18),
+    ("right-symmetric-6", "", 19),
+    ("parity-first-6", "", 20),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// By the kernel's number.
+    Parity(u64),
+    Near(u64),
+    Far(u64),
+    Offset(u64),
+}
+
+impl Layout {
+    /// How often RAID10 stores each block.
+    pub fn copies(self) -> u64 {
+        match self {
+            Self::Parity(_) => 1,
+            Self::Near(copies) | Self::Far(copies) | Self::Offset(copies) => copies,
+        }
+    }
+
+    pub fn suits(self, level: Level) -> bool {
+        match self {
+            Self::Parity(16..) => level == Level::Raid6,
+            Self::Parity(_) => matches!(level, Level::Raid5 | Level::Raid6),
+            _ => level == Level::Raid10,
+        }
+    }
+
+    /// What `md/layout` reads.
+    pub fn kernel_number(self) -> u64 {
+        match self {
+            Self::Parity(number) => number,
+            Self::Near(copies) => 1 << 8 | copies,
+            Self::Far(copies) => copies << 8 | 1,
+            Self::Offset(copies) => 1 << 16 | copies << 8 | 1,
+        }
+    }
+}
+
+impl FromStr for Layout {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.to_ascii_lowercase();
+        let parity = PARITY_LAYOUTS
+            .iter()
+            .find(|(long, short, _)| spelling::same_name(long, &name) || *short == name);
+        if let Some((.., number)) = parity.filter(|_| !name.is_empty()) {
+            return Ok(Self::Parity(*number));
+        }
+        let style = name.trim_end_matches(|last: char| last.is_ascii_digit());
+        let copies = match &name[style.len()..] {
+            "" => 2,
+            digits => spelling::count(digits, 2..=200)?,
+        };
+        match style {
+            "n" | "near" => Ok(Self::Near(copies)),
+            "f" | "far" => Ok(Self::Far(copies)),
+            "o" | "offset" => Ok(Self::Offset(copies)),
+            _ => {
+                let mut known = vec!["n2", "f2", "o2"];
+                known.extend(PARITY_LAYOUTS.map(|(long, ..)| long));
+                Err(format!("`{text}` is no layout; {}", spelling::hint(text, &known)))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Parity(number) => PARITY_LAYOUTS
+                .iter()
+                .filter(|layout| layout.2 == *number)
+                .try_for_each(|layout| f.write_str(layout.0)),
+            Self::Near(copies) => write!(f, "n{copies}"),
+            Self::Far(copies) => write!(f, "f{copies}"),
+            Self::Offset(copies) => write!(f, "o{copies}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_has_many_spellings() {
+        for text in ["6", "RAID-6", "raid 6", "raid6"] {
+            assert_eq!(text.parse(), Ok(Level::Raid6));
+        }
+        assert!("raid7".parse::<Level>().is_err());
+    }
+
+    #[test]
+    fn layouts_have_the_kernels_numbers() {
+        let numbers =
+            ["ls", "n2", "far", "O2"].map(|text| text.parse::<Layout>().unwrap().kernel_number());
+        assert_eq!(numbers, [2, 258, 513, 66049]);
+    }
+}

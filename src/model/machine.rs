@@ -1,0 +1,82 @@
+//! The machine that a sweep runs on, as far as planning and comparing need it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{Engine, Size};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceKind {
+    Disks,
+    Vm,
+    Loop,
+    Directory,
+}
+
+impl DeviceKind {
+    pub fn is_emulated(self) -> bool {
+        matches!(self, Self::Vm | Self::Loop)
+    }
+}
+
+/// A scratch device, or a directory to measure in.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Disk {
+    /// The most lasting path to it.
+    pub path: String,
+    /// What stays the same through renames and reboots.
+    pub id: String,
+    /// For a directory, its free space.
+    pub size: Size,
+    pub model: Option<String>,
+    pub firmware: Option<String>,
+    pub is_partition: bool,
+    /// False for md and device-mapper volumes, which have no scheduler.
+    pub has_queue: bool,
+    /// The sysfs file that switches the drive's write cache, if there is one.
+    pub cache_attribute: Option<String>,
+    pub discards: bool,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Machine {
+    pub host: String,
+    pub kernel: String,
+    pub cpu: String,
+    pub cores: usize,
+    pub memory: Size,
+    pub page_size: Size,
+    pub engine: Option<Engine>,
+    /// The md levels, filesystems and schedulers that the kernel has or can load.
+    pub drivers: BTreeSet<String>,
+    /// The installed storage programs, with their versions.
+    pub tools: BTreeMap<String, String>,
+    pub disks: Vec<Disk>,
+}
+
+impl Machine {
+    /// What a number depends on, by name, for showing and comparing.
+    pub fn facts(&self) -> Vec<(String, String)> {
+        let mut facts: Vec<(String, String)> = vec![
+            ("host".into(), self.host.clone()),
+            ("kernel".into(), self.kernel.clone()),
+            ("processor".into(), format!("{} x {}", self.cores, self.cpu)),
+            ("memory".into(), self.memory.rounded()),
+        ];
+        facts.extend(self.engine.map(|engine| ("engine".into(), engine.to_string())));
+        facts.extend(self.tools.clone());
+        for (index, disk) in self.disks.iter().enumerate() {
+            let mut words = vec![disk.id.clone(), disk.size.rounded()];
+            words.extend(disk.model.clone());
+            words.extend(disk.firmware.iter().map(|version| format!("firmware {version}")));
+            facts.push((format!("disk {}", index + 1), words.join(", ")));
+        }
+        facts
+    }
+}

@@ -1,0 +1,30 @@
+//! The vocabulary that every other folder shares. Nothing here touches the machine.
+
+mod axis;
+mod benchmark;
+mod choices;
+mod configuration;
+mod fault;
+mod goal;
+mod level;
+mod machine;
+mod options;
+mod record;
+mod size;
+pub mod spelling;
+mod step;
+mod workload;
+
+pub use axis::{Axis, Domain};
+pub use benchmark::{Benchmark, Budget, Hooks, Shard};
+pub use choices::{Bitmap, Filesystem, InitialSync, Lvm, Precondition, State, Stride};
+pub use configuration::{Configuration, baselines, varying_axes};
+pub use fault::{Fault, exit_status};
+pub(crate) use fault::{bad_input, refuse};
+pub use goal::{Figure, Goal, Weights};
+pub use level::{Layout, Level};
+pub use machine::{DeviceKind, Disk, Machine};
+pub use record::{Engine, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
+pub use size::Size;
+pub use step::{Action, Arg, Check, Phase, Step, Target, Token, Undo};
+pub use workload::{Fsync, Kind, Workload};

@@ -1,0 +1,169 @@
+//! What was measured. These types are the result format: fields may be added, never changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use strum::{Display, EnumString, VariantNames};
+
+use super::{Configuration, Size, Step};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumString,
+    VariantNames,
+    Serialize,
+    Deserialize,
+)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Flag {
+    Cached,
+    CpuBound,
+    TooShort,
+    Syncing,
+    Busy,
+    Misaligned,
+    Emulated,
+    Unchecked,
+}
+
+impl Flag {
+    /// From this share of a core on, the processor sets the pace rather than the disks.
+    pub const CPU_BOUND_PERCENT: f64 = 90.0;
+}
+
+#[derive(
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Display,
+    EnumString,
+    VariantNames,
+    Serialize,
+    Deserialize,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Ok,
+    Failed,
+    Skipped,
+}
+
+/// How the benchmark keeps more than one request in flight.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Engine {
+    IoUring,
+    Threads,
+}
+
+/// Why a search under a budget ran a trial.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Search,
+    /// A fresh repeat of a finalist or the baseline.
+    Final,
+}
+
+/// One workload's figures. What was not measured is `None`.
+#[skip_serializing_none]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Measurement {
+    pub workload: String,
+    pub bytes_per_s: Option<f64>,
+    pub ops_per_s: Option<f64>,
+    pub seconds: Option<f64>,
+    pub cpu_percent: Option<f64>,
+    pub latency_p50_us: Option<f64>,
+    pub latency_p99_us: Option<f64>,
+    pub latency_p999_us: Option<f64>,
+    pub latency_max_us: Option<f64>,
+    pub flags: BTreeSet<Flag>,
+    pub disk_read_bytes: Option<f64>,
+    pub disk_written_bytes: Option<f64>,
+    /// What the members read beyond what the array was asked for.
+    pub parity_read_bytes: Option<f64>,
+    /// Bytes written to the members for each byte that the workload wrote.
+    pub write_amplification: Option<f64>,
+    /// The least loaded member's traffic over the busiest one's.
+    pub member_balance: Option<f64>,
+    /// How much of the device lies between the data file's first and last block.
+    pub span_percent: Option<f64>,
+    pub rebuild_bytes_per_s: Option<f64>,
+    pub size: Option<Size>,
+    pub files: Option<u64>,
+}
+
+impl Measurement {
+    pub fn rate(&self) -> Option<f64> {
+        self.bytes_per_s.or(self.ops_per_s).filter(|rate| *rate > 0.0)
+    }
+}
+
+/// What a level gives in exchange for its speed.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Redundancy {
+    /// Usable space, in members.
+    pub data_members: f64,
+    /// Any this many members may fail.
+    pub failures_survived: u64,
+}
+
+/// One stack, built and measured once; or one imported run.
+#[skip_serializing_none]
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trial {
+    pub host: Option<String>,
+    pub label: Option<String>,
+    pub configuration: Configuration,
+    /// Imported runs without a configuration are repeats of each other if they share a series.
+    pub series: Option<u32>,
+    pub repeat: u32,
+    pub stage: Option<Stage>,
+    pub started_at: Option<String>,
+    /// Building, measuring and tearing down.
+    pub seconds: Option<f64>,
+    pub tool: Option<String>,
+    pub engine: Option<String>,
+    pub source: Option<String>,
+    pub status: Status,
+    pub reason: Option<String>,
+    /// The values in force, as read back.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub effective: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    pub measurements: Vec<Measurement>,
+}
+
+impl Trial {
+    pub const OUR_TOOL: &str = concat!("raidsweep ", env!("CARGO_PKG_VERSION"));
+
+    pub fn measurement(&self, workload: &str) -> Option<&Measurement> {
+        self.measurements.iter().find(|one| one.workload == workload)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Skip {
+    pub configuration: Configuration,
+    pub reason: String,
+}

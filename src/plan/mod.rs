@@ -1,0 +1,128 @@
+//! From a sweep and a machine to configurations, skips and ordered trials. Touches nothing.
+
+mod advice;
+pub mod estimate;
+mod expand;
+mod fit;
+mod order;
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use itertools::Itertools;
+pub use order::Slot;
+
+use crate::{
+    model::{Axis, Benchmark, Configuration, Machine, Size, Skip, baselines},
+    stack::{self, Spec},
+    sweep::Sweep,
+};
+
+pub struct Plan {
+    pub configurations: Vec<Configuration>,
+    pub skipped: Vec<Skip>,
+    pub benchmark: Benchmark,
+    /// One for each combination of conditions.
+    pub baselines: Vec<Configuration>,
+    /// What the user should know before spending the time.
+    pub notes: Vec<String>,
+    seed: u64,
+    /// Each configuration's place in the expansion, which is the same on every host.
+    places: Vec<usize>,
+}
+
+impl Plan {
+    /// `earlier_size` is the data size of the trials that this plan goes on from.
+    pub fn new(sweep: &Sweep, machine: &Machine, earlier_size: Option<Size>) -> Result<Self> {
+        let expanded = expand::expand(sweep, machine.disks.len())?;
+        let wanted =
+            sweep.baseline.iter().filter(|(_, value)| !value.is_empty()).cloned().collect_vec();
+        let matches =
+            |one: &Configuration| wanted.iter().all(|(axis, value)| one.get(axis) == value);
+        if !expanded.iter().any(matches) {
+            return Err(sweep
+                .error(&["baseline"], "it matches no configuration; use values that are swept"));
+        }
+
+        let mut flaws = expanded.iter().map(|one| impossibility(one, machine)).collect_vec();
+        let buildable = expanded.iter().zip(&flaws).filter(|(_, flaw)| flaw.is_none());
+        let size = sweep.settings.size.or(earlier_size);
+        let size =
+            size.unwrap_or_else(|| fit::default_size(buildable.map(|(one, _)| one), machine));
+        let benchmark = sweep.settings.with_size(size);
+        let benchmark =
+            benchmark.map_err(|error| sweep.error(&["benchmark", "size"], error.to_string()))?;
+        for (configuration, flaw) in
+            expanded.iter().zip(&mut flaws).filter(|(_, flaw)| flaw.is_none())
+        {
+            *flaw =
+                fit::data_misfit(configuration, &benchmark, machine).map(|reason| (None, reason));
+        }
+        refuse_values_valid_nowhere(sweep, &expanded, &flaws)?;
+
+        let (mut configurations, mut places, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        for (place, (configuration, flaw)) in expanded.into_iter().zip(flaws).enumerate() {
+            let lack = || fit::lack(&Spec::of(&configuration)?, machine);
+            match flaw.map(|(_, reason)| reason).or_else(lack) {
+                Some(reason) => skipped.push(Skip { configuration, reason }),
+                None => {
+                    configurations.push(configuration);
+                    places.push(place);
+                }
+            }
+        }
+        Ok(Self {
+            baselines: baselines(&configurations, &wanted),
+            notes: advice::notes(sweep, &configurations, &skipped, machine),
+            seed: sweep.seed,
+            configurations,
+            skipped,
+            benchmark,
+            places,
+        })
+    }
+}
+
+/// Why a configuration cannot be, with the axis to blame; no axis stands for the data size.
+type Flaw = Option<(Option<Axis>, String)>;
+
+fn impossibility(configuration: &Configuration, machine: &Machine) -> Flaw {
+    let spec = Spec::of(configuration)?;
+    let flaw =
+        stack::impossibility(&spec, machine.disks.len()).or_else(|| fit::misfit(&spec, machine));
+    flaw.map(|(axis, reason)| (Some(axis), reason))
+}
+
+fn refuse_values_valid_nowhere(
+    sweep: &Sweep,
+    expanded: &[Configuration],
+    flaws: &[Flaw],
+) -> Result<()> {
+    let mut valid = HashSet::new();
+    let mut suspects = BTreeMap::new();
+    for (configuration, flaw) in expanded.iter().zip(flaws) {
+        match flaw {
+            None => valid.extend(configuration.iter()),
+            Some(flaw) => configuration.iter().for_each(|value| {
+                suspects.entry(value).or_insert(flaw);
+            }),
+        }
+    }
+    let typed = |axis: &Axis, value: &str| {
+        let mut included = sweep.matrix.include.iter().flatten();
+        sweep.matrix.all_values(axis).contains(&value)
+            || included.any(|pair| pair.0 == *axis && pair.1 == value)
+    };
+    let culprit =
+        suspects.into_iter().find(|(value, _)| !valid.contains(value) && typed(value.0, value.1));
+    let Some(((axis, value), (blamed, reason))) = culprit else { return Ok(()) };
+    Err(match blamed {
+        None => sweep.error(&["benchmark", "size"], reason),
+        Some(blamed) if blamed == axis || valid.is_empty() => {
+            sweep.error(&["matrix", blamed.name()], reason)
+        }
+        Some(_) => {
+            sweep.error(&["matrix", axis.name()], format!("`{value}` is valid nowhere: {reason}"))
+        }
+    })
+}

@@ -1,0 +1,66 @@
+//! Where the data file lies on its device.
+
+use std::{fs::File, os::unix::fs::MetadataExt};
+
+use nix::sys::statfs::{BTRFS_SUPER_MAGIC, fstatfs};
+
+use crate::{
+    host::{
+        BlockDevice,
+        syscalls::{self, Extent},
+    },
+    model::Size,
+};
+
+const SAMPLED_BLOCKS: u64 = 256;
+
+pub struct Placement {
+    /// The share of the device between the file's first and last block.
+    pub span: f64,
+    /// The share of the file whose offsets are out of step with the stripes.
+    pub misaligned: f64,
+}
+
+fn extents(file: &File) -> impl Iterator<Item = Extent> {
+    let mut next = 0;
+    let batch = move || {
+        let batch = syscalls::extents(file, next).ok()?;
+        next = batch.last().map(|last| last.logical + last.length)?;
+        Some(batch)
+    };
+    std::iter::from_fn(batch).flatten()
+}
+
+/// jfs and reiserfs only answer for one block at a time.
+fn sampled_blocks(file: &File, size: u64, block: u64) -> impl Iterator<Item = Extent> {
+    let blocks = (0..SAMPLED_BLOCKS)
+        .map(move |index| (size / block).saturating_sub(1) * index / (SAMPLED_BLOCKS - 1));
+    blocks
+        .map_while(move |index| syscalls::extent_of_block(file, index.try_into().ok()?, block).ok())
+}
+
+impl Placement {
+    /// `None` where the filesystem does not say. btrfs answers in addresses of its own.
+    pub fn of(file: &File, device: &BlockDevice, stripe: Option<Size>) -> Option<Self> {
+        let filesystem =
+            fstatfs(file).ok().filter(|one| one.filesystem_type() != BTRFS_SUPER_MAGIC)?;
+        let size = file.metadata().ok().filter(|status| status.is_file())?.size();
+        let origin = device.count("start").unwrap_or(0) * Size::SECTOR;
+        let mut mapped = extents(file).peekable();
+        let block = filesystem.block_size().try_into().ok()?;
+        let sampled = mapped.peek().is_none().then(|| sampled_blocks(file, size, block));
+        let (mut first, mut last, mut total, mut astray) = (u64::MAX, 0, 0, 0);
+        for Extent { logical, physical, length, .. } in mapped.chain(sampled.into_iter().flatten())
+        {
+            (first, last) = (first.min(physical), last.max(physical + length));
+            total += length;
+            if stripe.is_some_and(|stripe| (origin + physical) % stripe.0 != logical % stripe.0) {
+                astray += length;
+            }
+        }
+        (total > 0).then(|| Self {
+            span: ((last - first) as f64 / device.size().0 as f64).min(1.0),
+            misaligned: astray as f64 / total as f64,
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! What a run has done to the machine and not yet undone. Each entry is on disk before its step.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    host::{files, machine},
+    model::{Token, Undo},
+    scratch::{Member, state},
+};
+
+const FORMAT: u32 = 1;
+const ENTRIES: &str = "journal.json";
+const LOCK: &str = "lock";
+
+pub struct Journal {
+    folder: PathBuf,
+    pub entries: Entries,
+    /// Held for as long as the run lives, which is how `clean` tells the dead from the living.
+    _lock: File,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Entries {
+    format: u32,
+    pub boot_id: String,
+    pub members: Vec<Member>,
+    pub trial: Option<OpenTrial>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OpenTrial {
+    pub token: Token,
+    /// The members that it uses, by their marks.
+    pub marks: Vec<Uuid>,
+    /// Whether every one of them is known to bear the trial's signature.
+    pub signed: bool,
+    /// To be undone from the last to the first.
+    pub pending: Vec<Pending>,
+    /// Our own folder inside the user's directory.
+    pub work_folder: Option<PathBuf>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pending {
+    pub undo: Undo,
+    /// For a setting, each member's earlier value.
+    pub saved: Vec<(Uuid, String)>,
+}
+
+impl Journal {
+    pub fn begin() -> Result<Self> {
+        let _guard = Self::guard()?;
+        let folder = state::folder("runs")?.join(Uuid::new_v4().to_string());
+        files::create_folder(&folder)?;
+        let lock =
+            files::try_lock(&folder.join(LOCK))?.context("a new journal is already locked")?;
+        let entries =
+            Entries { format: FORMAT, boot_id: machine::boot_id()?, ..Entries::default() };
+        Ok(Self { folder, entries, _lock: lock })
+    }
+
+    /// Keeps a journal that is being made or removed from passing for an abandoned one.
+    fn guard() -> Result<File> {
+        let runs = File::open(state::folder("runs")?)?;
+        runs.lock()?;
+        Ok(runs)
+    }
+
+    /// The journals of runs that are no longer alive.
+    pub fn abandoned() -> Result<Vec<Result<Self>>> {
+        let _guard = Self::guard()?;
+        let folders = fs::read_dir(state::folder("runs")?)?.flatten().map(|entry| entry.path());
+        Ok(folders
+            .filter(|path| path.is_dir())
+            .filter_map(|folder| Self::take_over(folder).transpose())
+            .collect())
+    }
+
+    fn take_over(folder: PathBuf) -> Result<Option<Self>> {
+        let Some(lock) = files::try_lock(&folder.join(LOCK))? else { return Ok(None) };
+        let path = folder.join(ENTRIES);
+        let read = || anyhow::Ok(serde_json::from_slice::<Entries>(&fs::read(&path)?)?);
+        let entries = if path.exists() { read() } else { Ok(Entries::default()) };
+        let entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(entries.format <= FORMAT, "{} is from a newer raidsweep", path.display());
+        Ok(Some(Self { folder, entries, _lock: lock }))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn save(&self) -> Result<()> {
+        files::replace(&self.folder.join(ENTRIES), &serde_json::to_vec(&self.entries)?)
+    }
+
+    pub fn trial(&mut self) -> Result<&mut OpenTrial> {
+        self.entries.trial.as_mut().context("no trial is open")
+    }
+
+    pub fn set_signed(&mut self, signed: bool) -> Result<()> {
+        let changed = std::mem::replace(&mut self.trial()?.signed, signed) != signed;
+        if changed { self.save() } else { Ok(()) }
+    }
+
+    /// Once nothing is left to undo.
+    pub fn close(self) -> Result<()> {
+        let _guard = Self::guard()?;
+        Ok(fs::remove_dir_all(&self.folder)?)
+    }
+}

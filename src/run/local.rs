@@ -1,0 +1,160 @@
+//! Trials on this machine.
+
+use std::{collections::BTreeMap, time::Instant};
+
+use anyhow::{Error, Result, anyhow};
+use itertools::Itertools;
+
+use super::{
+    Event, Order, Outcome, Rig, Stop,
+    builder::Builder,
+    health::{DiskFailure, Health},
+    hooks,
+    journal::{Journal, OpenTrial},
+    measure::Measurer,
+    recovery, rehearsal,
+    site::Site,
+    teardown::tear_down,
+};
+use crate::{
+    model::{Axis, Fault, Phase, Size, Status, Token, Trial},
+    scratch::{Scratch, loops, state},
+    stack::{self, Spec},
+};
+
+pub struct Local {
+    journal: Journal,
+    members: Vec<Scratch>,
+}
+
+impl Local {
+    /// For directories, which are measured as they are.
+    pub fn without_devices() -> Result<Self> {
+        Ok(Self { journal: Journal::begin()?, members: Vec::new() })
+    }
+
+    pub fn on_scratch(members: Vec<Scratch>) -> Result<Self> {
+        Self { members, ..Self::without_devices()? }.enrolled()
+    }
+
+    pub fn on_loops(count: u64, size: Size) -> Result<Self> {
+        state::require_root("a sweep on loop devices")?;
+        let mut local = Self::without_devices()?;
+        match (1..=count)
+            .map(|number| loops::attach(local.journal.folder(), number, size))
+            .try_collect()
+        {
+            Ok(members) => local.members = members,
+            Err(error) => return Box::new(local).finish().and(Err(error)),
+        }
+        local.enrolled()
+    }
+
+    fn enrolled(mut self) -> Result<Self> {
+        self.journal.entries.members =
+            self.members.iter().map(|one| one.member().clone()).collect();
+        self.journal.save()?;
+        Ok(self)
+    }
+
+    fn build_and_measure(
+        &mut self,
+        order: &Order,
+        trial: &mut Trial,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        let token = Token::random();
+        let spec = Spec::of(&order.configuration)
+            .map(|spec| if order.rehearsal { rehearsal::shrink_stack(spec) } else { spec });
+        let members = self
+            .members
+            .iter()
+            .take(spec.as_ref().map_or(0, |spec| spec.members as usize))
+            .collect_vec();
+        let directory =
+            Some(order.configuration.get(&Axis::Directory)).filter(|path| !path.is_empty());
+        let work_folder = directory.map(std::path::absolute).transpose()?;
+        let work_folder =
+            work_folder.map(|directory| directory.join(format!(".raidsweep-{}", token.name())));
+        let marks = members.iter().map(|member| member.member().mark).collect();
+        self.journal.entries.trial =
+            Some(OpenTrial { token, marks, signed: false, pending: Vec::new(), work_folder });
+        if let Some(spec) = &spec {
+            trial.steps = stack::steps(spec, token).map_err(Error::msg)?;
+        }
+
+        let (site, mut health) = (Site { token, members: &members }, Health::watch());
+        let mut builder = Builder {
+            site,
+            journal: &mut self.journal,
+            limit: order.timeout,
+            tell,
+            effective: BTreeMap::new(),
+        };
+        let mut steps = trial.steps.iter().filter(|step| step.phase != Phase::Rebuild);
+        let built = steps.try_for_each(|step| match builder.apply(step) {
+            Err(error) if step.phase == Phase::Mount && Fault::of(&error).is_none() => {
+                match health.last_words(site) {
+                    Some(words) => Err(anyhow!("{error:#} The kernel said: {words}")),
+                    None => Err(error),
+                }
+            }
+            other => other,
+        });
+        let outcome = built.and_then(|()| {
+            let measurer = Measurer {
+                builder: &mut builder,
+                health: &mut health,
+                order,
+                spec: spec.as_ref(),
+                steps: &trial.steps,
+            };
+            measurer.measure_all(&mut trial.measurements)
+        });
+        trial.effective = builder.effective;
+        // A failing disk first shows as some step's or workload's error.
+        outcome.map_err(|error| match health.check(site) {
+            Err(failure) if !Fault::is_interruption(&error) => failure.into(),
+            _ => error,
+        })
+    }
+}
+
+impl Rig for Local {
+    fn trial(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        let (start, mut trial) = (Instant::now(), order.blank_trial());
+        let devices = self.members.iter().map(|member| member.device().clone()).collect_vec();
+        let measured = hooks::before(order, &devices)
+            .and_then(|()| self.build_and_measure(order, &mut trial, tell));
+        tell(Event::Activity("teardown".into()));
+        let troubles =
+            tear_down(&mut self.journal, &self.members, order.timeout).unwrap_or_else(|error| {
+                vec![anyhow!("{error:#}; once that is mended, run `raidsweep clean`")]
+            });
+        let hooked = hooks::after(order, &devices);
+        trial.seconds = Some(start.elapsed().as_secs_f64());
+
+        // The first error is the trial's. Those of the teardown come after it, never in its place.
+        let teardown = troubles.iter().map(|error| format!("{error:#}")).join("; ");
+        let teardown = (!teardown.is_empty()).then(|| format!("the teardown failed: {teardown}"));
+        let Err(error) = measured.and(hooked) else {
+            return Ok(Outcome { trial: Some(trial), stop: teardown.map(Stop::Failure) });
+        };
+        if let Some(fault) = Fault::of(&error) {
+            teardown.into_iter().for_each(|trouble| tell(Event::Warning(trouble)));
+            return Ok(Outcome { trial: None, stop: Some(Stop::Fault(fault.clone())) });
+        }
+        let stops = error.is::<DiskFailure>() || teardown.is_some();
+        let reason = std::iter::once(format!("{error:#}")).chain(teardown).join("; then ");
+        (trial.status, trial.reason) = (Status::Failed, Some(reason.clone()));
+        Ok(Outcome { trial: Some(trial), stop: stops.then_some(Stop::Failure(reason)) })
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        if self.journal.entries.trial.is_some() {
+            // The stack would not come down, so the journal stays for `clean`.
+            return Ok(());
+        }
+        recovery::close(self.journal, self.members)?.into_iter().next().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,73 @@
+//! The trial loop: building, measuring, checking and tearing down, with a journal to recover by.
+
+mod builder;
+mod checks;
+mod health;
+mod hooks;
+mod journal;
+mod local;
+mod measure;
+mod read_back;
+pub mod recovery;
+pub mod rehearsal;
+pub mod resume;
+mod rig;
+mod schedule;
+mod site;
+mod teardown;
+pub mod worker;
+
+use anyhow::Result;
+pub use local::Local;
+pub use rig::{Event, Order, Outcome, Rig, Stop};
+pub use schedule::Schedule;
+
+use crate::{
+    host::signals,
+    model::{Flag, Status, varying_axes},
+    store::Writer,
+};
+
+/// Runs what is left of a sweep, and saves each trial as it ends. `order` holds what all trials
+/// share.
+pub fn run_trials(
+    schedule: &mut Schedule,
+    mut order: Order,
+    rig: &mut dyn Rig,
+    writer: &mut Writer,
+    tell: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let axes = varying_axes(&schedule.plan.configurations);
+    while let Some((slot, stage)) = schedule.next() {
+        signals::check()?;
+        order.configuration = schedule.plan.configurations[slot.configuration].clone();
+        order.repeat = slot.repeat;
+        let label = order.configuration.label(&axes);
+        let (done, total, seconds_left) = schedule.progress();
+        tell(Event::TrialStarted {
+            label: label.clone(),
+            repeat: slot.repeat,
+            done,
+            total,
+            seconds_left,
+        });
+
+        let Outcome { trial, stop } = rig.trial(&order, tell)?;
+        if let Some(mut trial) = trial {
+            trial.label = Some(label);
+            trial.stage = stage;
+            if order.emulated {
+                trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));
+            }
+            writer.append(std::slice::from_ref(&trial))?;
+            schedule.record(slot, &trial);
+            tell(Event::TrialEnded {
+                failure: trial.reason.filter(|_| trial.status == Status::Failed),
+            });
+        }
+        if let Some(stop) = stop {
+            return Err(stop.into_error());
+        }
+    }
+    Ok(())
+}

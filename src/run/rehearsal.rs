@@ -1,0 +1,37 @@
+//! A rehearsal: the real configurations, once each, on small disks with tiny workloads.
+
+use std::time::Duration;
+
+use crate::{
+    model::{Benchmark, Size},
+    stack::Spec,
+    sweep::VirtualDisks,
+};
+
+/// Enough for the most demanding filesystem.
+const CAPACITY: Size = Size::mib(320);
+
+pub fn disks(count: usize) -> VirtualDisks {
+    let (size, memory) = (Size::mib(2048), Size::mib(2048));
+    VirtualDisks { count: count as u64, size, iops: None, bandwidth: None, memory }
+}
+
+pub fn shrink_benchmark(benchmark: &mut Benchmark) {
+    benchmark.repeats = 1;
+    benchmark.size = Size::mib(1);
+    for workload in &mut benchmark.workloads {
+        workload.block = workload.block.min(Size::mib(4));
+        workload.depth = workload.depth.min(2);
+        workload.jobs = workload.jobs.min(2);
+        workload.size = benchmark.size.max(workload.least_size());
+        workload.duration = Duration::from_millis(20);
+        workload.files = workload.files.min(32);
+    }
+}
+
+/// As little of each member as will do, so that syncs and fills take seconds.
+pub(super) fn shrink_stack(spec: Spec) -> Spec {
+    let share = (CAPACITY.0 as f64 / spec.redundancy().data_members) as u64;
+    let unit = spec.chunk.unwrap_or_default().max(Size::mib(4)).0 * 2;
+    Spec { member_size: Some(Size(share.next_multiple_of(unit) + unit)), ..spec }
+}

@@ -1,0 +1,85 @@
+//! What the trial loop asks of the machine that runs its trials, be it this one or a guest.
+
+use std::time::Duration;
+
+use anyhow::{Error, Result, anyhow};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Configuration, Engine, Fault, Hooks, Trial, Workload};
+
+pub trait Rig {
+    /// An error means that the rig itself is lost.
+    fn trial(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome>;
+    /// Gives back the devices.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Order {
+    pub host: String,
+    pub configuration: Configuration,
+    pub repeat: u32,
+    pub workloads: Vec<Workload>,
+    pub engine: Engine,
+    pub timeout: Duration,
+    pub hooks: Hooks,
+    pub emulated: bool,
+    pub rehearsal: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    /// `None` if it was interrupted or refused, which says nothing about the configuration.
+    pub trial: Option<Trial>,
+    pub stop: Option<Stop>,
+}
+
+/// Why the sweep cannot go on.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Stop {
+    Fault(Fault),
+    Failure(String),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Event {
+    TrialStarted {
+        label: String,
+        repeat: u32,
+        done: usize,
+        total: usize,
+        seconds_left: f64,
+    },
+    /// The step or workload in hand.
+    Activity(String),
+    /// How far a long step has come, in percent.
+    Advance(u64),
+    TrialEnded {
+        failure: Option<String>,
+    },
+    Warning(String),
+}
+
+impl Order {
+    pub fn blank_trial(&self) -> Trial {
+        let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now());
+        Trial {
+            host: Some(self.host.clone()),
+            configuration: self.configuration.clone(),
+            repeat: self.repeat,
+            started_at: Some(now.to_string()),
+            tool: Some(Trial::OUR_TOOL.into()),
+            engine: Some(self.engine.to_string()),
+            ..Trial::default()
+        }
+    }
+}
+
+impl Stop {
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Fault(fault) => fault.into(),
+            Self::Failure(cause) => anyhow!("the sweep stops: {cause}"),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The child process that runs the benchmark, with its checks taken right around the timing.
+
+use std::{fs::File, io, os::unix::fs::OpenOptionsExt};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::checks::Inspector;
+use crate::{
+    bench::{Bench, Ground, Observer},
+    host::{receive, send},
+    model::{Engine, Measurement, Size, Workload},
+};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Setup {
+    pub ground: Ground,
+    pub engine: Engine,
+    pub parity_stripe: Option<Size>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Command {
+    Measure(Workload),
+    Proceed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    /// These two wait for `Proceed`.
+    Evict,
+    Starting,
+    Measured(Box<Measurement>),
+    Failed(String),
+}
+
+struct Watcher(Inspector);
+
+fn ask(request: &Reply) -> Result<()> {
+    send(&mut io::stdout(), request)?;
+    ensure!(matches!(receive()?, Some(Command::Proceed)), "the parent has gone");
+    Ok(())
+}
+
+impl Observer for Watcher {
+    fn evict_metadata(&mut self) -> Result<()> {
+        ask(&Reply::Evict)
+    }
+
+    fn inspect(&mut self, file: &File) {
+        self.0.inspect(file);
+    }
+
+    fn start(&mut self) -> Result<()> {
+        ask(&Reply::Starting)?;
+        self.0.start()
+    }
+
+    fn stop(&mut self) -> Result<()> {
+        self.0.stop()
+    }
+}
+
+pub fn serve() -> Result<()> {
+    work().or_else(|error| send(&mut io::stdout(), &Reply::Failed(format!("{error:#}"))))
+}
+
+fn work() -> Result<()> {
+    let Setup { ground, engine, parity_stripe } = receive()?.context("the parent has gone")?;
+    let _exclusive = match &ground {
+        Ground::Device { path, .. } => {
+            Some(File::options().read(true).custom_flags(nix::libc::O_EXCL).open(path)?)
+        }
+        Ground::Folder(_) => None,
+    };
+    let mut bench = Bench::new(ground.clone(), engine);
+    while let Some(Command::Measure(workload)) = receive()? {
+        let mut watcher = Watcher(Inspector::new(&ground, parity_stripe)?);
+        let outcome = bench.measure(&workload, &mut watcher)?;
+        send(&mut io::stdout(), &Reply::Measured(watcher.0.conclude(&workload, &outcome).into()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! The record of a claim: one file, named after the mark.
+
+use std::{fs, io::ErrorKind, path::PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::{identity::Identity, mark, state};
+use crate::{
+    host::{BlockDevice, files, machine},
+    model::refuse,
+};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    pub mark: Uuid,
+    pub identity: Identity,
+    /// How we left the device.
+    fingerprint: u32,
+    sighting: Sighting,
+    sectors_changed: u64,
+}
+
+/// One appearance of a device: until a reboot or a replug, its counters keep running.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub boot_id: String,
+    pub name: String,
+    diskseq: Option<u64>,
+}
+
+impl Sighting {
+    pub fn of(device: &BlockDevice) -> Result<Self> {
+        let diskseq = device.whole_disk().count("diskseq");
+        Ok(Self { boot_id: machine::boot_id()?, name: device.name().into(), diskseq })
+    }
+}
+
+fn path(mark: Uuid) -> PathBuf {
+    state::system().join(format!("claims/{mark}.json"))
+}
+
+impl Record {
+    /// Notes how the device is now, so that a later run can tell whether anyone wrote to it.
+    pub fn seal(device: &BlockDevice, mark: Uuid) -> Result<()> {
+        let record = Self {
+            format: FORMAT,
+            mark,
+            identity: Identity::of(device),
+            fingerprint: mark::fingerprint(device).with_context(|| device.to_string())?,
+            sighting: Sighting::of(device)?,
+            sectors_changed: device.sectors_changed(),
+        };
+        state::folder("claims")?;
+        files::replace(&path(mark), &serde_json::to_vec_pretty(&record)?)
+    }
+
+    pub fn load(mark: Uuid) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let path = path(mark);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let damaged =
+            |error| refuse!("the claim {} is damaged ({error}); delete it", path.display());
+        let Versioned { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if format > FORMAT {
+            return Err(refuse!(
+                "the claim {} has format {format}; upgrade raidsweep",
+                path.display()
+            ));
+        }
+        serde_json::from_slice(&bytes).map_err(damaged)
+    }
+
+    /// The claims on this device, whether or not their marks are still there.
+    pub fn naming(device: &BlockDevice) -> Vec<Self> {
+        let (identity, sighting) = (Identity::of(device), Sighting::of(device).ok());
+        let entries = fs::read_dir(state::system().join("claims")).into_iter().flatten().flatten();
+        let marks = entries.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok());
+        let on_device = mark::read(device).ok().flatten();
+        let names_it = |record: &Self| {
+            record.identity == identity
+                && (identity.hardware.is_some()
+                    || on_device == Some(record.mark)
+                    || sighting.as_ref() == Some(&record.sighting))
+        };
+        marks.filter_map(|mark| Self::load(mark).ok().flatten()).filter(names_it).collect()
+    }
+
+    pub fn remove(mark: Uuid) -> Result<()> {
+        match fs::remove_file(path(mark)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// What shows that something else has written the device since it was sealed.
+    pub fn disturbance(&self, device: &BlockDevice) -> Result<Option<&'static str>> {
+        let counted = self.sighting == Sighting::of(device)?;
+        Ok(if !mark::is_intact(device, self.mark)? {
+            Some("its mark has been overwritten")
+        } else if counted && device.sectors_changed() > self.sectors_changed {
+            Some("the kernel has counted writes to it")
+        } else if mark::fingerprint(device)? != self.fingerprint {
+            Some("its contents have changed")
+        } else {
+            None
+        })
+    }
+}

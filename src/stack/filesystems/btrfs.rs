@@ -1,0 +1,30 @@
+//! Btrfs, on one device.
+
+use super::{Driver, Grammar, Mkfs, Request};
+use crate::model::{Arg, Size};
+
+pub static BTRFS: Driver = Driver {
+    program: "mkfs.btrfs",
+    package: "btrfs-progs",
+    smallest: Size::mib(112),
+    reserved: Size::mib(96),
+    read_stripe: None,
+    ignored_options: &[],
+    grammar: Grammar {
+        switches: "fqvKMV",
+        long_switches: &["--force", "--quiet", "--verbose", "--nodiscard", "--mixed", "--shrink"],
+        forbidden: &["-r", "--rootdir", "-U", "--uuid"],
+    },
+    mkfs,
+    shown_options: &["nobarrier", "nodatacow", "nodatasum", "autodefrag", "flushoncommit"],
+    removed_options: &[],
+    quiet_option: None,
+};
+
+fn mkfs(request: Request) -> Result<Mkfs, String> {
+    let mut args = vec!["-q".into(), Arg::test_only("-f"), Arg::test_only("-K")];
+    args.extend(request.test_only_uuid("-U"));
+    args.extend(request.limit.map(|limit| Arg::test_only(format!("--byte-count={}", limit.0))));
+    args.extend(request.users_args().chain([request.device.clone()]));
+    Ok(Mkfs { args, stripe: None })
+}

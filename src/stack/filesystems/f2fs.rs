@@ -1,0 +1,30 @@
+//! F2FS.
+
+use super::{Driver, Grammar, Mkfs, Request};
+use crate::model::{Arg, Size};
+
+pub static F2FS: Driver = Driver {
+    program: "mkfs.f2fs",
+    package: "f2fs-tools",
+    smallest: Size::mib(64),
+    reserved: Size::mib(56),
+    read_stripe: None,
+    ignored_options: &[],
+    grammar: Grammar { switches: "fimqrSV", long_switches: &[], forbidden: &["-c", "-U", "-S"] },
+    mkfs,
+    shown_options: &["nobarrier", "background_gc=", "fsync_mode=", "mode="],
+    removed_options: &[],
+    quiet_option: None,
+};
+
+fn mkfs(request: Request) -> Result<Mkfs, String> {
+    let mut args = vec!["-q".into()];
+    args.extend(["-f", "-t", "0"].map(Arg::test_only));
+    args.extend(request.test_only_uuid("-U"));
+    if request.limit.is_some() {
+        // Otherwise the size would count in the device's own sectors.
+        args.extend(["-w", "512"].map(Arg::test_only));
+    }
+    args.extend(request.users_args().chain(request.device_and_size(Size(Size::SECTOR))));
+    Ok(Mkfs { args, stripe: None })
+}

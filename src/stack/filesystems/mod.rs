@@ -1,0 +1,184 @@
+//! The filesystems. Each is one file that declares what it supports, and one line in `driver`.
+
+mod btrfs;
+mod ext;
+mod f2fs;
+mod getopt;
+mod jfs;
+mod reiserfs;
+mod xfs;
+
+use getopt::{Grammar, Setting};
+
+use super::Spec;
+use crate::model::{Arg, Check, Filesystem, Phase, Size, Step, Stride, Target, Token, Undo};
+
+pub fn driver(filesystem: Filesystem) -> Option<&'static Driver> {
+    Some(match filesystem {
+        Filesystem::Ext2 => &ext::EXT2,
+        Filesystem::Ext3 => &ext::EXT3,
+        Filesystem::Ext4 => &ext::EXT4,
+        Filesystem::Xfs => &xfs::XFS,
+        Filesystem::Reiserfs => &reiserfs::REISERFS,
+        Filesystem::Jfs => &jfs::JFS,
+        Filesystem::Btrfs => &btrfs::BTRFS,
+        Filesystem::F2fs => &f2fs::F2FS,
+        Filesystem::None => return None,
+    })
+}
+
+/// A stripe's unit and width; zero for none.
+pub type Stripe = (Size, Size);
+
+pub struct Driver {
+    pub program: &'static str,
+    pub package: &'static str,
+    /// The smallest device that mkfs takes.
+    pub smallest: Size,
+    /// What the journal and other metadata take of a small device.
+    pub reserved: Size,
+    /// Reads the start of the device. `None` where the filesystem knows of no stripes.
+    pub read_stripe: Option<fn(&[u8]) -> Option<Stripe>>,
+    /// Mount options that it takes and ignores.
+    pub ignored_options: &'static [&'static str],
+    grammar: Grammar,
+    mkfs: fn(Request) -> Result<Mkfs, String>,
+    /// Mount options that the kernel lists just as they were given. `key=` stands for any value.
+    shown_options: &'static [&'static str],
+    /// Mount options that now fail the mount, and the kernel that dropped them.
+    removed_options: &'static [(&'static str, &'static str)],
+    /// A mount option that keeps background work out of the test.
+    quiet_option: Option<&'static str>,
+}
+
+struct Request {
+    token: Token,
+    device: Arg,
+    /// The stride asked for, the chunk size, and the chunks in a stripe.
+    stride: Option<(Stride, Size, u64)>,
+    settings: Vec<Setting>,
+    /// How much of the device to use, if not all.
+    limit: Option<Size>,
+}
+
+struct Mkfs {
+    args: Vec<Arg>,
+    /// What the superblock must then say.
+    stripe: Option<Stripe>,
+}
+
+/// Those that every filesystem shows.
+const SHOWN_BY_ALL: [&str; 9] = [
+    "noatime",
+    "nodiratime",
+    "relatime",
+    "lazytime",
+    "sync",
+    "dirsync",
+    "nodev",
+    "nosuid",
+    "noexec",
+];
+
+impl Request {
+    fn users_args(&self) -> impl Iterator<Item = Arg> {
+        self.settings.iter().flat_map(|setting| &setting.words).map(Arg::from)
+    }
+
+    /// The comma-separated values that the user gave to a flag.
+    fn values(&self, flag: &str) -> impl Iterator<Item = &str> + Clone {
+        let given = self.settings.iter().filter(move |setting| setting.flag == flag);
+        given.flat_map(|setting| setting.value.split(','))
+    }
+
+    /// `None` where mkfs is left to decide.
+    fn stripe(&self, block: Size, set_by_user: bool) -> Result<Option<Stripe>, String> {
+        let Some((stride, chunk, width)) = self.stride else { return Ok(None) };
+        let unit = match stride {
+            Stride::Default => return Ok(None),
+            Stride::Aligned => chunk,
+            Stride::None => Size(0),
+            Stride::Blocks(blocks) => Size(blocks * block.0),
+        };
+        if set_by_user {
+            return Err(
+                "mkfs_options set the stripe, and so does `stride`; add `stride: default`".into()
+            );
+        }
+        Ok(Some((unit, Size(unit.0 * width))))
+    }
+
+    fn test_only_uuid(&self, flag: &str) -> [Arg; 2] {
+        [Arg::test_only(flag), Arg::test_only(self.token.0.to_string())]
+    }
+
+    /// The device, and after it the size in `unit`s, as most mkfs programs take them.
+    fn device_and_size(&self, unit: Size) -> impl Iterator<Item = Arg> {
+        let count = self.limit.map(|limit| Arg::test_only((limit.0 / unit.0).to_string()));
+        std::iter::once(self.device.clone()).chain(count)
+    }
+
+    fn block_size(&self, prefix: &str) -> Result<Option<Size>, String> {
+        let Some(text) = self.values("-b").filter_map(|value| value.strip_prefix(prefix)).last()
+        else {
+            return Ok(None);
+        };
+        let size = text.parse().map(Size).or_else(|_| text.parse::<Size>()).ok();
+        let size = size.filter(|size| size.0.is_power_of_two() && *size <= Size::kib(64));
+        size.map(Some).ok_or_else(|| format!("`{text}` is no block size"))
+    }
+}
+
+/// Refuses mkfs options that would defeat a safety check or name a second device.
+pub fn check_options(filesystem: Filesystem, options: &str) -> Result<(), String> {
+    driver(filesystem).map_or(Ok(()), |driver| driver.grammar.read(options).map(drop))
+}
+
+pub(super) fn removed_option(spec: &Spec) -> Option<String> {
+    let removed = driver(spec.filesystem)?.removed_options;
+    let mut keys = spec.mount_options.split(',').filter_map(|option| option.split('=').next());
+    let (option, version) = keys.find_map(|key| removed.iter().find(|(name, _)| *name == key))?;
+    Some(format!("{} lost the mount option `{option}` in Linux {version}", spec.filesystem))
+}
+
+pub(super) fn make_and_mount(spec: &Spec, token: Token) -> Result<Vec<Step>, String> {
+    let (filesystem, target) = (spec.filesystem, spec.top());
+    let Some(driver) = driver(filesystem) else { return Ok(Vec::new()) };
+    let limit = spec.member_size.filter(|_| target == Target::Members);
+    let Mkfs { args, stripe } = (driver.mkfs)(Request {
+        token,
+        device: Arg::Device(target),
+        stride: spec
+            .stride
+            .zip(spec.chunk)
+            .map(|(stride, chunk)| (stride, chunk, spec.stripe_width())),
+        settings: driver.grammar.read(&spec.mkfs_options)?,
+        limit,
+    })?;
+    let mut mkfs = Step::run(Phase::Mkfs, driver.program, args);
+    if driver.read_stripe.is_some() {
+        mkfs = mkfs.check(Check::Stripe { target, filesystem, expected: stripe });
+    }
+
+    let given = spec.mount_options.as_str();
+    let options = match driver.quiet_option {
+        Some(quiet) => Arg::either(format!("{quiet},{given}"), given),
+        None => given.into(),
+    };
+    let is_shown = |option: &&str| {
+        let matches =
+            |known: &&str| known == option || known.ends_with('=') && option.starts_with(known);
+        SHOWN_BY_ALL.iter().chain(driver.shown_options).any(matches)
+    };
+    let shown = given.split(',').filter(is_shown).map(str::to_owned).collect();
+    let name = filesystem.to_string();
+    let args =
+        ["-t".into(), name.into(), "-o".into(), options, Arg::Device(target), Arg::MountPoint];
+    let mount = Step::run(Phase::Mount, "mount", args).undo(Undo::Unmount).check(Check::Mounted {
+        target,
+        filesystem,
+        options: shown,
+        at_most: limit,
+    });
+    Ok(vec![mkfs, mount])
+}

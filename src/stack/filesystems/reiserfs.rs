@@ -1,0 +1,40 @@
+//! ReiserFS, which left Linux in 6.13.
+
+use super::{Driver, Grammar, Mkfs, Request};
+use crate::model::Size;
+
+pub static REISERFS: Driver = Driver {
+    program: "mkfs.reiserfs",
+    package: "reiserfsprogs",
+    smallest: Size::mib(40),
+    reserved: Size::mib(33),
+    read_stripe: None,
+    ignored_options: &[],
+    grammar: Grammar {
+        switches: "dfqV",
+        long_switches: &[],
+        forbidden: &[
+            "-j",
+            "--journal-device",
+            "-o",
+            "--journal-offset",
+            "-u",
+            "--uuid",
+            "-B",
+            "--badblocks",
+            "-f",
+        ],
+    },
+    mkfs,
+    shown_options: &["notail", "data=journal", "data=writeback", "barrier=none"],
+    removed_options: &[],
+    quiet_option: None,
+};
+
+fn mkfs(request: Request) -> Result<Mkfs, String> {
+    let block = request.block_size("")?.unwrap_or(Size::kib(4));
+    let mut args = vec!["-q".into()];
+    args.extend(request.test_only_uuid("-u"));
+    args.extend(request.users_args().chain(request.device_and_size(block)));
+    Ok(Mkfs { args, stripe: None })
+}

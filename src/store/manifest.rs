@@ -1,0 +1,83 @@
+//! What a result folder says about itself. Fields may be added, never changed.
+
+use std::{fs, path::Path};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::MANIFEST;
+use crate::model::{
+    Benchmark, Budget, Configuration, DeviceKind, Machine, Shard, Skip, Trial, Weights, bad_input,
+};
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    format: u32,
+    written_by: String,
+    pub name: String,
+    /// `None` for imported runs.
+    pub sweep: Option<SweepRecord>,
+    /// One for each host that has run trials here.
+    pub machines: Vec<Machine>,
+    pub skipped: Vec<Skip>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SweepRecord {
+    pub description: Option<String>,
+    /// The sweep file as last run.
+    pub text: String,
+    /// Its axes, `exclude` and `include` in canonical form, only ever compared.
+    pub matrix: serde_json::Value,
+    pub seed: u64,
+    pub devices: DeviceKind,
+    pub benchmark: Benchmark,
+    pub goal: Weights,
+    pub baselines: Vec<Configuration>,
+    /// How many were planned, the skipped ones apart.
+    pub configurations: usize,
+    pub budget: Option<Budget>,
+    pub shard: Option<Shard>,
+    pub rehearsal: bool,
+}
+
+impl Manifest {
+    pub fn new(name: &str) -> Self {
+        Self {
+            format: FORMAT,
+            written_by: Trial::OUR_TOOL.into(),
+            name: name.into(),
+            sweep: None,
+            machines: Vec::new(),
+            skipped: Vec::new(),
+        }
+    }
+
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(MANIFEST).exists()
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u64,
+        }
+        let (path, shown) = (folder.join(MANIFEST), folder.display());
+        let bytes = fs::read(&path).map_err(|error| {
+            bad_input!(
+                "{shown} is not a result folder ({MANIFEST}: {error}); `run` and `import` make them"
+            )
+        })?;
+        let damaged = |error| bad_input!("{} is damaged: {error}", path.display());
+        let Versioned { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if format > FORMAT.into() {
+            return Err(bad_input!(
+                "{shown} has result format {format}, which is newer than this raidsweep's format \
+                 {FORMAT}; upgrade raidsweep"
+            ));
+        }
+        serde_json::from_slice(&bytes).map_err(damaged)
+    }
+}

@@ -1,0 +1,134 @@
+//! Several result folders as one.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::{Folder, Manifest, SweepRecord};
+use crate::model::{Machine, Shard, Skip, Trial, bad_input};
+
+pub struct Results {
+    pub name: String,
+    pub sweep: Option<SweepRecord>,
+    pub machines: Vec<Machine>,
+    pub trials: Vec<Trial>,
+    /// The configurations that no host ran.
+    pub skipped: Vec<Skip>,
+    pub missing_shards: Vec<Shard>,
+    pub warnings: Vec<String>,
+}
+
+impl Results {
+    /// For a verdict, which is about one sweep.
+    pub fn pool(paths: &[PathBuf]) -> Result<Self> {
+        let folders: Vec<_> = paths.iter().map(|path| Folder::read(path)).try_collect()?;
+        let sweeps = paths
+            .iter()
+            .zip(&folders)
+            .filter_map(|(path, one)| Some((path, one.manifest.sweep.as_ref()?)));
+        for ((one_path, one), (other_path, other)) in sweeps.tuple_windows() {
+            if let Some(difference) = one.difference_from(other) {
+                return Err(bad_input!(
+                    "{} and {} cannot be pooled, because their sweeps differ in {difference}; \
+                     `raidsweep compare` sets two folders side by side",
+                    one_path.display(),
+                    other_path.display()
+                ));
+            }
+        }
+        Self::join(folders)
+    }
+
+    /// For an export, which takes any rows.
+    pub fn gather(paths: &[PathBuf]) -> Result<Self> {
+        Self::join(paths.iter().map(|path| Folder::read(path)).try_collect()?)
+    }
+
+    fn join(folders: Vec<Folder>) -> Result<Self> {
+        let first = &folders.first().context("no result folder was named")?.manifest;
+        let sweeps = folders.iter().filter_map(|folder| folder.manifest.sweep.as_ref());
+        let shards = sweeps.clone().filter_map(|sweep| sweep.shard).collect_vec();
+        let count = shards.first().map_or(0, |shard| shard.count);
+        let all = (1..=count).map(|number| Shard { number, count });
+        let mut results = Self {
+            name: first.name.clone(),
+            sweep: sweeps.clone().next().cloned(),
+            missing_shards: all.filter(|shard| !shards.contains(shard)).collect(),
+            machines: Vec::new(),
+            trials: Vec::new(),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+        };
+        let mut copies = HashSet::new();
+        for Folder { manifest: Manifest { machines, skipped, .. }, trials, warnings } in folders {
+            // A folder named twice, or a copy of one, adds no evidence.
+            if !results.trials.is_empty() && copies.is_empty() {
+                copies.extend(
+                    results.trials.iter().filter_map(|trial| serde_json::to_string(trial).ok()),
+                );
+            }
+            results.add(trials, &mut copies);
+            results.skipped.extend(skipped);
+            results.warnings.extend(warnings);
+            for machine in machines {
+                if results.machines.iter().all(|known| known.host != machine.host) {
+                    results.machines.push(machine);
+                }
+            }
+        }
+        let mut covered: HashSet<_> =
+            results.trials.iter().map(|trial| &trial.configuration).collect();
+        let skipped = results.skipped.iter().filter(|skip| covered.insert(&skip.configuration));
+        results.skipped = skipped.cloned().collect();
+        Ok(results)
+    }
+
+    /// A second run of a sweep on one host becomes further repeats, so that no trial hides another.
+    fn add(&mut self, trials: Vec<Trial>, copies: &mut HashSet<String>) {
+        if self.trials.is_empty() {
+            self.trials = trials;
+            return;
+        }
+        let series_offset =
+            self.trials.iter().filter_map(|trial| trial.series).max().map_or(0, |last| last + 1);
+        let mut repeats: HashMap<_, Vec<u32>> = HashMap::new();
+        let key = |trial: &Trial| (trial.host.clone(), trial.configuration.clone(), trial.series);
+        for trial in &self.trials {
+            repeats.entry(key(trial)).or_default().push(trial.repeat);
+        }
+        for mut trial in trials {
+            if serde_json::to_string(&trial).is_ok_and(|text| !copies.insert(text)) {
+                continue;
+            }
+            trial.series = trial.series.map(|series| series + series_offset);
+            let taken = repeats.entry(key(&trial)).or_default();
+            if taken.contains(&trial.repeat) {
+                trial.repeat = taken.iter().max().map_or(1, |last| last + 1);
+            }
+            taken.push(trial.repeat);
+            self.trials.push(trial);
+        }
+    }
+}
+
+impl SweepRecord {
+    /// The first way in which this sweep measures other things than `other`.
+    fn difference_from(&self, other: &Self) -> Option<&'static str> {
+        let shards = |sweep: &Self| sweep.shard.map(|shard| (shard.count, sweep.seed));
+        let differences = [
+            (self.rehearsal != other.rehearsal, "being a rehearsal"),
+            (self.devices != other.devices, "the kind of devices"),
+            (
+                self.benchmark.workloads != other.benchmark.workloads,
+                "the workloads and their sizes",
+            ),
+            (self.matrix != other.matrix, "the matrix"),
+            (shards(self) != shards(other), "how the shards were dealt"),
+        ];
+        differences.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
+    }
+}

@@ -1,0 +1,93 @@
+//! Writes a result folder, so that a crash or a full disk costs one trial at most.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde::de::IgnoredAny;
+
+use super::{Folder, MANIFEST, Manifest, TRIALS};
+use crate::{
+    host::files,
+    model::{Trial, bad_input, refuse},
+};
+
+/// Holds the folder's lock.
+pub struct Writer {
+    folder: PathBuf,
+    trials: File,
+    /// The folders that we made, innermost first.
+    created: Vec<PathBuf>,
+}
+
+impl Writer {
+    /// Also returns what the folder already holds.
+    pub fn open(folder: &Path) -> Result<(Self, Option<Folder>)> {
+        let shown = folder.display();
+        let resumes = Manifest::exists_in(folder);
+        let taken = |name: &&str| fs::metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
+        if resumes {
+            Manifest::read(folder)?;
+        } else if let Some(name) = [TRIALS, "report.html", "plots"].into_iter().find(taken) {
+            return Err(bad_input!("{shown} holds {name} but no {MANIFEST}; choose another --out"));
+        }
+        let missing = folder.ancestors().take_while(|above| *above != "" && !above.exists());
+        let created = missing.map(PathBuf::from).collect();
+        files::create_folder(folder)?;
+        let trials = files::try_lock(&folder.join(TRIALS))?
+            .ok_or_else(|| refuse!("another raidsweep is writing to {shown}"))?;
+        let writer = Self { folder: folder.into(), trials, created };
+        Ok((writer, resumes.then(|| Folder::read(folder)).transpose()?))
+    }
+
+    pub fn save(&mut self, manifest: &Manifest) -> Result<()> {
+        self.mend_last_line()?;
+        files::replace(&self.folder.join(MANIFEST), &serde_json::to_vec_pretty(manifest)?)
+    }
+
+    /// A torn line would swallow the next one.
+    fn mend_last_line(&mut self) -> Result<()> {
+        let bytes = fs::read(self.folder.join(TRIALS))?;
+        let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        if serde_json::from_slice::<IgnoredAny>(&bytes[whole..]).is_ok() {
+            self.trials.write_all(b"\n")?;
+        } else {
+            self.trials.set_len(whole as u64)?;
+        }
+        Ok(())
+    }
+
+    pub fn append(&mut self, trials: &[Trial]) -> Result<()> {
+        let mut lines = Vec::new();
+        for trial in trials {
+            serde_json::to_writer(&mut lines, trial)?;
+            lines.push(b'\n');
+        }
+        let before = self.trials.metadata()?.len();
+        let written = self.trials.write_all(&lines).and_then(|()| self.trials.sync_data());
+        if written.is_err() {
+            self.trials.set_len(before).ok();
+        }
+        written.with_context(|| {
+            let path = self.folder.join(TRIALS);
+            format!("cannot write {}; mend that, and run the same command to go on", path.display())
+        })
+    }
+
+    pub fn discard_trials(&mut self) -> Result<()> {
+        Ok(self.trials.set_len(0)?)
+    }
+}
+
+impl Drop for Writer {
+    /// A run that was refused leaves nothing behind.
+    fn drop(&mut self) {
+        if !Manifest::exists_in(&self.folder) {
+            fs::remove_file(self.folder.join(TRIALS)).ok();
+            self.created.iter().try_for_each(fs::remove_dir).ok();
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A sweep file, from YAML to typed values, with errors that point at the line.
+
+mod devices;
+mod document;
+mod matrix;
+pub mod schema;
+mod workloads;
+mod yaml;
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Error, Result};
+pub use devices::{Devices, VirtualDisks};
+use document::{Document, Fields, Node};
+pub use matrix::{Matrix, Selector};
+pub use workloads::{Settings, data_size, file_count};
+
+use crate::{
+    host::files,
+    model::{Axis, Budget, Goal, Hooks, Size, Weights, spelling},
+};
+
+const LARGEST_FILE: Size = Size::mib(1);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
+
+const KEYS: [&str; 14] = [
+    "name",
+    "description",
+    "seed",
+    "timeout",
+    "devices",
+    "matrix",
+    "parameters",
+    "exclude",
+    "include",
+    "benchmark",
+    "goal",
+    "baseline",
+    "budget",
+    "hooks",
+];
+
+#[derive(Debug)]
+pub struct Sweep {
+    pub name: String,
+    pub description: Option<String>,
+    pub seed: u64,
+    /// For one step or workload.
+    pub timeout: Duration,
+    pub devices: Devices,
+    pub matrix: Matrix,
+    pub settings: Settings,
+    pub goal: Weights,
+    pub baseline: Vec<(Axis, String)>,
+    pub budget: Option<Budget>,
+    pub hooks: Hooks,
+    document: Document,
+}
+
+impl Sweep {
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(path, &files::read_text(path, LARGEST_FILE)?)
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let document = Document::parse(&path.display().to_string(), text)?;
+        let top = document.root().fields(&KEYS)?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name = top.parse("name", name)?.unwrap_or(stem);
+        let devices = Devices::parse(top.require("devices")?)?;
+        let matrix = Matrix::parse(&top, &devices)?;
+        let settings = Settings::parse(top.get("benchmark"))?;
+        let baseline = top.get("baseline").map(|node| matrix.point(node)).transpose()?;
+        // Taken from the name, so that every shard of a sweep deals the trials alike.
+        let default_seed = crc32fast::hash(name.as_bytes()).into();
+        let seed = top.parse("seed", |text| spelling::count(text, 0..=u64::MAX))?;
+        let default_timeout = DEFAULT_TIMEOUT.max(settings.longest_duration() * 2);
+        Ok(Self {
+            name,
+            description: top.get("description").map(Node::text).transpose()?.map(str::to_owned),
+            seed: seed.unwrap_or(default_seed),
+            timeout: top.parse("timeout", spelling::duration)?.unwrap_or(default_timeout),
+            goal: top
+                .get("goal")
+                .map(|node| goal(node, &settings))
+                .transpose()?
+                .unwrap_or_default(),
+            baseline: baseline.unwrap_or_default(),
+            budget: top.get("budget").map(budget).transpose()?,
+            hooks: top.get("hooks").map(hooks).transpose()?.unwrap_or_default(),
+            devices,
+            matrix,
+            settings,
+            document,
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        self.document.text()
+    }
+
+    /// An error found after parsing, shown at a path of keys and list positions.
+    pub fn error(&self, path: &[&str], message: impl AsRef<str>) -> Error {
+        self.document.error(path, message)
+    }
+}
+
+fn name(text: &str) -> Result<String, String> {
+    let escapes = text.contains(['/', '\\']) || text.starts_with('.');
+    if escapes || text.contains(char::is_control) || text.len() > 200 {
+        return Err("the name also names the result folder, so it is one line of at most 200 \
+                    bytes, with no slash and no leading dot"
+            .into());
+    }
+    Ok(text.into())
+}
+
+fn goal(node: &Node, settings: &Settings) -> Result<Weights> {
+    let workloads = settings.names();
+    let mut weights = Weights::new();
+    let entries = if node.is_map() {
+        let weigh = |(key, node): (_, Node<'_>)| Ok((key, node.parse(Goal::parse_weight)?));
+        node.entries()?.into_iter().map(weigh).collect::<Result<Vec<_>>>()?
+    } else {
+        node.items()?.iter().map(|item| Ok((item.text()?, 1.0))).collect::<Result<_>>()?
+    };
+    weights.extend(entries.into_iter().map(|(key, weight)| (key.to_owned(), weight)));
+    Goal::new(&weights, &workloads).map_err(|cause| node.error(cause))?;
+    Ok(weights)
+}
+
+fn budget(node: &Node) -> Result<Budget> {
+    match node.fields(&["time", "trials"])?.only()? {
+        ("time", time) => time.parse(spelling::duration).map(Budget::Time),
+        (_, trials) => {
+            Ok(Budget::Trials(trials.parse(|text| spelling::count(text, 1..=1_000_000))? as usize))
+        }
+    }
+}
+
+fn hooks(node: &Node) -> Result<Hooks> {
+    let commands = |fields: &Fields, key| -> Result<Vec<String>> {
+        let items = fields.get(key).map(Node::items).transpose()?.unwrap_or_default();
+        items.iter().map(|item| Ok(item.text()?.to_owned())).collect()
+    };
+    let fields = node.fields(&["before_trial", "after_trial"])?;
+    Ok(Hooks {
+        before_trial: commands(&fields, "before_trial")?,
+        after_trial: commands(&fields, "after_trial")?,
+    })
+}

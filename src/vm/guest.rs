@@ -1,0 +1,114 @@
+//! The host's side of a sweep in a guest.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::{
+    Disks, Kernel, Qemu,
+    agent::{Report, Request},
+};
+use crate::{
+    host::Heard,
+    model::{Disk, Engine, Status, Trial},
+    run::{Event, Order, Outcome, Rig, Stop},
+    stack::{CACHE_TYPE, shell_word},
+    sweep::VirtualDisks,
+};
+
+/// The agent speaks every second, so this much silence is a hang. `timeout:` can shorten it.
+const LONGEST_SILENCE: Duration = Duration::from_secs(180);
+const SHORTEST_SILENCE: Duration = Duration::from_secs(30);
+
+pub struct Guest {
+    qemu: Qemu,
+    patience: Duration,
+    pub engine: Engine,
+}
+
+pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
+    let iops = shape.iops.map(|iops| format!("{iops} IOPS"));
+    let bandwidth = shape.bandwidth.map(|rate| format!("{rate}/s"));
+    let model = ["virtual".into()].into_iter().chain(iops).chain(bandwidth).join(", ");
+    let disk = |number: u64| Disk {
+        path: format!("/dev/vd{}", char::from(b'a' + ((number - 1) % 26) as u8)),
+        id: Disks::serial(number),
+        size: shape.size,
+        model: Some(model.clone()),
+        has_queue: true,
+        cache_attribute: Some(CACHE_TYPE.into()),
+        discards: true,
+        ..Disk::default()
+    };
+    (1..=shape.count).map(disk).collect()
+}
+
+impl Guest {
+    pub fn boot(kernel: &Kernel, shape: VirtualDisks, timeout: Duration) -> Result<Self> {
+        let (folder, program) = (std::env::current_dir()?, std::env::current_exe()?);
+        let engine = std::env::var("RAIDSWEEP_ENGINE").unwrap_or_default();
+        let words = [folder.to_string_lossy(), engine.into(), program.to_string_lossy()];
+        let [folder, engine, program] = words.each_ref().map(|word| shell_word(word));
+        let command =
+            format!("cd {folder}\nRAIDSWEEP_ENGINE={engine} {program} agent <&3 >&3 3>&-\n");
+        let qemu = Qemu::boot(kernel, &Disks { shape, images: Vec::new() }, &command)?;
+        let patience = timeout.clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
+        let mut guest = Self { qemu, patience, engine: Engine::Threads };
+        match guest.hear("while booting")? {
+            Report::Ready(engine) => guest.engine = engine,
+            _ => bail!("the guest spoke out of turn"),
+        }
+        Ok(guest)
+    }
+
+    fn hear(&self, when: &str) -> Result<Report> {
+        match self.qemu.line.hear(self.patience)? {
+            Heard::Message(Report::Broken(cause)) => {
+                Err(self.qemu.failure(&format!("the guest failed {when}: {cause}")))
+            }
+            Heard::Message(report) => Ok(report),
+            Heard::HungUp => Err(self.qemu.failure(&format!("the guest stopped {when}"))),
+            Heard::Silence => {
+                let seconds = self.patience.as_secs();
+                Err(self.qemu.failure(&format!("the guest hung {when}, silent for {seconds} s")))
+            }
+        }
+    }
+
+    fn relay(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        self.qemu.line.say(&Request::Trial(order.clone()))?;
+        let mut last_news = Instant::now();
+        loop {
+            match self.hear("during a trial")? {
+                Report::Outcome(outcome) => return Ok(*outcome),
+                Report::Event(event) => {
+                    tell(event);
+                    last_news = Instant::now();
+                }
+                // The guest keeps its own time limits, unless its trial loop is what hangs.
+                _ if last_news.elapsed() > 2 * order.timeout + self.patience => {
+                    return Err(self.qemu.failure("the guest hung during a trial"));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Rig for Guest {
+    fn trial(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        let blank = order.blank_trial();
+        self.relay(order, tell).or_else(|error| {
+            crate::host::signals::check()?;
+            let reason = format!("{error:#}");
+            let trial = Trial { status: Status::Failed, reason: Some(reason.clone()), ..blank };
+            Ok(Outcome { trial: Some(trial), stop: Some(Stop::Failure(reason)) })
+        })
+    }
+
+    /// Nothing in the guest is worth a shutdown.
+    fn finish(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}
