@@ -1,7 +1,14 @@
+//! raidsweep. Each folder imports only from those before it: model, host, sweep, stack, plan,
+//! scratch, bench, store, import, analysis, search, run, vm, report, cli.
+
+mod analysis;
 mod bench;
+mod cli;
 mod host;
+mod import;
 mod model;
 mod plan;
+mod report;
 mod run;
 mod scratch;
 mod search;
@@ -9,4 +16,7 @@ mod stack;
 mod store;
 mod sweep;
 mod vm;
-fn main() {}
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -21,7 +21,7 @@ pub use choices::{Bitmap, Filesystem, InitialSync, Lvm, Precondition, State, Str
 pub use configuration::{Configuration, baselines, varying_axes};
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
-pub use goal::{Figure, Goal, Weights};
+pub use goal::{Figure, Goal, Term, Weights};
 pub use level::{Layout, Level};
 pub use machine::{DeviceKind, Disk, Machine};
 pub use record::{Engine, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};

@@ -73,7 +73,10 @@ pub enum Engine {
 }
 
 /// Why a search under a budget ran a trial.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Search,
@@ -111,7 +114,38 @@ pub struct Measurement {
     pub files: Option<u64>,
 }
 
+/// One of a measurement's numbers, by its column's name.
+pub struct Field {
+    pub name: &'static str,
+    pub get: fn(&Measurement) -> Option<f64>,
+    pub set: fn(&mut Measurement, Option<f64>),
+}
+
+macro_rules! fields {
+    ($($name:ident),+) => {
+        &[$(Field { name: stringify!($name), get: |one| one.$name, set: |one, value| one.$name = value }),+]
+    };
+}
+
 impl Measurement {
+    pub const FIGURES: &[Field] = fields![
+        bytes_per_s,
+        ops_per_s,
+        seconds,
+        cpu_percent,
+        latency_p50_us,
+        latency_p99_us,
+        latency_p999_us,
+        latency_max_us,
+        disk_read_bytes,
+        disk_written_bytes,
+        parity_read_bytes,
+        write_amplification,
+        member_balance,
+        span_percent,
+        rebuild_bytes_per_s
+    ];
+
     pub fn rate(&self) -> Option<f64> {
         self.bytes_per_s.or(self.ops_per_s).filter(|rate| *rate > 0.0)
     }

@@ -100,6 +100,23 @@ pub fn printable(text: &str) -> String {
     )
 }
 
+/// Whether a spreadsheet would run this cell, once any apostrophes before it are gone.
+fn is_formula(text: &str) -> bool {
+    text.trim_start_matches('\'')
+        .trim_start_matches(' ')
+        .starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
+}
+
+/// A CSV cell that stays text in a spreadsheet.
+pub fn disarm(text: String) -> String {
+    if is_formula(&text) { format!("'{text}") } else { text }
+}
+
+/// Undoes [`disarm`].
+pub fn rearm(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
+}
+
 /// `1 trial`, `2 trials`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
-    model::{DeviceKind, Machine, Shard, Status, Workload, bad_input},
+    model::{DeviceKind, Engine, Machine, Shard, Status, Workload, bad_input},
     store::{Folder, SweepRecord},
 };
 
@@ -53,9 +53,6 @@ pub fn require_comparable(
     if let Some(known) = known {
         compare("host", known.host.clone(), machine.host.clone());
         compare("kernel", known.kernel.clone(), machine.kernel.clone());
-        if let (Some(was), Some(is)) = (known.engine, machine.engine) {
-            compare("engine", was.to_string(), is.to_string());
-        }
         if sweep.devices == DeviceKind::Vm {
             compare("memory", known.memory.rounded(), machine.memory.rounded());
         }
@@ -71,6 +68,16 @@ pub fn require_comparable(
          start afresh with another --out; `raidsweep compare` sets two folders side by side",
         differences.concat()
     ))
+}
+
+/// The engine of the earlier trials, since a sweep never changes it; or else the `best` one.
+pub fn engine(earlier: Option<&Folder>, best: Engine) -> Result<Engine> {
+    match earlier.and_then(|earlier| earlier.manifest.machines.first()?.engine) {
+        Some(Engine::IoUring) if best == Engine::Threads => Err(bad_input!(
+            "the earlier trials used the engine io_uring, and now only threads are allowed; allow it again, or start afresh with another --out"
+        )),
+        engine => Ok(engine.unwrap_or(best)),
+    }
 }
 
 /// In any order, since names move.

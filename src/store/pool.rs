@@ -9,13 +9,17 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Folder, Manifest, SweepRecord};
-use crate::model::{Machine, Shard, Skip, Trial, bad_input};
+use crate::model::{Configuration, Machine, Shard, Skip, Trial, bad_input, baselines};
 
 pub struct Results {
     pub name: String,
     pub sweep: Option<SweepRecord>,
     pub machines: Vec<Machine>,
     pub trials: Vec<Trial>,
+    /// How many configurations could have been run.
+    pub planned: usize,
+    /// One for each combination of conditions.
+    pub baselines: Vec<Configuration>,
     /// The configurations that no host ran.
     pub skipped: Vec<Skip>,
     pub missing_shards: Vec<Shard>,
@@ -58,6 +62,8 @@ impl Results {
             name: first.name.clone(),
             sweep: sweeps.clone().next().cloned(),
             missing_shards: all.filter(|shard| !shards.contains(shard)).collect(),
+            planned: 0,
+            baselines: Vec::new(),
             machines: Vec::new(),
             trials: Vec::new(),
             skipped: Vec::new(),
@@ -84,6 +90,13 @@ impl Results {
             results.trials.iter().map(|trial| &trial.configuration).collect();
         let skipped = results.skipped.iter().filter(|skip| covered.insert(&skip.configuration));
         results.skipped = skipped.cloned().collect();
+        let measured = results.trials.iter().map(|trial| &trial.configuration).unique();
+        (results.planned, results.baselines) = match &results.sweep {
+            Some(sweep) => (sweep.configurations, sweep.baselines.clone()),
+            None => {
+                (measured.clone().count(), baselines(measured.filter(|one| !one.is_empty()), &[]))
+            }
+        };
         Ok(results)
     }
 

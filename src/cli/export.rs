@@ -1,0 +1,40 @@
+use std::{io::IsTerminal, path::PathBuf};
+
+use anyhow::Result;
+
+use super::{output, report::format_of};
+use crate::{
+    model::bad_input,
+    report::export::{self, Format},
+    store::Results,
+};
+
+/// Write every measurement, one row for each workload of each trial
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  raidsweep export results/demo --format csv --output demo.csv")]
+pub struct Args {
+    /// Result folders
+    #[arg(required = true)]
+    results: Vec<PathBuf>,
+    /// [default: by the output's extension, else csv]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write it to this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let file = self.output.as_deref();
+        let format = format_of(self.format, file).unwrap_or(Format::Csv);
+        if format == Format::Parquet && file.is_none() && std::io::stdout().is_terminal() {
+            return Err(bad_input!("parquet is not for a terminal; add --output FILE"));
+        }
+        let results = Results::gather(&self.results)?;
+        results.warnings.iter().for_each(|warning| output::warn(warning));
+        let mut bytes = Vec::new();
+        export::write(&results.trials, &results.skipped, format, &mut bytes)?;
+        output::deliver(bytes, file)
+    }
+}

@@ -1,0 +1,215 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Error, Result};
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{TextOrJson, output, survey::Survey};
+use crate::{
+    model::{
+        Budget, Configuration, Machine, Status, Token,
+        spelling::{counted, printable, roughly},
+        varying_axes,
+    },
+    plan::{Plan, estimate},
+    report::{Table, terminal},
+    stack::{self, Names, Spec},
+    store::{Folder, Manifest},
+    sweep::Sweep,
+};
+
+/// Show what a sweep would run and how long that takes. Needs no root and changes nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  raidsweep plan sweep.yaml --commands")]
+pub struct Args {
+    /// The sweep file
+    sweep: PathBuf,
+    /// Also show the commands that build each configuration
+    #[arg(long)]
+    commands: bool,
+    #[arg(long, default_value = "text")]
+    format: TextOrJson,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let sweep = Sweep::load(&self.sweep)?;
+        let Survey { machine, obstacle } = Survey::of(&sweep)?;
+        let plan = Plan::new(&sweep, &machine, None)?;
+        if let Some(obstacle) = obstacle {
+            output::warn(&format!(
+                "this sweep cannot run here as it is, so sizes, drivers and tools are unchecked: {obstacle:#}"
+            ));
+        }
+        plan.notes.iter().for_each(|note| output::warn(note));
+        let correction = correction(&sweep, &machine);
+        let cost = Cost::of(&sweep, &plan, &machine, correction);
+        let commands = |one| if self.commands { commands(one, &machine) } else { Ok(Vec::new()) };
+        let commands: Vec<_> = plan.configurations.iter().map(commands).try_collect()?;
+        match self.format {
+            TextOrJson::Text => {
+                output::print(text(&sweep, &plan, &commands, &cost, correction.is_some()))?
+            }
+            TextOrJson::Json => output::json(&json!({
+                "configurations": plan.configurations,
+                "skipped": plan.skipped,
+                "trials": cost.trials,
+                "estimated_seconds": cost.seconds.round(),
+                "workloads": plan.benchmark.workloads,
+                "baselines": plan.baselines,
+                "hooks": sweep.hooks,
+                "warnings": plan.notes,
+                "commands": self.commands.then_some(commands),
+            }))?,
+        }
+        require_work(&plan)
+    }
+}
+
+pub fn require_work(plan: &Plan) -> Result<()> {
+    let reasons = plan.skipped.iter().map(|skip| &skip.reason).unique().take(5);
+    anyhow::ensure!(
+        !plan.configurations.is_empty(),
+        "nothing is left to run:\n  {}",
+        reasons.into_iter().join("\n  ")
+    );
+    Ok(())
+}
+
+struct Cost {
+    trials: usize,
+    seconds: f64,
+}
+
+impl Cost {
+    fn of(sweep: &Sweep, plan: &Plan, machine: &Machine, correction: Option<f64>) -> Self {
+        let round: f64 = plan
+            .configurations
+            .iter()
+            .map(|one| estimate::guess(one, &plan.benchmark, machine))
+            .sum();
+        let each = round * correction.unwrap_or(1.0) / plan.configurations.len().max(1) as f64;
+        let trials =
+            (plan.configurations.len() * plan.benchmark.repeats as usize).min(match sweep.budget {
+                Some(Budget::Trials(trials)) => trials,
+                Some(Budget::Time(time)) => (time.as_secs_f64() / each).max(1.0) as usize,
+                None => usize::MAX,
+            });
+        Self { trials, seconds: each * trials as f64 }
+    }
+}
+
+/// From the trials that this host ran on the same kind of devices, in the folders under `results`.
+/// The sweep's own say the most.
+pub fn correction(sweep: &Sweep, machine: &Machine) -> Option<f64> {
+    let from = |path: &Path| {
+        let Manifest { sweep: earlier, machines, .. } = Manifest::read(path).ok()?;
+        let earlier = earlier.filter(|earlier| earlier.devices == sweep.devices.kind())?;
+        let then = machines.iter().find(|one| one.host == machine.host)?;
+        let trials = Folder::read(path).ok()?.trials;
+        estimate::correction(
+            &trials.iter().filter(|trial| trial.status == Status::Ok).collect_vec(),
+            &earlier.benchmark,
+            then,
+        )
+    };
+    from(&Path::new("results").join(&sweep.name)).or_else(|| {
+        let mut all = fs::read_dir("results")
+            .ok()?
+            .flatten()
+            .filter_map(|entry| from(&entry.path()))
+            .collect_vec();
+        all.sort_by(f64::total_cmp);
+        all.get(all.len() / 2).copied()
+    })
+}
+
+fn commands(configuration: &Configuration, machine: &Machine) -> Result<Vec<String>> {
+    let Some(spec) = Spec::of(configuration) else { return Ok(Vec::new()) };
+    let token = Token(uuid::Uuid::nil());
+    let array = format!("/dev/md/{}", token.name());
+    let names = Names {
+        members: machine
+            .disks
+            .iter()
+            .take(spec.members as usize)
+            .map(|disk| stack::shell_word(&disk.path).into())
+            .collect(),
+        new_array: array.clone(),
+        array: Some(array),
+        volume: Some(format!("/dev/mapper/{}", token.volume_name())),
+        mount_point: format!("/run/raidsweep-{}", token.name()),
+    };
+    Ok(stack::steps(&spec, token)
+        .map_err(Error::msg)?
+        .iter()
+        .filter_map(|step| names.describe(step))
+        .collect())
+}
+
+fn text(
+    sweep: &Sweep,
+    plan: &Plan,
+    commands: &[Vec<String>],
+    cost: &Cost,
+    calibrated: bool,
+) -> String {
+    let axes = varying_axes(
+        plan.configurations.iter().chain(plan.skipped.iter().map(|skip| &skip.configuration)),
+    );
+    let mut lines = vec!["Configurations:".to_owned()];
+    for (configuration, commands) in plan.configurations.iter().zip(commands) {
+        let mark = if plan.baselines.contains(configuration) { "  (baseline)" } else { "" };
+        lines.push(printable(&format!("  {}{mark}", configuration.label(&axes))));
+        lines.extend(commands.iter().map(|command| printable(&format!("      {command}"))));
+    }
+    if !plan.skipped.is_empty() {
+        lines.push("\nSkipped:".into());
+        lines.extend(plan.skipped.iter().map(|skip| {
+            terminal::paragraph(
+                "  ",
+                &format!("{}: {}", skip.configuration.label(&axes), skip.reason),
+            )
+        }));
+    }
+    let mut workloads = Table::new(["workload", "what it does"]);
+    plan.benchmark
+        .workloads
+        .iter()
+        .for_each(|one| workloads.push([one.name.clone(), one.to_string()]));
+    lines.push(format!("\n{}", terminal::table(&workloads)));
+    for (name, hooks) in
+        [("before_trial", &sweep.hooks.before_trial), ("after_trial", &sweep.hooks.after_trial)]
+    {
+        lines.extend((!hooks.is_empty()).then(|| {
+            format!("\nThe {name} hook, which a shell runs with your rights, root's on disks:")
+        }));
+        lines.extend(
+            hooks.iter().flat_map(|hook| hook.lines()).map(|line| format!("  {}", printable(line))),
+        );
+    }
+    let all = plan.configurations.len() * plan.benchmark.repeats as usize;
+    let summary = format!(
+        "{}, {} skipped, {}: {}{}. About {}, {}.",
+        counted(plan.configurations.len(), "configuration"),
+        plan.skipped.len(),
+        counted(plan.benchmark.repeats as usize, "repeat"),
+        counted(cost.trials, "trial"),
+        if cost.trials < all {
+            format!(" of {all}, chosen by a search under the budget")
+        } else {
+            String::new()
+        },
+        roughly(cost.seconds),
+        if calibrated {
+            "going by this machine's earlier trials"
+        } else {
+            "as a guess for hard disks"
+        },
+    );
+    lines.push(format!("\n{}\n", terminal::paragraph("", &summary)));
+    lines.join("\n")
+}

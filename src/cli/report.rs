@@ -1,0 +1,104 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+
+use super::output;
+use crate::{
+    analysis::Analysis,
+    host::files,
+    model::{Goal, Size, Weights},
+    report::{Format, Report},
+    store::Results,
+};
+
+pub const PAGE: &str = "report.html";
+
+/// Give the verdict on one or more result folders, which are pooled
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  raidsweep report results/demo --goal big_reads=3 --goal block_write=1 --output reads.html"
+)]
+pub struct Args {
+    /// Result folders
+    #[arg(required = true)]
+    results: Vec<PathBuf>,
+    /// [default: by the output's extension, else text]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    goal: GoalArgs,
+    /// Write it to this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Render this handlebars template over the JSON. Values are escaped for HTML, unless --format says otherwise
+    #[arg(long, value_name = "FILE")]
+    template: Option<PathBuf>,
+    /// Also save the plots in this folder, as SVG and PNG. Markdown links to them
+    #[arg(long, value_name = "DIR")]
+    plots: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct GoalArgs {
+    /// What matters, in place of the sweep's own goal: db=2, or db.p99=1 for a latency
+    #[arg(long, value_name = "W=WEIGHT", value_parser = term)]
+    goal: Vec<(String, f64)>,
+}
+
+fn term(text: &str) -> Result<(String, f64), String> {
+    let (workload, weight) = text.rsplit_once('=').unwrap_or((text, "1"));
+    Ok((workload.trim().into(), Goal::parse_weight(weight.trim())?))
+}
+
+impl GoalArgs {
+    pub fn weights(&self) -> Weights {
+        self.goal.iter().cloned().collect()
+    }
+}
+
+/// The format that was asked for, or else the one that a file's name suggests.
+pub fn format_of<F: clap::ValueEnum>(asked: Option<F>, file: Option<&Path>) -> Option<F> {
+    asked.or_else(|| F::from_str(file?.extension()?.to_str()?, true).ok())
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let file = self.output.as_deref();
+        let template =
+            self.template.as_ref().map(|path| files::read_text(path, Size::mib(8))).transpose()?;
+        let results = Results::pool(&self.results)?;
+        let analysis = Analysis::of(&results, &self.goal.weights())?;
+        let report = Report::new(&results, &analysis);
+        let format = format_of(self.format, file);
+        output::no_colour_in(file);
+        let beside = |plots: &'_ Path| {
+            file.and_then(Path::parent)
+                .and_then(|folder| plots.strip_prefix(folder).ok())
+                .unwrap_or(plots)
+                .to_owned()
+        };
+        let text = match template {
+            Some(template) => report.render_template(&template, format)?,
+            None => report.render(
+                format.unwrap_or(Format::Text),
+                self.plots.as_deref().map(beside).as_deref(),
+            )?,
+        };
+        self.plots.iter().try_for_each(|folder| report.save_plots(folder))?;
+        output::deliver(text, file)
+    }
+}
+
+/// Writes a result folder's page and plots, and returns the verdict as text.
+pub fn save(results: &Results, folder: &Path) -> Result<String> {
+    let analysis = Analysis::of(results, &Weights::new())?;
+    let (report, plots) = (Report::new(results, &analysis), folder.join("plots"));
+    files::replace(&folder.join(PAGE), report.render(Format::Html, None)?.as_bytes())?;
+    // An earlier run's plots may be of axes that are gone.
+    fs::remove_dir_all(&plots).ok();
+    report.save_plots(&plots)?;
+    report.render(Format::Text, None)
+}

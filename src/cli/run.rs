@@ -1,0 +1,290 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, ensure};
+
+use super::{
+    clean, output,
+    plan::{correction, require_work},
+    progress::Progress,
+    report,
+    survey::{self, Survey},
+};
+use crate::{
+    bench,
+    host::signals,
+    model::{
+        DeviceKind, Engine, Fault, Goal, Hooks, Machine, Shard, Status, bad_input,
+        spelling::counted,
+    },
+    plan::Plan,
+    run::{Local, Order, Rig, Schedule, rehearsal, resume, run_trials},
+    scratch::Scratch,
+    store::{Folder, Manifest, Results, SweepRecord, Writer},
+    sweep::{Devices, Sweep, VirtualDisks},
+    vm::{Guest, Kernel},
+};
+
+/// Run or resume a sweep, print the verdict, and write the report. Erases the sweep's disks
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  raidsweep run sweep.yaml --rehearse\n  sudo raidsweep run sweep.yaml"
+)]
+pub struct Args {
+    /// The sweep file
+    sweep: PathBuf,
+    /// The result folder [default: results/NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Build each configuration once in a guest, on small virtual disks, without the hooks
+    #[arg(long, conflicts_with = "shard")]
+    rehearse: bool,
+    /// Run share K of N, into a result folder of its own [default: results/NAME-shard-K-of-N]
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let mut sweep = Sweep::load(&self.sweep)?;
+        if self.shard.is_some() && sweep.budget.is_some() {
+            let cause = "a search picks each trial from all before it, so it cannot be split; remove `budget` or --shard";
+            return Err(sweep.error(&["budget"], cause));
+        }
+        let folder = self.folder(&sweep);
+        let (mut machine, guest) = self.survey(&sweep)?;
+        let mut plan = Plan::new(&sweep, &machine, None)?;
+        require_work(&plan)?;
+
+        signals::catch()?;
+        let (mut writer, earlier) = Writer::open(&folder)?;
+        let earlier = self.keep(earlier, &mut writer, &folder)?;
+        if let Some(before) = earlier.as_ref().and_then(|earlier| earlier.manifest.sweep.as_ref()) {
+            plan = Plan::new(&sweep, &machine, Some(before.benchmark.size))?;
+        }
+        if self.rehearse {
+            rehearsal::shrink_benchmark(&mut plan.benchmark);
+            (sweep.hooks, sweep.budget) = (Hooks::default(), None);
+        }
+        plan.notes.iter().for_each(|note| output::warn(note));
+        let record = self.record(&sweep, &plan)?;
+        let goal = Goal::new(&sweep.goal, &sweep.settings.names()).map_err(Error::msg)?;
+        let mut schedule = Schedule::new(
+            &plan,
+            goal,
+            self.shard,
+            &machine,
+            correction(&sweep, &machine).filter(|_| !self.rehearse),
+        );
+        if let Some(budget) = sweep.budget {
+            schedule.limit_to(budget, sweep.seed);
+        }
+        if let Some(earlier) = &earlier {
+            resume::require_comparable(&folder, earlier, &record, &machine)?;
+            schedule.resume_after(&earlier.trials);
+            earlier.warnings.iter().for_each(|warning| output::warn(warning));
+            output::note(&format!(
+                "Resuming {} after {}",
+                folder.display(),
+                counted(schedule.progress().0, "trial")
+            ));
+        }
+        if guest.is_none() {
+            clean::recover_before_a_run()?;
+        }
+
+        let mut progress = Progress::new(if guest.is_some() {
+            "Booting the guest"
+        } else {
+            "Checking the devices"
+        });
+        let (mut rig, best) = rig(&sweep, guest, &machine, &folder)?;
+        let mut measure = || {
+            let engine = resume::engine(earlier.as_ref(), best)?;
+            machine.engine = Some(engine);
+            writer.save(&manifest(
+                &sweep.name,
+                record.clone(),
+                &plan,
+                &machine,
+                earlier.as_ref(),
+            ))?;
+            let order = Order {
+                host: machine.host.clone(),
+                configuration: Default::default(),
+                repeat: 0,
+                workloads: plan.benchmark.workloads.clone(),
+                engine,
+                timeout: sweep.timeout,
+                hooks: sweep.hooks.clone(),
+                emulated: record.devices.is_emulated(),
+                rehearsal: self.rehearse,
+            };
+            run_trials(&mut schedule, order, &mut *rig, &mut writer, &mut |event| {
+                progress.show(event)
+            })
+        };
+        let measured = measure();
+        let finished = rig.finish();
+        drop(progress);
+        // The first error is the one that the exit status tells of.
+        let mut errors =
+            [measured, finished, self.conclude(&folder)].into_iter().filter_map(Result::err);
+        let Some(first) = errors.next() else { return Ok(()) };
+        errors.for_each(|error| output::warn(&format!("{error:#}")));
+        Err(if Fault::is_interruption(&first) {
+            first.context("run the same command again to go on")
+        } else {
+            first
+        })
+    }
+
+    fn folder(&self, sweep: &Sweep) -> PathBuf {
+        let share = self.shard.map(|Shard { number, count }| format!("-shard-{number}-of-{count}"));
+        let folder = self
+            .out
+            .clone()
+            .unwrap_or(format!("results/{}{}", sweep.name, share.unwrap_or_default()).into());
+        if self.rehearse { folder.join("rehearsal") } else { folder }
+    }
+
+    /// The machine that runs the trials, with its disks if it is a guest.
+    fn survey(&self, sweep: &Sweep) -> Result<(Machine, Option<VirtualDisks>)> {
+        let Survey { mut machine, mut obstacle } = Survey::of(sweep)?;
+        let mut guest = if let Devices::Vm(shape) = sweep.devices { Some(shape) } else { None };
+        if self.rehearse {
+            // What is wrong for the real disks should show now.
+            Plan::new(sweep, &machine, None)?;
+            let count = machine.disks.len();
+            if count as u64 > VirtualDisks::MOST {
+                return Err(bad_input!(
+                    "a rehearsal has {} disks at most; rehearse with fewer",
+                    VirtualDisks::MOST
+                ));
+            }
+            let shape = *guest.insert(rehearsal::disks(count));
+            Survey { machine, obstacle } = Survey::of_guest(shape)?;
+            // Only a little of each is used, so their size is no limit to the plan.
+            machine.disks.iter_mut().for_each(|disk| disk.size = Default::default());
+        }
+        obstacle.map_or(Ok((machine, guest)), Err)
+    }
+
+    /// What the folder holds that this run goes on from.
+    fn keep(
+        &self,
+        earlier: Option<Folder>,
+        writer: &mut Writer,
+        folder: &Path,
+    ) -> Result<Option<Folder>> {
+        let Some(earlier) = earlier else { return Ok(None) };
+        let was_rehearsal = earlier.manifest.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal);
+        if was_rehearsal != self.rehearse {
+            return Err(bad_input!(
+                "{} would mix a rehearsal with real results; choose another --out",
+                folder.display()
+            ));
+        }
+        if self.rehearse || !resume::has_results(&earlier) {
+            writer.discard_trials()?;
+            return Ok(None);
+        }
+        Ok(Some(earlier))
+    }
+
+    fn record(&self, sweep: &Sweep, plan: &Plan) -> Result<SweepRecord> {
+        Ok(SweepRecord {
+            description: sweep.description.clone(),
+            text: sweep.text().into(),
+            matrix: serde_json::to_value(&sweep.matrix)?,
+            seed: sweep.seed,
+            devices: if self.rehearse { DeviceKind::Vm } else { sweep.devices.kind() },
+            benchmark: plan.benchmark.clone(),
+            goal: sweep.goal.clone(),
+            baselines: plan.baselines.clone(),
+            configurations: plan.configurations.len(),
+            budget: sweep.budget,
+            shard: self.shard,
+            rehearsal: self.rehearse,
+        })
+    }
+
+    /// Reports on what there is, however the run ended.
+    fn conclude(&self, folder: &Path) -> Result<()> {
+        if !Manifest::exists_in(folder) {
+            return Ok(());
+        }
+        let results = Results::pool(&[folder.into()])?;
+        let verdict = report::save(&results, folder)?;
+        let (failed, sound): (Vec<_>, Vec<_>) =
+            results.trials.iter().partition(|trial| trial.status != Status::Ok);
+        if self.rehearse {
+            let axes =
+                crate::model::varying_axes(results.skipped.iter().map(|skip| &skip.configuration));
+            results.skipped.iter().for_each(|skip| {
+                output::note(&format!(
+                    "skipped {}: {}",
+                    skip.configuration.label(&axes),
+                    skip.reason
+                ))
+            });
+            output::print(format!(
+                "Rehearsal: {} ok, {} failed, {} skipped\n",
+                sound.len(),
+                failed.len(),
+                results.skipped.len()
+            ))?;
+        } else {
+            output::print(verdict + "\n")?;
+        }
+        output::print(format!("Report: {}\n", folder.join(report::PAGE).display()))?;
+        ensure!(
+            failed.is_empty(),
+            "{} failed; the same command tries again",
+            counted(failed.len(), "trial")
+        );
+        Ok(())
+    }
+}
+
+/// Takes the devices. Also says which engine is the best there.
+fn rig(
+    sweep: &Sweep,
+    guest: Option<VirtualDisks>,
+    machine: &Machine,
+    folder: &Path,
+) -> Result<(Box<dyn Rig>, Engine)> {
+    if let Some(shape) = guest {
+        let guest = Guest::boot(&Kernel::find()?, shape, sweep.timeout)?;
+        let engine = guest.engine;
+        return Ok((Box::new(guest), engine));
+    }
+    let engine = bench::best_engine()?;
+    let local = match sweep.devices {
+        Devices::Loop { count, size } => {
+            Local::on_loops(count, size).context("cannot make the loop devices")?
+        }
+        Devices::Directory(_) => Local::without_devices()?,
+        _ => {
+            Local::on_scratch(Scratch::acquire(survey::disk_paths(sweep, &machine.host)?, folder)?)?
+        }
+    };
+    Ok((Box::new(local), engine))
+}
+
+fn manifest(
+    name: &str,
+    record: SweepRecord,
+    plan: &Plan,
+    machine: &Machine,
+    earlier: Option<&Folder>,
+) -> Manifest {
+    let mut manifest = Manifest::new(name);
+    let others = earlier
+        .iter()
+        .flat_map(|earlier| &earlier.manifest.machines)
+        .filter(|one| one.host != machine.host);
+    manifest.machines = others.chain([machine]).cloned().collect();
+    manifest.sweep = Some(record);
+    manifest.skipped = plan.skipped.clone();
+    manifest
+}

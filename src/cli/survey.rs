@@ -1,0 +1,126 @@
+//! The machine that a sweep would run on. Needs no root and changes nothing.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::{
+    host::{BlockDevice, drivers, files, machine},
+    model::{Disk, Machine, Size, bad_input},
+    scratch, stack,
+    sweep::{Devices, Sweep, VirtualDisks},
+    vm::{self, Kernel, Qemu},
+};
+
+pub struct Survey {
+    pub machine: Machine,
+    /// Why the sweep cannot run here, although it can be planned.
+    pub obstacle: Option<anyhow::Error>,
+}
+
+impl Survey {
+    pub fn of(sweep: &Sweep) -> Result<Self> {
+        let mut machine = machine::describe()?;
+        let unknown = |path: String| Disk {
+            id: path.clone(),
+            path,
+            has_queue: true,
+            discards: true,
+            cache_attribute: Some(String::new()),
+            ..Disk::default()
+        };
+        let mut obstacle = None;
+        match &sweep.devices {
+            Devices::Vm(shape) => return Self::of_guest(*shape),
+            Devices::Directory(paths) => {
+                for path in paths {
+                    let disk = directory(path).map_err(|error| obstacle = Some(error));
+                    machine.disks.push(disk.unwrap_or_else(|()| unknown(path.clone())));
+                }
+                return Ok(Self { machine, obstacle });
+            }
+            Devices::Loop { count, size } => {
+                let disk = |number| Disk {
+                    size: *size,
+                    cache_attribute: None,
+                    ..unknown(format!("loop{number}"))
+                };
+                machine.disks = (1..=*count).map(disk).collect();
+            }
+            Devices::Disks(_) | Devices::DisksByHost(_) => {
+                let describe =
+                    |path: &PathBuf| BlockDevice::at(path).map(|device| scratch::describe(&device));
+                match disk_paths(sweep, &machine.host)
+                    .and_then(|paths| paths.iter().map(describe).try_collect())
+                {
+                    Ok(disks) => machine.disks = disks,
+                    Err(error) => {
+                        let named = sweep.devices.disks_of(&machine.host).unwrap_or_default();
+                        let name = |index: usize| {
+                            named.get(index).map_or(format!("DISK{}", index + 1), |path| {
+                                path.display().to_string()
+                            })
+                        };
+                        machine.disks = (0..sweep.devices.count()).map(name).map(unknown).collect();
+                        return Ok(Self::elsewhere(machine, error));
+                    }
+                }
+            }
+        }
+        machine.tools = machine::tool_versions(stack::programs());
+        Ok(Self { machine, obstacle })
+    }
+
+    /// A sweep that is meant for another machine is planned as if that lacked nothing.
+    fn elsewhere(machine: Machine, obstacle: anyhow::Error) -> Self {
+        let tools =
+            stack::programs().into_iter().map(|program| (program.into(), String::new())).collect();
+        Self {
+            machine: Machine { drivers: drivers::every(), tools, memory: Size(0), ..machine },
+            obstacle: Some(obstacle),
+        }
+    }
+
+    pub fn of_guest(shape: VirtualDisks) -> Result<Self> {
+        let host = machine::describe()?;
+        let cpu = format!("{} (QEMU, {})", host.cpu, Qemu::accelerator());
+        let machine = Machine {
+            disks: vm::describe_disks(shape),
+            memory: shape.memory,
+            cores: Qemu::cores(),
+            cpu,
+            ..host
+        };
+        Ok(match Kernel::find() {
+            Ok(Kernel { release, drivers, .. }) => {
+                let tools = machine::tool_versions(stack::programs());
+                Self {
+                    machine: Machine { kernel: release, drivers, tools, ..machine },
+                    obstacle: None,
+                }
+            }
+            Err(error) => {
+                let mut survey = Self::elsewhere(machine, error);
+                survey.machine.memory = shape.memory;
+                survey
+            }
+        })
+    }
+}
+
+pub fn disk_paths<'a>(sweep: &'a Sweep, host: &str) -> Result<&'a [PathBuf]> {
+    let missing =
+        || sweep.error(&["devices", "disks"], format!("it names no disks for this host, {host}"));
+    sweep.devices.disks_of(host).ok_or_else(missing)
+}
+
+pub fn directory(path: &str) -> Result<Disk> {
+    if !Path::new(path).is_dir() {
+        return Err(bad_input!(
+            "{path} is not a directory; name one that exists, and that you may write in"
+        ));
+    }
+    let (_, size) = files::space(Path::new(path))?;
+    Ok(Disk { path: path.into(), id: path.into(), size, ..Disk::default() })
+}

@@ -1,0 +1,263 @@
+//! CSV with the columns of `export`: our own, as a spreadsheet saves it again, or a lab's.
+
+use std::collections::{HashMap, HashSet};
+
+use csv::StringRecord;
+use itertools::Itertools;
+
+use super::Import;
+use crate::model::{Axis, Configuration, Measurement, Size, Skip, Status, Trial, spelling};
+
+const OTHER_COLUMNS: [&str; 15] = [
+    "trial",
+    "host",
+    "label",
+    "repeat",
+    "workload",
+    "started_at",
+    "tool",
+    "engine",
+    "source",
+    "status",
+    "reason",
+    "flags",
+    "size",
+    "files",
+    "stage",
+];
+
+#[derive(Default)]
+struct Reader {
+    import: Import,
+    header: StringRecord,
+    columns: HashMap<&'static str, usize>,
+    axes: Vec<(Axis, usize)>,
+    /// Such a file is split by semicolons or tabs.
+    may_have_decimal_commas: bool,
+    decimal_mark: Option<char>,
+    /// Each trial's place in the import, and its workloads so far.
+    places: HashMap<String, usize>,
+    seen: HashSet<(usize, String)>,
+    /// For rows without axes: each name's latest series and repeat.
+    series: HashMap<[Option<String>; 2], (u32, u32)>,
+    canonical: HashMap<(usize, String), String>,
+    line: usize,
+}
+
+/// `None` if the text does not start with such a header.
+pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
+    let is_preamble =
+        |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("sep=");
+    let preamble = text.split_inclusive('\n').take_while(is_preamble).collect_vec();
+    let body = &text[preamble.iter().map(|line| line.len()).sum()..];
+    let (delimiter, mut records, header) =
+        [b',', b';', b'\t'].into_iter().find_map(|delimiter| {
+            let mut builder = csv::ReaderBuilder::new();
+            let mut records = builder
+                .delimiter(delimiter)
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(body.as_bytes())
+                .into_records();
+            let header = records.next()?.ok()?;
+            let has = |name| header.iter().any(|column| spelling::same_name(column.trim(), name));
+            (has("trial") || has("workload") && header.len() > 2)
+                .then_some((delimiter, records, header))
+        })?;
+    let mut reader = Reader {
+        may_have_decimal_commas: delimiter != b',',
+        line: preamble.len() + 1,
+        ..Reader::default()
+    };
+    let outcome = reader.take_header(header).and_then(|()| {
+        records.try_for_each(|record| {
+            let record = record.map_err(|error| error.to_string())?;
+            reader.line = preamble.len() + record.position().map_or(0, |at| at.line() as usize);
+            reader.take_row(&record)
+        })
+    });
+    Some(outcome.map(|()| reader.import).map_err(|cause| (reader.line, cause)))
+}
+
+impl Reader {
+    fn take_header(&mut self, header: StringRecord) -> Result<(), String> {
+        let known = OTHER_COLUMNS
+            .into_iter()
+            .chain(Measurement::FIGURES.iter().map(|field| field.name))
+            .collect_vec();
+        let names = header.iter().map(str::trim).enumerate().filter(|(_, name)| !name.is_empty());
+        if let Some((_, twice)) =
+            names.clone().duplicates_by(|(_, name)| name.to_lowercase()).next()
+        {
+            return Err(format!("two columns are named `{twice}`"));
+        }
+        for (index, name) in names {
+            if let Some(axis) = Axis::from_column(name) {
+                self.axes.push((axis, index));
+            } else if let Ok(name) = spelling::word(name, &known) {
+                self.columns.insert(name, index);
+            } else {
+                self.import.problems.push((
+                    self.line,
+                    format!(
+                        "the column `{name}` is left out; call it param_{name} to make it an axis"
+                    ),
+                ));
+            }
+        }
+        self.header = header;
+        let needs: [&[&str]; 3] = [&["trial"], &["workload"], &["bytes_per_s", "ops_per_s"]];
+        let missing =
+            needs.iter().find(|any| !any.iter().any(|name| self.columns.contains_key(name)));
+        missing.map_or(Ok(()), |names| {
+            Err(format!("the table needs a column `{}`", names.join("` or `")))
+        })
+    }
+
+    fn text(&self, row: &StringRecord, column: &str) -> Option<String> {
+        let cell = row.get(*self.columns.get(column)?)?.trim();
+        (!cell.is_empty()).then(|| spelling::rearm(cell).to_owned())
+    }
+
+    fn number(&mut self, row: &StringRecord, column: &str) -> Result<Option<f64>, String> {
+        let Some(text) = self.text(row, column) else { return Ok(None) };
+        let mark = text.chars().find(|letter| ".,".contains(*letter));
+        let mixed = mark.is_some_and(|mark| *self.decimal_mark.get_or_insert(mark) != mark);
+        // Between commas, "1,234" is as likely a thousand as one.
+        let grouped = text
+            .split_once(',')
+            .is_some_and(|(whole, rest)| rest.len() == 3 && whole.len() <= 3 && whole != "0");
+        let number =
+            text.replace(',', ".").parse().ok().filter(|number| (0.0..1e19).contains(number));
+        let number = number.filter(|_| !mixed && (self.may_have_decimal_commas || !grouped));
+        number.map(Some).ok_or_else(|| format!("{column} is `{text}`; write a plain number, with no unit and no thousands separator"))
+    }
+
+    fn word<T: strum::VariantNames + std::str::FromStr>(
+        &self,
+        row: &StringRecord,
+        column: &str,
+    ) -> Result<Option<T>, String> {
+        self.text(row, column)
+            .map(|text| spelling::variant(&text))
+            .transpose()
+            .map_err(|cause| format!("{column}: {cause}"))
+    }
+
+    /// A value that no sweep could run today, such as `cfq`, may still have been measured once.
+    fn configuration(&mut self, row: &StringRecord) -> Configuration {
+        let mut value = |(axis, index): &(Axis, usize)| {
+            let text =
+                Some(spelling::rearm(row.get(*index)?.trim())).filter(|text| !text.is_empty())?;
+            let canonical = self.canonical.entry((*index, text.into())).or_insert_with(|| {
+                axis.parse(text).unwrap_or_else(|cause| {
+                    self.import.problems.push((
+                        self.line,
+                        format!("{axis} is kept as it is written, although {cause}"),
+                    ));
+                    spelling::printable(text)
+                })
+            });
+            Some((axis.clone(), canonical.clone()))
+        };
+        self.axes.iter().filter_map(&mut value).collect()
+    }
+
+    fn take_row(&mut self, row: &StringRecord) -> Result<(), String> {
+        if *row == self.header {
+            // Two exports in one file each count their trials from 1.
+            self.places.clear();
+            return Ok(());
+        }
+        if row.iter().all(|cell| cell.trim().is_empty()) {
+            return Ok(());
+        }
+        if row.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
+            return Err(format!(
+                "the row has {} cells, and the header {}; quote cells that hold the separator",
+                row.len(),
+                self.header.len()
+            ));
+        }
+        let (configuration, status) =
+            (self.configuration(row), self.word(row, "status")?.unwrap_or_default());
+        if status == Status::Skipped {
+            self.import
+                .skipped
+                .push(Skip { configuration, reason: self.text(row, "reason").unwrap_or_default() });
+            return Ok(());
+        }
+        let id = self.text(row, "trial").ok_or("the row has no `trial`")?;
+        let place = *self.places.entry(id.clone()).or_insert(self.import.trials.len());
+        match self.import.trials.get(place) {
+            None => self.begin_trial(row, configuration, status)?,
+            Some(trial) if trial.configuration == configuration => {}
+            Some(_) => {
+                return Err(format!(
+                    "trial {id} had other settings in an earlier row; give each trial a number of its own"
+                ));
+            }
+        }
+        let Some(workload) = self.text(row, "workload") else {
+            return if status == Status::Ok {
+                Err("the row has no `workload`".into())
+            } else {
+                Ok(())
+            };
+        };
+        if !self.seen.insert((place, workload.clone())) {
+            return Err(format!(
+                "trial {id} has {workload} twice; give each repeat a trial number of its own"
+            ));
+        }
+        let flags = self.text(row, "flags").unwrap_or_default();
+        let mut measurement = Measurement {
+            workload,
+            flags: flags.split_whitespace().map(spelling::variant).try_collect()?,
+            size: self.number(row, "size")?.map(|bytes| Size(bytes as u64)),
+            files: self.number(row, "files")?.map(|count| count as u64),
+            ..Measurement::default()
+        };
+        for field in Measurement::FIGURES {
+            (field.set)(&mut measurement, self.number(row, field.name)?);
+        }
+        self.import.trials[place].measurements.push(measurement);
+        Ok(())
+    }
+
+    fn begin_trial(
+        &mut self,
+        row: &StringRecord,
+        configuration: Configuration,
+        status: Status,
+    ) -> Result<(), String> {
+        let repeat = self.number(row, "repeat")?.map_or(0, |repeat| repeat as u32);
+        let (host, label) = (self.text(row, "host"), self.text(row, "label"));
+        let fresh = self.import.trials.len() as u32;
+        let series = configuration.is_empty().then(|| {
+            let latest = self.series.entry([host.clone(), label.clone()]).or_insert((fresh, 0));
+            *latest = (if repeat == 0 || repeat > latest.1 { latest.0 } else { fresh }, repeat);
+            latest.0
+        });
+        let [started_at, tool, engine, source, reason] =
+            ["started_at", "tool", "engine", "source", "reason"].map(|name| self.text(row, name));
+        let stage = self.word(row, "stage")?;
+        let trial = Trial {
+            host,
+            label,
+            configuration,
+            series,
+            repeat,
+            stage,
+            started_at,
+            tool,
+            engine,
+            source,
+            status,
+            reason,
+            ..Trial::default()
+        };
+        self.import.trials.push(trial);
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Which settings matter, beside noise, drift and the differences between hosts.
+
+use itertools::Itertools;
+
+use super::{
+    Finding,
+    charts::Charts,
+    numbers::{change, interval, percent, some_of},
+    page::{Block, Cell, Depth, Page, Row, Table},
+};
+use crate::{
+    analysis::{Basis, Verdict},
+    model::Axis,
+};
+
+pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
+    let verdict = finding.verdict;
+    let variation = &verdict.variation;
+    if variation.importance.is_empty() && verdict.hosts.is_empty() {
+        return;
+    }
+    page.heading(finding.heading("What matters"));
+    let row = |name: String, share, note: &str| {
+        Row::new([name.into(), Cell::number(Some(share), percent), note.into()])
+    };
+    let axes = variation.importance.iter().map(|one| {
+        row(
+            one.axis.to_string(),
+            one.share,
+            if one.clear == Some(false) { "within the noise" } else { "" },
+        )
+    });
+    let pairs = variation.interactions.iter().map(|one| {
+        row(one.axes.iter().join(" with "), one.share, "the effect of one depends on the other")
+    });
+    let noise = variation.noise_share.map(|share| row("noise".into(), share, ""));
+    page.table(
+        Table::new(["cause", ">share of variation", ""]),
+        axes.chain(pairs).chain(noise).collect_vec().into_iter(),
+    );
+
+    let mut sentences = Vec::new();
+    sentences.extend(
+        verdict.noise.map(|noise| {
+            format!("Repeats of one configuration differ by about {}.", percent(noise))
+        }),
+    );
+    sentences.extend(drift(verdict));
+    if matches!(verdict.basis, Basis::Search | Basis::UnfinishedSearch) {
+        sentences.push(
+            "A search measures mostly good configurations, so these shares are rough.".into(),
+        );
+    }
+    sentences.extend(read_ahead(verdict));
+    page.text(sentences.join(" "));
+
+    if !verdict.hosts.is_empty() {
+        page.text("The hosts differ as follows. This has been taken out of every figure, so that no host decides the winner.");
+        let row = |(host, ratio): (&&str, &f64)| {
+            Row::new([(*host).into(), Cell::number(Some(*ratio), change)])
+        };
+        page.table(Table::new(["host", ">against their average"]), verdict.hosts.iter().map(row));
+    }
+    if page.depth == Depth::Full {
+        page.add(Block::Plots { tabs: charts.heat_map(finding).into_iter().collect() });
+    }
+}
+
+fn drift(verdict: &Verdict) -> Option<String> {
+    let drift = verdict.drift?;
+    let range = interval(drift, change)?;
+    Some(if drift.low? > 1.001 || drift.high? < 0.999 {
+        format!(
+            "Scores drifted by {} from the first trial to the last ({range}): look for heat, a filling SSD or other load.",
+            change(drift.estimate)
+        )
+    } else {
+        format!("There was no clear drift over the run ({range}).")
+    })
+}
+
+fn read_ahead(verdict: &Verdict) -> Option<String> {
+    let left_alone = verdict
+        .ranking
+        .iter()
+        .filter(|entry| entry.configuration.get(&Axis::ReadAhead) == "default");
+    let pairs = left_alone.filter_map(|entry| {
+        let chunk: crate::model::Size = entry.configuration.typed(&Axis::Chunk)?;
+        Some((chunk, entry.trial.effective.get("read_ahead_kb")?))
+    });
+    let pairs = pairs.sorted().unique_by(|(chunk, _)| *chunk).collect_vec();
+    let shown = pairs.iter().map(|(chunk, kib)| format!("{kib}K at {chunk}")).collect_vec();
+    (!pairs.iter().map(|pair| pair.1).all_equal()).then(|| {
+        format!(
+            "The default read-ahead moved together with the chunk size ({}), so part of the chunk's effect \
+             on buffered reads may be its doing; set `read_ahead` to tell them apart.",
+            some_of(shown.iter().map(String::as_str), 6)
+        )
+    })
+}

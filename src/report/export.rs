@@ -1,0 +1,176 @@
+//! Every measurement, one row for each workload of each trial.
+
+use std::io::Write;
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::prelude::{Column as Series, DataFrame, ParquetCompression, ParquetWriter};
+use serde::{Serialize, Serializer};
+
+use super::bonnie;
+use crate::model::{Axis, Configuration, Measurement, Skip, Status, Trial, spelling};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Csv,
+    Json,
+    Parquet,
+    /// The CSV of bonnie++ 2.00, for bon_csv2html and bon_csv2txt
+    Bonnie,
+}
+
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    /// With its number. `None` for a skipped configuration.
+    trial: Option<(usize, &'a Trial)>,
+    measurement: Option<&'a Measurement>,
+    configuration: &'a Configuration,
+    status: Status,
+    reason: Option<&'a str>,
+}
+
+enum Column {
+    Text(Box<dyn Fn(Row) -> Option<String>>),
+    Count(fn(Row) -> Option<u64>),
+    Number(fn(&Measurement) -> Option<f64>),
+}
+
+fn columns(rows: &[Row]) -> Vec<(String, Column)> {
+    let text = |name: &str, read: fn(Row) -> Option<String>| {
+        (name.to_owned(), Column::Text(Box::new(read)))
+    };
+    let count = |name: &str, read| (name.to_owned(), Column::Count(read));
+    let used = rows
+        .iter()
+        .map(|row| row.configuration)
+        .dedup()
+        .flat_map(Configuration::iter)
+        .map(|(axis, _)| axis);
+    let axes = Axis::BUILT_IN.iter().chain(used).unique().sorted().cloned().map(|axis| {
+        let name = axis.name().to_owned();
+        let read = move |row: Row| {
+            Some(row.configuration.get(&axis).to_owned()).filter(|value| !value.is_empty())
+        };
+        (name, Column::Text(Box::new(read)))
+    });
+    let mut columns = vec![
+        count("trial", |row| Some(row.trial?.0 as u64)),
+        text("host", |row| row.trial?.1.host.clone()),
+        text("label", |row| row.trial?.1.label.clone()),
+    ];
+    columns.extend(axes);
+    columns.extend([
+        count("repeat", |row| Some(row.trial?.1.repeat.into())),
+        text("workload", |row| Some(row.measurement?.workload.clone())),
+        text("started_at", |row| row.trial?.1.started_at.clone()),
+        text("tool", |row| row.trial?.1.tool.clone()),
+        text("engine", |row| row.trial?.1.engine.clone()),
+        text("source", |row| row.trial?.1.source.clone()),
+        text("status", |row| Some(row.status.to_string())),
+        text("reason", |row| row.reason.map(str::to_owned)),
+    ]);
+    columns.extend(
+        Measurement::FIGURES
+            .iter()
+            .map(|figure| (figure.name.to_owned(), Column::Number(figure.get))),
+    );
+    columns.extend([
+        text("flags", |row| Some(row.measurement?.flags.iter().join(" "))),
+        count("size", |row| Some(row.measurement?.size?.0)),
+        count("files", |row| row.measurement?.files),
+        text("stage", |row| Some(row.trial?.1.stage?.to_string())),
+    ]);
+    columns
+}
+
+fn rows<'a>(trials: &'a [Trial], skipped: &'a [Skip]) -> Vec<Row<'a>> {
+    let mut rows = Vec::new();
+    for (number, trial) in (1..).zip(trials) {
+        let (configuration, status, reason) =
+            (&trial.configuration, trial.status, trial.reason.as_deref());
+        let row = |measurement| Row {
+            trial: Some((number, trial)),
+            measurement,
+            configuration,
+            status,
+            reason,
+        };
+        rows.extend(trial.measurements.iter().map(Some).pad_using(1, |_| None).map(row));
+    }
+    let skip = |Skip { configuration, reason }: &'a Skip| Row {
+        trial: None,
+        measurement: None,
+        configuration,
+        status: Status::Skipped,
+        reason: Some(reason),
+    };
+    rows.into_iter().chain(skipped.iter().map(skip)).collect()
+}
+
+pub fn write(
+    trials: &[Trial],
+    skipped: &[Skip],
+    format: Format,
+    mut output: impl Write,
+) -> Result<()> {
+    let rows = rows(trials, skipped);
+    let columns = columns(&rows);
+    match format {
+        Format::Csv => write_csv(&rows, &columns, &mut output)?,
+        Format::Json => {
+            serde_json::Serializer::pretty(&mut output)
+                .collect_seq(rows.iter().map(|row| Object(*row, &columns)))?;
+            writeln!(output)?;
+        }
+        Format::Parquet => {
+            let series = columns.iter().map(|(name, column)| match column {
+                Column::Text(read) => {
+                    Series::new(name.into(), rows.iter().map(|row| read(*row)).collect_vec())
+                }
+                Column::Count(read) => Series::new(
+                    name.into(),
+                    rows.iter().map(|row| Some(read(*row)? as i64)).collect_vec(),
+                ),
+                Column::Number(read) => Series::new(
+                    name.into(),
+                    rows.iter().map(|row| read(row.measurement?)).collect_vec(),
+                ),
+            });
+            let mut table = DataFrame::new(rows.len(), series.collect())?;
+            ParquetWriter::new(&mut output)
+                .with_compression(ParquetCompression::Snappy)
+                .finish(&mut table)?;
+        }
+        Format::Bonnie => output.write_all(bonnie::lines(trials)?.as_bytes())?,
+    }
+    Ok(output.flush()?)
+}
+
+fn write_csv(rows: &[Row], columns: &[(String, Column)], output: impl Write) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(output);
+    writer.write_record(columns.iter().map(|(name, _)| name))?;
+    for row in rows {
+        let cell = |(_, column): &(String, Column)| match column {
+            Column::Text(read) => read(*row).map(spelling::disarm),
+            Column::Count(read) => read(*row).map(|count| count.to_string()),
+            Column::Number(read) => row.measurement.and_then(read).map(|number| number.to_string()),
+        };
+        writer.write_record(columns.iter().map(cell).map(Option::unwrap_or_default))?;
+    }
+    Ok(writer.flush()?)
+}
+
+struct Object<'a>(Row<'a>, &'a [(String, Column)]);
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = |column: &Column| -> serde_json::Value {
+            match column {
+                Column::Text(read) => read(self.0).into(),
+                Column::Count(read) => read(self.0).into(),
+                Column::Number(read) => self.0.measurement.and_then(read).into(),
+            }
+        };
+        serializer.collect_map(self.1.iter().map(|(name, column)| (name, value(column))))
+    }
+}

@@ -1,0 +1,171 @@
+//! What was run, on what, and what went wrong.
+
+use itertools::Itertools;
+
+use super::{
+    Report, flags,
+    numbers::some_of,
+    page::{Block, Cell, Depth, Page, Row, Table},
+};
+use crate::{
+    analysis::Analysis,
+    model::{Flag, Measurement, Status, Trial, spelling::counted, varying_axes},
+    store::Results,
+};
+
+pub fn subtitle(report: &Report) -> String {
+    let trials = &report.results.trials;
+    let entries = report.verdicts.iter().map(|finding| finding.verdict.ranking.len()).sum();
+    let mut parts = vec![match trials.iter().any(|trial| trial.series.is_some()) {
+        true => counted(trials.len(), "imported run"),
+        false => {
+            format!("{} of {}", counted(trials.len(), "trial"), counted(entries, "configuration"))
+        }
+    }];
+    parts.extend(
+        Some(some_of(report.machines.iter().map(|one| &*one.host), 4))
+            .filter(|hosts| !hosts.is_empty()),
+    );
+    let days = trials.iter().filter_map(|trial| trial.started_at.as_ref()?.get(..10)).minmax();
+    parts.extend(days.into_option().map(|(first, last)| [first, last].iter().dedup().join(" to ")));
+    parts.extend(report.sweep.and_then(|sweep| sweep.description.clone()));
+    parts.join(" · ")
+}
+
+/// The tools whose figures can be set against each other.
+pub fn family(trial: &Trial) -> Option<&str> {
+    let tool = trial.tool.as_deref()?;
+    Some(match tool.split_once(' ').unwrap_or((tool, "")) {
+        ("bonnie++", version) if version.starts_with("1.0") => "bonnie++ 1.0x",
+        ("bonnie++", "") => "bonnie++",
+        ("bonnie++", _) => "bonnie++ 1.9x+",
+        (name, _) => name,
+    })
+}
+
+pub fn incomparable<'a>(trials: impl Iterator<Item = &'a Trial>) -> Option<String> {
+    let families = trials.filter_map(family).unique().sorted().collect_vec();
+    (families.len() > 1).then(|| {
+        format!(
+            "These figures come from different tools ({}). Their per-character rates are not comparable, and \
+             their write, seek and file rates only loosely, because they differ in what they sync and cache.",
+            some_of(families, 8)
+        )
+    })
+}
+
+pub fn warnings(results: &Results, analysis: &Analysis) -> Vec<String> {
+    let mut warnings = results.warnings.clone();
+    if results.trials.is_empty() {
+        warnings.push("No trial has finished yet.".into());
+    }
+    if !results.missing_shards.is_empty() {
+        let shards = results.missing_shards.iter().map(ToString::to_string).collect_vec();
+        warnings.push(format!(
+            "Missing shards: {}. Their trials are not in this report.",
+            some_of(shards.iter().map(String::as_str), 40)
+        ));
+    } else if let Some(sweep) = results.sweep.as_ref().filter(|sweep| sweep.budget.is_none()) {
+        let planned = sweep.configurations * sweep.benchmark.repeats as usize;
+        if results.trials.len() < planned {
+            warnings.push(format!(
+                "Only {} of {planned} trials have run. Run the same command again to go on.",
+                results.trials.len()
+            ));
+        }
+    }
+    let failed = analysis.left_out.iter().filter(|one| one.status != Status::Ok).count();
+    let counts = [
+        (failed, "trial", "failed"),
+        (analysis.left_out.len() - failed, "trial", "got no score"),
+        (results.skipped.len(), "configuration", "could not be run"),
+    ];
+    let troubles = counts
+        .iter()
+        .filter(|one| one.0 > 0)
+        .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)));
+    warnings.extend(
+        Some(troubles.collect_vec().join(", and "))
+            .filter(|text| !text.is_empty())
+            .map(|text| text + "; the reasons are below."),
+    );
+    warnings.extend(incomparable(results.trials.iter()));
+    if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {
+        warnings.push(
+            "This was a rehearsal. It shows what can be built, and its figures mean nothing."
+                .into(),
+        );
+    } else if measurements(results).any(|one| one.flags.contains(&Flag::Emulated)) {
+        warnings.push(flags::explain(Flag::Emulated).into());
+    }
+    warnings
+}
+
+fn measurements(results: &Results) -> impl Iterator<Item = &Measurement> {
+    results.trials.iter().flat_map(|trial| &trial.measurements)
+}
+
+pub fn add(page: &mut Page, report: &Report) {
+    add_flags(page, measurements(report.results));
+    if !report.left_out.is_empty() || !report.skipped.is_empty() {
+        page.heading("Left out");
+        let all = report.results.trials.iter().map(|trial| &trial.configuration);
+        let axes =
+            varying_axes(all.unique().chain(report.skipped.iter().map(|skip| &skip.configuration)));
+        let trials =
+            report.left_out.iter().sorted_by_key(|one| one.status == Status::Ok).map(|one| {
+                let status = if one.status == Status::Ok { "no score" } else { "failed" };
+                Row::new([&one.label, &one.repeat.to_string(), status, &one.reason])
+            });
+        let skips = report
+            .skipped
+            .iter()
+            .map(|skip| Row::new([&skip.configuration.label(&axes), "", "skipped", &skip.reason]));
+        page.table(
+            Table::new(["configuration", ">repeat", "", "reason"]),
+            trials.chain(skips).collect_vec().into_iter(),
+        );
+    }
+    if page.depth == Depth::Brief {
+        return;
+    }
+    for machine in report.machines {
+        page.heading(format!("Machine: {}", machine.host));
+        page.table(
+            Table::new(["", ""]),
+            machine.facts().into_iter().map(|(what, value)| Row::new([what, value])),
+        );
+    }
+    if let Some(sweep) = report.sweep {
+        page.heading("The sweep");
+        let workloads = sweep
+            .benchmark
+            .workloads
+            .iter()
+            .map(|one| Row::new([one.name.clone(), one.to_string()]));
+        page.table(Table::new(["workload", "what it does"]), workloads);
+        page.text(format!("The order of the trials came from seed {}.", sweep.seed));
+        page.add(Block::Code { text: sweep.text.trim_end().into() });
+    }
+}
+
+pub fn add_flags<'a>(page: &mut Page, measurements: impl Iterator<Item = &'a Measurement>) {
+    let flagged = measurements.flat_map(|one| one.flags.iter().map(|flag| (*flag, &*one.workload)));
+    let flagged = flagged.filter(|(flag, _)| *flag != Flag::Emulated).into_group_map();
+    if flagged.is_empty() {
+        return;
+    }
+    page.heading("Flags");
+    let row = |(flag, workloads): (Flag, Vec<&str>)| {
+        let place = format!(
+            "{} in {}",
+            counted(workloads.len(), "figure"),
+            some_of(workloads.into_iter().unique(), 4)
+        );
+        Row::new([Cell::from(flag.to_string()), place.into(), flags::explain(flag).into()])
+    };
+    page.table(
+        Table::new(["flag", "where", "meaning and remedy"]),
+        flagged.into_iter().sorted().map(row),
+    );
+}

@@ -1,0 +1,35 @@
+//! The figures of one trial, for the terminal.
+
+use itertools::Itertools;
+
+use super::{
+    numbers::{self, figure, latency},
+    page::{Cell, Depth, Page, Row, Table},
+    record, terminal,
+};
+use crate::{
+    analysis::Unit,
+    model::{Measurement, Trial},
+};
+
+pub fn text(title: &str, trial: &Trial) -> String {
+    let subtitle = trial.tool.iter().chain(&trial.engine).chain(&trial.host).join(" · ");
+    let mut page = Page::new(title, subtitle, Depth::Full);
+    let row = |one: &Measurement| {
+        Row::new([
+            one.workload.as_str().into(),
+            Cell::number(one.bytes_per_s, |rate| numbers::rate(Unit::BytesPerS, rate)),
+            Cell::number(one.ops_per_s, figure),
+            one.flags.iter().join(" ").into(),
+            Cell::number(one.cpu_percent, |cpu| format!("{cpu:.0}%")),
+            Cell::number(one.latency_p50_us, latency),
+            Cell::number(one.latency_p99_us, latency),
+            Cell::number(one.latency_max_us, latency),
+        ])
+    };
+    let table =
+        Table::new(["workload", ">rate", ">ops/s", "flags", ">CPU", ">p50", ">p99", ">max"]);
+    page.table(Table { optional_from: Some(4), ..table }, trial.measurements.iter().map(row));
+    record::add_flags(&mut page, trial.measurements.iter());
+    terminal::page(&page)
+}

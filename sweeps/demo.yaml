@@ -1,0 +1,20 @@
+# What `make demo` runs. The disks are virtual, so it needs no root and erases nothing.
+description: Chunk size and filesystem for a RAID6 of six slow disks
+
+devices:
+  vm: {count: 6, size: 128M, iops: 150, bandwidth: 20M}
+
+matrix:
+  level: raid6
+  chunk: [16K, 64K, 512K]
+  filesystem: [ext3, xfs, reiserfs, jfs]
+
+benchmark:
+  size: 32M
+  duration: 1s
+  repeats: 2
+  workloads:
+    - block_write
+    - block_read
+    - {name: big_reads, pattern: random, read: 100%, block: 256K, depth: 8, duration: 2s}
+    - {name: big_writes, pattern: random, read: 0%, block: 256K, depth: 8}
