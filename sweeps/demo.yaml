@@ -2,7 +2,7 @@
 description: Chunk size and filesystem for a RAID6 of six slow disks
 
 devices:
-  vm: {count: 6, size: 128M, iops: 150, bandwidth: 20M}
+  vm: {count: 6, size: 160M, iops: 150, bandwidth: 20M}
 
 matrix:
   level: raid6

@@ -131,11 +131,10 @@ impl Args {
             [measured, finished, self.conclude(&folder)].into_iter().filter_map(Result::err);
         let Some(first) = errors.next() else { return Ok(()) };
         errors.for_each(|error| output::warn(&format!("{error:#}")));
-        Err(if Fault::is_interruption(&first) {
-            first.context("run the same command again to go on")
-        } else {
-            first
-        })
+        if Fault::is_interruption(&first) {
+            output::note("The same command goes on from here.");
+        }
+        Err(first)
     }
 
     fn folder(&self, sweep: &Sweep) -> PathBuf {

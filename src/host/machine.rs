@@ -45,7 +45,7 @@ pub fn boot_id() -> Result<String> {
 pub const GUEST_MARK: &str = "raidsweep.guest";
 
 pub fn is_our_guest() -> bool {
-    procfs::cmdline().is_ok_and(|words| words.iter().any(|word| word == GUEST_MARK))
+    procfs::cmdline().is_ok_and(|words| words.iter().any(|word| word.trim() == GUEST_MARK))
 }
 
 pub fn is_root() -> bool {

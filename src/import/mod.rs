@@ -108,7 +108,9 @@ impl Import {
                 .extend(Some(repeat).filter(|_| trial.status == Status::Ok || trial.repeat == 0));
             repeat
         };
-        earlier.iter().for_each(|trial| drop(number(trial)));
+        for trial in earlier {
+            number(trial);
+        }
         let new = self
             .trials
             .into_iter()

@@ -41,8 +41,7 @@ pub(super) fn misfit(spec: &Spec, machine: &Machine) -> Option<(Axis, String)> {
             format!("{size} is more than the {room} that a member has room for"),
         ));
     }
-    let (capacity, smallest) =
-        (spec.capacity(disk), filesystems::driver(spec.filesystem)?.smallest);
+    let (capacity, smallest) = (spec.capacity(disk), spec.smallest_device());
     (capacity < smallest).then(|| {
         let (name, capacity) = (spec.filesystem, capacity.rounded());
         (

@@ -8,8 +8,8 @@ use crate::{
     sweep::VirtualDisks,
 };
 
-/// Enough for the most demanding filesystem.
-const CAPACITY: Size = Size::mib(320);
+/// Room for the tiny workloads, beyond the least that a filesystem takes.
+const ROOM: Size = Size::mib(48);
 
 pub fn disks(count: usize) -> VirtualDisks {
     let (size, memory) = (Size::mib(2048), Size::mib(2048));
@@ -31,7 +31,8 @@ pub fn shrink_benchmark(benchmark: &mut Benchmark) {
 
 /// As little of each member as will do, so that syncs and fills take seconds.
 pub(super) fn shrink_stack(spec: Spec) -> Spec {
-    let share = (CAPACITY.0 as f64 / spec.redundancy().data_members) as u64;
+    let capacity = spec.smallest_device().0 + ROOM.0;
+    let share = (capacity as f64 / spec.redundancy().data_members) as u64;
     let unit = spec.chunk.unwrap_or_default().max(Size::mib(4)).0 * 2;
     Spec { member_size: Some(Size(share.next_multiple_of(unit) + unit)), ..spec }
 }

@@ -5,7 +5,7 @@ use crate::model::{
     Redundancy, Size, State, Stride, Target,
 };
 
-use super::md;
+use super::{filesystems, md};
 
 /// `None` means that a setting does not apply, or is left as it is.
 #[derive(Debug, Clone)]
@@ -111,6 +111,14 @@ impl Spec {
         };
         let lvm = if self.lvm == Lvm::None { 0 } else { Size::mib(4).0 };
         Size(disk.0.saturating_sub(md + lvm))
+    }
+
+    /// The least that mkfs takes.
+    pub fn smallest_device(&self) -> Size {
+        let striped = matches!(self.stride, Some(Stride::Aligned | Stride::Blocks(_)));
+        filesystems::driver(self.filesystem).map_or(Size(0), |driver| {
+            driver.smallest_striped.filter(|_| striped).unwrap_or(driver.smallest)
+        })
     }
 
     /// The size of the top device, a little on the low side.

@@ -35,7 +35,6 @@ struct Frame {
     left: f64,
     right: f64,
     top: f64,
-    bottom: f64,
 }
 
 impl Frame {
@@ -57,7 +56,6 @@ impl Frame {
             left: room + 18.0,
             right: canvas.width - margin,
             top: bottom - labels.len() as f64 * ROW,
-            bottom,
         };
         let mut free_from = 0.0;
         for (share, label) in ticks {

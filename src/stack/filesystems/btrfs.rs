@@ -7,6 +7,7 @@ pub static BTRFS: Driver = Driver {
     program: "mkfs.btrfs",
     package: "btrfs-progs",
     smallest: Size::mib(112),
+    smallest_striped: None,
     reserved: Size::mib(96),
     read_stripe: None,
     ignored_options: &[],

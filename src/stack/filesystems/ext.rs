@@ -14,6 +14,7 @@ const EXT: Driver = Driver {
     program: "mkfs.ext4",
     package: "e2fsprogs",
     smallest: Size::mib(12),
+    smallest_striped: None,
     reserved: Size::mib(6),
     read_stripe: Some(read_stripe),
     ignored_options: &["nobh", "bh", "oldalloc", "orlov", "reservation"],

@@ -7,6 +7,7 @@ pub static F2FS: Driver = Driver {
     program: "mkfs.f2fs",
     package: "f2fs-tools",
     smallest: Size::mib(64),
+    smallest_striped: None,
     reserved: Size::mib(56),
     read_stripe: None,
     ignored_options: &[],

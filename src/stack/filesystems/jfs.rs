@@ -7,6 +7,7 @@ pub static JFS: Driver = Driver {
     program: "mkfs.jfs",
     package: "jfsutils",
     smallest: Size::mib(16),
+    smallest_striped: None,
     reserved: Size::mib(2),
     read_stripe: None,
     ignored_options: &[],

@@ -35,6 +35,8 @@ pub struct Driver {
     pub package: &'static str,
     /// The smallest device that mkfs takes.
     pub smallest: Size,
+    /// The same once it is told of a stripe, if that is more.
+    pub smallest_striped: Option<Size>,
     /// What the journal and other metadata take of a small device.
     pub reserved: Size,
     /// Reads the start of the device. `None` where the filesystem knows of no stripes.

@@ -7,6 +7,7 @@ pub static REISERFS: Driver = Driver {
     program: "mkfs.reiserfs",
     package: "reiserfsprogs",
     smallest: Size::mib(40),
+    smallest_striped: None,
     reserved: Size::mib(33),
     read_stripe: None,
     ignored_options: &[],

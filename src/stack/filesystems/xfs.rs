@@ -7,6 +7,8 @@ pub static XFS: Driver = Driver {
     program: "mkfs.xfs",
     package: "xfsprogs",
     smallest: Size::mib(301),
+    // On a stripe it makes eight allocation groups, and the log of 64M must fit in one.
+    smallest_striped: Some(Size::mib(516)),
     reserved: Size::mib(80),
     read_stripe: Some(read_stripe),
     ignored_options: &[],

@@ -1,0 +1,59 @@
+//! Two result folders side by side.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::harness::{Desk, assert_has, number, text};
+
+fn import(desk: &Desk, name: &str, means: &[(&str, f64)], repeats: usize) {
+    let cells = means.iter().cartesian_product([0.99, 1.01, 1.0].into_iter().take(repeats));
+    let rows = cells
+        .enumerate()
+        .map(|(trial, ((chunk, mean), noise))| format!("{trial},{chunk},read,{}\n", mean * noise));
+    desk.import(name, format!("trial,chunk,workload,ops_per_s\n{}", rows.format("")));
+}
+
+#[test]
+fn each_change_is_faster_slower_or_unclear_and_a_regression_fails() {
+    let desk = Desk::new();
+    import(&desk, "old", &[("16K", 100.0), ("64K", 100.0), ("128K", 100.0), ("256K", 100.0)], 3);
+    import(&desk, "new", &[("16K", 90.0), ("64K", 100.5), ("128K", 130.0), ("512K", 100.0)], 3);
+    let comparison = desk.json("compare old new");
+    let changes = comparison["changes"].as_array().unwrap();
+    assert_eq!(
+        changes.iter().map(|change| text(&change["verdict"])).collect_vec(),
+        ["slower", "no_clear_change", "faster"]
+    );
+    assert!(
+        (number(&changes[0]["ratio"]["low"])..number(&changes[0]["ratio"]["high"])).contains(&0.9)
+    );
+    assert_eq!(
+        [&comparison["only_before"], &comparison["only_after"]],
+        [&json!(["256K"]), &json!(["512K"])]
+    );
+    for format in ["text", "html", "markdown"] {
+        assert_has(
+            &desk.run(&format!("compare old new --format {format}")).ok(),
+            "1 slower, 1 faster, 1 with no clear change",
+        );
+    }
+    desk.run("compare old new --fail-if-slower 5%").exits(1, "1 figure became clearly slower");
+    desk.run("compare old new --fail-if-slower 15%").ok();
+
+    import(&desk, "once", &[("16K", 50.0)], 1);
+    desk.run("compare old once --fail-if-slower 5%").exits(0, "without repeats");
+}
+
+#[test]
+fn what_differs_between_the_machines_is_shown() {
+    let desk = Desk::new();
+    let fixture = crate::project("fixtures/format-1");
+    desk.shell(&format!(
+        "cp -r '{}' old; cp -r old new; sed -i 's/\"kernel\": \"[^\"]*/\"kernel\": \"9.9/' new/manifest.json",
+        fixture.display()
+    ))
+    .ok();
+    let differences = &desk.json("compare old new")["differences"];
+    assert_eq!(differences.as_array().unwrap().len(), 1);
+    assert_eq!([&differences[0]["what"], &differences[0]["after"]], ["kernel", "9.9"]);
+}

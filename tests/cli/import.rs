@@ -1,0 +1,196 @@
+//! Other tools' results, as people keep them.
+
+use itertools::Itertools;
+use rand::{RngExt, seq::IndexedRandom};
+use serde_json::Value;
+
+use crate::{
+    harness::{Desk, assert_has, has_flag, number, text},
+    synthetic::Dice,
+};
+
+const TABLE: &str = include_str!("../../fixtures/bonnie-1.03.txt");
+
+fn rows_of(contents: impl AsRef<[u8]>) -> Vec<Value> {
+    let desk = Desk::new();
+    desk.import("runs", contents);
+    desk.rows("runs")
+}
+
+fn find<'a>(rows: &'a [Value], workload: &str) -> &'a Value {
+    rows.iter().find(|row| row["workload"] == workload).unwrap_or_else(|| panic!("no {workload}"))
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_was_pasted() {
+    let rows = rows_of(TABLE);
+    assert_eq!(rows.len(), 12);
+    assert_eq!(find(&rows, "block_write")["bytes_per_s"], 151_204.0 * 1024.0);
+    assert_eq!(find(&rows, "seeks")["ops_per_s"], 412.7);
+    assert!(find(&rows, "seq_stat")["ops_per_s"].is_null());
+    assert!(
+        has_flag(find(&rows, "char_write"), "cpu_bound")
+            && !has_flag(find(&rows, "block_write"), "cpu_bound")
+    );
+    assert_eq!(
+        [&rows[0]["label"], &rows[0]["tool"], &rows[0]["source"]],
+        ["shelf", "bonnie++ 1.03e", "runs.txt"]
+    );
+
+    let table_alone = TABLE.lines().filter(|line| !line.contains(',')).join("\n");
+    let lines = || table_alone.lines();
+    for pasted in [
+        format!(
+            "On Monday we got 12 disks:\n{}\nThanks",
+            lines().map(|line| format!("> > {line}")).join("\r\n")
+        ),
+        table_alone.split_whitespace().join(" "),
+        textwrap::fill(&table_alone, 60),
+        format!(
+            "<p>Results</p><pre>{}</pre>",
+            lines().map(|line| line.replace(' ', "&nbsp;")).join("<br>")
+        ),
+        format!("```\n{table_alone}\n```"),
+    ] {
+        assert_eq!(rows_of(&pasted), rows, "{pasted}");
+    }
+}
+
+#[test]
+fn classic_bonnie_is_told_from_its_successor() {
+    let rows = rows_of(include_str!("../../fixtures/bonnie-classic.txt"));
+    assert_eq!((rows.len(), text(&rows[0]["tool"])), (6, "Bonnie"));
+    assert_eq!(find(&rows, "block_read")["bytes_per_s"], 9120.0 * 1024.0);
+}
+
+#[test]
+fn live_bonnie_output_is_one_run_with_its_csvs_figures() {
+    let desk = Desk::new();
+    let output = desk.shell("bonnie++ -d . -s 16 -r 0 -n 1 -m live -u $(id -u) 2>&1").ok();
+    let csv = output.lines().last().unwrap().split(',').collect_vec();
+    let rows = rows_of(&output);
+    assert!(rows.iter().all(|row| row["trial"] == 1));
+    for (workload, field, unit) in [
+        ("char_write", 9, 1024.0),
+        ("block_read", 17, 1024.0),
+        ("seeks", 19, 1.0),
+        ("seq_create", 26, 1.0),
+    ] {
+        let row = find(&rows, workload);
+        let rate = row["bytes_per_s"].as_f64().or(row["ops_per_s"].as_f64());
+        assert_eq!(
+            rate,
+            csv[field].parse().ok().map(|rate: f64| rate * unit),
+            "{workload} in {output}"
+        );
+    }
+}
+
+#[test]
+fn live_fio_output_is_one_trial() {
+    let desk = Desk::new();
+    let output = desk.shell("fio --name=db --rw=randrw --size=1M --output-format=json").ok();
+    let job = &serde_json::from_str::<Value>(&output).unwrap()["jobs"][0];
+    let rows = rows_of(format!("note: a message came first\n{output}"));
+    for direction in ["read", "write"] {
+        let row = find(&rows, &format!("db:{direction}"));
+        assert_eq!(number(&row["bytes_per_s"]), number(&job[direction]["bw_bytes"]));
+        assert_eq!(
+            number(&row["latency_p99_us"]),
+            number(&job[direction]["clat_ns"]["percentile"]["99.000000"]) / 1e3
+        );
+    }
+    desk.write("fio.json", output);
+    desk.write("bonnie.txt", TABLE);
+    desk.run("import fio.json bonnie.txt --out both").ok();
+    let report = desk.run("report both").ok();
+    assert_has(&report, "different tools");
+}
+
+#[test]
+fn what_cannot_be_read_is_reported_with_its_line() {
+    let desk = Desk::new();
+    desk.write("cut.txt", format!("{TABLE}\nother,8G,1,2,3,4,5,6,7,8,9,10,11,12,16,1\n"));
+    desk.run("import cut.txt --out cut")
+        .exits(0, "cut.txt:11: this bonnie++ CSV line cannot be read");
+    desk.write("prose.txt", "We ran 12 tests on 4 disks.");
+    desk.run("import prose.txt --out none").exits(2, "holds no result");
+    desk.write("units.csv", "trial,workload,ops_per_s\n1,read,5\n2,read,\"1,234\"\n");
+    desk.run("import units.csv --out none").exits(2, "units.csv:3");
+    desk.shell("truncate -s 65M large; raidsweep import large --out none")
+        .exits(2, "over the limit");
+    assert!(!desk.path("none").exists());
+}
+
+#[test]
+fn no_mangled_text_causes_a_panic() {
+    let (desk, Dice(mut random)) = (Desk::new(), Dice::new(1));
+    let samples = [
+        TABLE,
+        include_str!("../../fixtures/bonnie-classic.txt"),
+        "trial,chunk,workload,ops_per_s\n1,64K,read,5\n",
+    ];
+    let scraps = [
+        "+++++",
+        "\n",
+        ",",
+        " ",
+        "é",
+        "1.98,2.00,",
+        "=\n",
+        "<",
+        "{\"fio version\"",
+        "Latency 5ms ",
+        "16G",
+        "99999999999999999999",
+        "0",
+        "\"",
+        ".",
+        "*",
+    ];
+    for _ in 0..300 {
+        let mut letters = samples.choose(&mut random).unwrap().chars().collect_vec();
+        for _ in 0..random.random_range(1..12) {
+            let start = random.random_range(0..letters.len());
+            let end = letters.len().min(start + random.random_range(0..9));
+            letters.splice(start..end, scraps.choose(&mut random).unwrap().chars());
+        }
+        desk.write("mangled", String::from_iter(&letters));
+        let ran = desk.shell(
+            "rm -rf out; raidsweep import mangled --out out; raidsweep report out --format html",
+        );
+        assert!(
+            matches!(ran.status, Some(0 | 2)),
+            "{}\n{}",
+            ran.stderr,
+            String::from_iter(letters)
+        );
+    }
+}
+
+#[test]
+fn our_bonnie_csv_imports_to_the_same_figures() {
+    let (desk, Dice(mut random)) = (Desk::new(), Dice::new(2));
+    let workloads =
+        rows_of(TABLE).iter().map(|row| text(&row["workload"]).to_owned()).collect_vec();
+    let mut table =
+        "trial,label,workload,bytes_per_s,ops_per_s,cpu_percent,latency_max_us\n".to_owned();
+    for (trial, (index, workload)) in (0..100).cartesian_product(workloads.iter().enumerate()) {
+        let [rate, cpu, latency] =
+            [9_999_999, 100, 99_999].map(|most| random.random_range(1..most as u64));
+        let rates = if index < 5 { format!("{},", rate * 1024) } else { format!(",{rate}") };
+        if index == trial % 12 || random.random_bool(0.7) {
+            table += &format!("{trial},box{trial},{workload},{rates},{cpu},{latency}\n");
+        }
+    }
+    desk.import("ours", table);
+    let columns =
+        ["label", "workload", "bytes_per_s", "ops_per_s", "cpu_percent", "latency_max_us"];
+    let figures = |rows: Vec<Value>| {
+        rows.iter().map(|row| columns.map(|name| row[name].clone())).collect_vec()
+    };
+    assert_eq!(
+        figures(rows_of(desk.run("export ours --format bonnie").ok())),
+        figures(desk.rows("ours"))
+    );
+}

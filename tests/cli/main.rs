@@ -1,0 +1,34 @@
+//! Tests through the binary that need no root.
+#![cfg(test)]
+
+mod bench;
+mod browser;
+mod compare;
+mod export;
+#[path = "../harness/mod.rs"]
+mod harness;
+mod import;
+mod layers;
+mod manual;
+mod plan;
+mod power_cut;
+mod report;
+mod run;
+mod search;
+mod slurm;
+#[path = "../harness/synthetic.rs"]
+mod synthetic;
+mod verdict;
+mod vm;
+
+fn project(path: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The files of a folder of the project, by their extension.
+fn files_in(folder: &str, extension: &str) -> Vec<std::path::PathBuf> {
+    let paths = std::fs::read_dir(project(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> = paths.filter(|path| path.extension() == Some(extension.as_ref())).collect();
+    assert!(!paths.is_empty(), "no .{extension} in {folder}");
+    paths
+}

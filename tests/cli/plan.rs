@@ -1,0 +1,168 @@
+//! Sweep files, good and bad.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::{
+    files_in,
+    harness::{Desk, assert_has, text},
+    project,
+};
+
+const DEVICES: &str = "devices: {vm: {count: 4, size: 1G}}\n";
+
+fn plan(sweep: impl AsRef<[u8]>) -> Value {
+    let desk = Desk::new();
+    desk.write("sweep.yaml", sweep);
+    desk.json("plan sweep.yaml")
+}
+
+#[test]
+fn keyed_values_exclusions_and_merging_give_the_count() {
+    let plan = plan(format!(
+        "{DEVICES}matrix:
+  level: raid6
+  chunk: [16K, 64K, 512K]
+  filesystem: [ext3, xfs, reiserfs, jfs]
+  stride: [aligned, none]
+  scheduler: [mq-deadline, bfq]
+  mount_options:
+    ext3: [defaults, 'noatime,data=writeback']
+    xfs: [defaults, swalloc]
+exclude: [{{filesystem: jfs, chunk: 16K}}]
+include: [{{chunk: 4K}}]"
+    ));
+    assert_eq!(plan["configurations"].as_array().unwrap().len(), 59);
+    assert_eq!(plan["trials"], 177);
+}
+
+#[test]
+fn spelling_and_saving_do_not_change_a_plan() {
+    let clean = format!(
+        "{DEVICES}matrix:\n  level: raid6\n  chunk: 64K\n  filesystem: xfs\n  write_cache: off\n"
+    );
+    let typed = format!(
+        "{DEVICES}Matrix:\n  LEVEL: [6, RAID-6]\n  chunk: [64, 64 kb, 64KiB]\n  filesystem: XFS\n  write-cache: false"
+    );
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    let expected = plan(&clean);
+    assert_eq!(expected["configurations"][0]["chunk"], "64K");
+    for variant in [typed.into_bytes(), windows.into_bytes(), utf16] {
+        assert_eq!(plan(variant), expected);
+    }
+}
+
+#[test]
+fn a_bad_file_names_the_line_the_cause_and_the_fix() {
+    let desk = Desk::new();
+    for (line, complaint) in [
+        ("  chunk: 48K", "not a power of two; the nearest are 32K and 64K"),
+        ("  filesytem: ext4", "did you mean `filesystem`"),
+        ("  scheduler: cfq", "the nearest today is `bfq`"),
+        ("  chunk: []", "the list is empty"),
+        ("  chunk:", "the value is empty"),
+        ("  level: raid5", "given twice"),
+        ("\tchunk: 64K", "not tabs"),
+        (
+            "  mount_options: [noatime,nodiratime]",
+            "[\"noatime,nodiratime\"]; for two write [noatime, nodiratime]",
+        ),
+        ("  mount_options: logdev=/dev/sda", "another device"),
+        ("  mkfs_options: -l logdev=sda", "another device"),
+        ("  mount_options: nobarrier", "lost the mount option `nobarrier`"),
+        ("  stripe_cache_size: 32768", "over half the memory"),
+        ("  member_size: 200M", "xfs needs 516M"),
+        ("benchmark: {size: 4G}", "will not fit"),
+        ("benchmark: {size: 64}", "needs a unit"),
+        ("benchmark: {workloads: [{name: a/b, use: seeks}]}", "letters, digits"),
+        ("goal: {blok_read: 1}", "did you mean `block_read`"),
+        ("exclude: [{chunk: 8K}]", "matches no configuration"),
+        ("baseline: {chunk: 8K}", "matches no configuration"),
+        ("name: ../elsewhere", "no slash"),
+    ] {
+        desk.write(
+            "sweep.yaml",
+            format!("{DEVICES}matrix:\n  level: raid6\n  filesystem: xfs\n{line}\n"),
+        );
+        let ran = desk.run("run sweep.yaml").exits(2, complaint);
+        assert_has(&ran.stderr, if line.contains("member_size") { "line 4" } else { "line 5" });
+    }
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {count: 3, size: 1G}}\nmatrix: {level: raid6, filesystem: ext4}",
+    );
+    desk.run("run sweep.yaml").exits(2, "RAID6 needs four members");
+    assert!(!desk.path("results").exists());
+}
+
+#[test]
+fn input_past_the_limits_is_refused() {
+    let desk = Desk::new();
+    let matrix = format!("{DEVICES}matrix: {{level: raid6, filesystem: xfs}}\n");
+    let axes = ('a'..='p').map(|name| format!("{name}: [{}]", (0..50).join(", "))).join(", ");
+    let aliases = (1..30)
+        .map(|depth| format!("a{depth}: &a{depth} [*a{0}, *a{0}, *a{0}]\n", depth - 1))
+        .join("");
+    for (sweep, complaint) in [
+        (format!("{matrix}#{}", "x".repeat(1 << 20)), "over the limit of 1.0 MiB"),
+        (format!("{matrix}parameters: {{{axes}}}"), "the limit is 100,000"),
+        (format!("a0: &a0 x\n{aliases}"), "not valid YAML"),
+        ("[".repeat(100_000), "nested"),
+    ] {
+        desk.write("sweep.yaml", sweep);
+        desk.run("plan sweep.yaml").exits(2, complaint);
+    }
+}
+
+#[test]
+fn an_impossible_combination_is_a_skip_with_a_reason() {
+    let plan = plan(format!(
+        "{DEVICES}matrix: {{level: [raid1, raid6], members: [2, 4], chunk: [16K, 64K], filesystem: ext4}}"
+    ));
+    assert_eq!(plan["configurations"].as_array().unwrap().len(), 4);
+    assert_eq!(plan["skipped"].as_array().unwrap().len(), 2);
+    assert_has(text(&plan["skipped"][0]["reason"]), "RAID6 needs four members");
+}
+
+#[test]
+fn a_plan_shows_commands_hooks_and_slow_steps() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {count: 6, size: 8T}}\nhooks: {before_trial: echo hello}\n\
+         matrix: {level: raid6, chunk: 64K, filesystem: ext3, state: degraded}",
+    );
+    let ran = desk.run("plan sweep.yaml --commands").exits(0, "the initial sync would take about");
+    assert_has(&ran.stderr, "mkfs for ext2 or ext3 would take about");
+    for part in [
+        "--level=raid6 --raid-devices=6",
+        "--chunk=64",
+        "stride=16,stripe_width=64",
+        "--fail",
+        "echo hello",
+    ] {
+        assert_has(&ran.stdout, part);
+    }
+}
+
+#[test]
+fn every_shipped_sweep_and_the_starter_plan_and_fit_the_schema() {
+    let desk = Desk::new();
+    let schema = serde_json::from_str(&desk.run("generate schema").ok()).unwrap();
+    let validator = jsonschema::validator_for(&schema).unwrap();
+    assert!(!validator.is_valid(&json!({"devices": {"directory": "x"}, "matrix": {"chunks": 1}})));
+    desk.run("init").ok();
+    desk.run("init").exits(2, "name another file");
+    let sweeps = files_in("sweeps", "yaml");
+    assert!(sweeps.contains(&project("sweeps/demo.yaml")));
+    for path in sweeps.into_iter().chain([desk.path("sweep.yaml")]) {
+        assert_ne!(desk.json(&format!("plan '{}'", path.display()))["trials"], 0);
+        let sweep: Value = serde_yaml::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+        assert_eq!(
+            validator.validate(&sweep).map_err(|error| error.to_string()),
+            Ok(()),
+            "{path:?}"
+        );
+    }
+}

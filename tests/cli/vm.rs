@@ -1,0 +1,67 @@
+//! Sweeps on `vm` devices, and rehearsals. Each boots a guest.
+
+use itertools::Itertools;
+use nix::sys::signal::Signal;
+
+use crate::harness::{Desk, assert_has, has_flag, number, text, wait_until};
+
+#[test]
+fn throttled_disks_show_what_the_chunk_does_to_large_reads() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {count: 6, size: 32M, iops: 40}}
+matrix: {level: raid6, chunk: [16K, 512K], filesystem: none}
+benchmark: {size: 6M, duration: 3s, repeats: 1, workloads: [{pattern: random, read: 100%, block: 256K, depth: 8}]}",
+    );
+    assert_has(&desk.run("run sweep.yaml").ok(), "Report: results/sweep/report.html");
+    assert_has(&desk.read("results/sweep/plots/random-by-chunk.svg"), "chunk (log scale)");
+    let rows = desk
+        .rows("results/sweep")
+        .into_iter()
+        .sorted_by_key(|row| text(&row["chunk"]).to_owned())
+        .collect_vec();
+    assert!(rows.iter().all(|row| has_flag(row, "emulated") && !has_flag(row, "cpu_bound")));
+    // The throttle sets this pace, and no clock of ours: a read touches six disks, or one.
+    assert!(number(&rows[1]["bytes_per_s"]) > 2.0 * number(&rows[0]["bytes_per_s"]), "{rows:?}");
+}
+
+#[test]
+fn a_rehearsal_finds_a_bad_option_without_disks_or_hooks() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {disks: [/no/such/a, /no/such/b]}
+matrix: {level: raid1, filesystem: ext4, mount_options: [noatime, noatim]}
+hooks: {before_trial: exit 1}
+benchmark: {size: 100G, workloads: [block_read]}",
+    );
+    let ran = desk.run("run sweep.yaml --rehearse").exits(1, "noatim'");
+    assert_has(&ran.stdout, "Rehearsal: 1 ok, 1 failed, 0 skipped");
+    assert_eq!(desk.shell("ls results/sweep").ok(), "rehearsal\n");
+}
+
+#[test]
+fn no_qemu_outlives_its_parent() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {count: 1, size: 64M, iops: 54321}}\nmatrix: {filesystem: ext4}",
+    );
+    let is_running = || desk.shell("pgrep -f 'iops-total=5432[1]'").status == Some(0);
+    let running = desk.start("run sweep.yaml");
+    wait_until(is_running);
+    running.signal(Signal::SIGKILL).wait();
+    wait_until(|| !is_running());
+}
+
+#[test]
+fn a_guest_that_cannot_boot_or_hangs_is_an_error() {
+    let desk = Desk::new();
+    desk.write("sweep.yaml", "devices: {vm: {count: 1, size: 64M}}\nmatrix: {filesystem: ext4}");
+    desk.shell("RAIDSWEEP_KERNEL=. raidsweep run sweep.yaml").exits(1, "unpack-kernel");
+    desk.run("guest --patience 10ms -- true").exits(1, "the guest hung");
+    let ran =
+        desk.run("guest -- sh -c 'echo c >/proc/sysrq-trigger'").exits(1, "The end of its console");
+    assert_has(&ran.stderr, "Kernel panic");
+}

@@ -1,0 +1,90 @@
+//! After `kill -9`.
+
+use itertools::Itertools;
+use nix::sys::signal::Signal;
+
+use crate::{
+    harness::{assert_has, wait_until},
+    lab::{Lab, is_measuring},
+};
+
+/// Stands before each program that a trial runs. After the real one, the call whose number is in
+/// the file `fuse` kills raidsweep.
+const TRIPWIRE: &str = r#"#!/bin/sh
+PATH=${PATH#*:}
+"${0##*/}" "$@" || exit
+case $1 in -V | --version | --no-act) exit ;; esac
+read -r left <"$FUSE"
+echo $((left - 1)) >"$FUSE"
+[ "$left" != 1 ] || { echo "${0##*/}" >>"$FUSE.log"; kill -9 $PPID; }
+"#;
+
+fn sweep(lab: &Lab, repeats: usize, duration: &str) {
+    lab.sweep(
+        3,
+        &format!(
+            "matrix: {{level: raid5, lvm: linear, filesystem: ext2, scheduler: bfq, member_size: 16M}}
+            benchmark: {{size: 1M, duration: {duration}, repeats: {repeats}, workloads: [seeks]}}"
+        ),
+    );
+}
+
+#[test]
+fn a_kill_after_each_step_is_followed_by_a_whole_resume() {
+    let lab = Lab::new();
+    lab.write("tripwire/any", TRIPWIRE);
+    lab.shell(
+        "cd tripwire; chmod +x any
+        for name in mdadm wipefs vgcreate lvcreate mkfs.ext2 mount umount dmsetup; do ln -s any $name; done",
+    )
+    .ok();
+    for step in 1.. {
+        sweep(&lab, step, "10ms");
+        lab.write("fuse", format!("{step}\n"));
+        let ran =
+            lab.shell("FUSE=$PWD/fuse PATH=$PWD/tripwire:$PATH exec raidsweep run sweep.yaml");
+        if ran.status == Some(0) {
+            break;
+        }
+        assert_eq!(ran.status, None, "{}", ran.stderr);
+        lab.run("run sweep.yaml").exits(0, "Cleaned up after 1 killed run");
+        let expected =
+            (1..=step).map(|repeat| format!("raid5 512K ext2/{repeat}")).sorted().collect_vec();
+        assert_eq!(lab.trials("results/sweep"), expected);
+        lab.assert_as_before();
+    }
+    assert_eq!(
+        lab.read("fuse.log").lines().join(" "),
+        "mdadm wipefs vgcreate lvcreate mkfs.ext2 mount umount dmsetup wipefs mdadm"
+    );
+}
+
+#[test]
+fn clean_undoes_a_kill_in_mid_workload() {
+    let lab = Lab::new();
+    sweep(&lab, 1, "5m");
+    let running = lab.start("run sweep.yaml");
+    wait_until(is_measuring);
+    running.signal(Signal::SIGKILL).wait();
+    lab.run("clean").exits(0, "Cleaned up after 1 killed run");
+    lab.assert_as_before();
+    sweep(&lab, 1, "10ms");
+    lab.run("run sweep.yaml").ok();
+}
+
+#[test]
+fn a_leftover_array_that_someone_put_to_use_is_left_alone() {
+    let lab = Lab::new();
+    lab.sweep(2, "matrix: {level: raid1, filesystem: ext2}\nbenchmark: {size: 1M, duration: 5m, workloads: [seeks]}");
+    let running = lab.start("run sweep.yaml");
+    wait_until(is_measuring);
+    running.signal(Signal::SIGKILL).wait();
+    let array = "/dev/$(ls /sys/block/vda/holders)";
+    lab.shell(&format!(
+        "until umount {array}; do sleep 0.1; done; mkfs.ext4 -qF -L theirs {array}"
+    ))
+    .ok();
+    lab.run("clean").exits(3, "which raidsweep did not make");
+    assert_has(&lab.shell(&format!("blkid -p {array}")).ok(), "theirs");
+    lab.shell(&format!("wipefs -a {array}; raidsweep clean")).ok();
+}

@@ -1,0 +1,64 @@
+//! With udev running, and assembling arrays by itself.
+
+use crate::{
+    harness::text,
+    lab::{BRIEF, Lab},
+};
+
+fn with_udev(test: impl FnOnce(&Lab)) {
+    let lab = Lab::new();
+    lab.shell("/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1; udevadm trigger --action=add --subsystem-match=block --settle").ok();
+    test(&lab);
+    lab.shell("udevadm settle; udevadm control --exit; rm -rf /run/udev").ok();
+}
+
+#[test]
+fn a_sweep_holds_up_under_udev() {
+    with_udev(|lab| {
+        let disks = "/dev/disk/by-id/virtio-scratch1, /dev/disk/by-id/virtio-scratch2";
+        let matrix = "{level: raid1, lvm: [none, linear], filesystem: ext4, scheduler: kyber}";
+        lab.sweep_on(
+            disks,
+            &format!("matrix: {matrix}\n{}", BRIEF.replace("repeats: 1", "repeats: 2")),
+        );
+        assert_eq!(lab.measure().len(), 4);
+        // This would bring back any array whose superblocks were left.
+        lab.shell("udevadm trigger --action=add --subsystem-match=block --settle").ok();
+        lab.assert_as_before();
+    });
+}
+
+#[test]
+fn the_recipe_builds_the_stack_that_was_measured() {
+    with_udev(|lab| {
+        let matrix = "{level: raid10, layout: f2, chunk: 64K, bitmap: internal, filesystem: ext4, \
+                      mount_options: noatime, scheduler: bfq, read_ahead: 2M, member_size: 16M}";
+        lab.sweep(2, &format!("matrix: {matrix}\n{BRIEF}"));
+        lab.measure();
+        let report = lab.json("report results/sweep");
+        let recipe = text(&report["verdicts"][0]["recipe"]["script"]);
+        assert!(!recipe.contains("assume-clean") && !recipe.contains("--size"), "{recipe}");
+        lab.write("recipe", recipe);
+        let schedulers =
+            lab.shell("sed 's/.*\\[\\(.*\\)\\].*/\\1/' /sys/block/vdg/queue/scheduler").ok();
+        let built = lab.shell(
+            "MEMBERS='/dev/vdg /dev/vdh' sh recipe >&2
+            umount /srv/data; mount /srv/data
+            array=$(basename $(realpath /dev/md/data)); cd /sys/block/$array
+            cat md/level md/layout md/chunk_size md/consistency_policy queue/read_ahead_kb
+            grep -o '\\[.*\\]' /sys/block/vdh/queue/scheduler
+            findmnt -no FSTYPE,OPTIONS /srv/data",
+        );
+        assert_eq!(
+            built.ok(),
+            "raid10\n513\n65536\nbitmap\n2048\n[bfq]\next4   rw,noatime,stripe=32\n"
+        );
+        lab.shell(&format!(
+            "rm /etc/udev/rules.d/99-raidsweep.rules; udevadm control --reload
+            umount /srv/data; udevadm settle; mdadm --stop /dev/md/data
+            echo {} | tee /sys/block/vd[gh]/queue/scheduler",
+            schedulers.trim()
+        ))
+        .ok();
+    });
+}
