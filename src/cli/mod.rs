@@ -5,6 +5,8 @@ mod claim;
 mod clean;
 mod compare;
 mod disks;
+#[cfg(test)]
+mod examples;
 mod export;
 mod generate;
 mod guest;

@@ -161,7 +161,7 @@ impl Args {
                 ));
             }
             let shape = *guest.insert(rehearsal::disks(count));
-            Survey { machine, obstacle } = Survey::of_guest(shape)?;
+            Survey { machine, obstacle } = Survey::of_guest(shape, survey::programs(sweep))?;
             // Only a little of each is used, so their size is no limit to the plan.
             machine.disks.iter_mut().for_each(|disk| disk.size = Default::default());
         }

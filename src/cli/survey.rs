@@ -32,7 +32,7 @@ impl Survey {
         };
         let mut obstacle = None;
         match &sweep.devices {
-            Devices::Vm(shape) => return Self::of_guest(*shape),
+            Devices::Vm(shape) => return Self::of_guest(*shape, programs(sweep)),
             Devices::Directory(paths) => {
                 for path in paths {
                     let disk = directory(path).map_err(|error| obstacle = Some(error));
@@ -68,7 +68,7 @@ impl Survey {
                 }
             }
         }
-        machine.tools = machine::tool_versions(stack::programs());
+        machine.tools = machine::tool_versions(programs(sweep));
         Ok(Self { machine, obstacle })
     }
 
@@ -82,7 +82,7 @@ impl Survey {
         }
     }
 
-    pub fn of_guest(shape: VirtualDisks) -> Result<Self> {
+    pub fn of_guest(shape: VirtualDisks, programs: Vec<&str>) -> Result<Self> {
         let host = machine::describe()?;
         let cpu = format!("{} (QEMU, {})", host.cpu, Qemu::accelerator());
         let machine = Machine {
@@ -94,7 +94,7 @@ impl Survey {
         };
         Ok(match Kernel::find() {
             Ok(Kernel { release, drivers, .. }) => {
-                let tools = machine::tool_versions(stack::programs());
+                let tools = machine::tool_versions(programs);
                 Self {
                     machine: Machine { kernel: release, drivers, tools, ..machine },
                     obstacle: None,
@@ -107,6 +107,11 @@ impl Survey {
             }
         })
     }
+}
+
+/// The programs that some configuration of the sweep may need.
+pub fn programs(sweep: &Sweep) -> Vec<&'static str> {
+    stack::programs_for(|axis, value| sweep.matrix.names(axis, value))
 }
 
 pub fn disk_paths<'a>(sweep: &'a Sweep, host: &str) -> Result<&'a [PathBuf]> {

@@ -22,7 +22,7 @@ use nix::{
     unistd::Pid,
 };
 
-use super::{signals, syscalls};
+use super::{signals, syscalls, udev};
 use crate::model::spelling;
 
 pub struct Program {
@@ -42,10 +42,12 @@ pub struct Finished {
 
 impl Program {
     pub fn new(name: impl Into<OsString>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        // Otherwise LVM waits for device nodes that nobody makes.
+        let without_udev = (!udev::is_running()).then(|| ("DM_DISABLE_UDEV".into(), "1".into()));
         Self {
             name: name.into(),
             args: args.into_iter().map(Into::into).collect(),
-            environment: vec![("LC_ALL".into(), "C".into())],
+            environment: without_udev.into_iter().chain([("LC_ALL".into(), "C".into())]).collect(),
             folder: None,
             limit: Duration::from_secs(120),
             interruptible: true,

@@ -108,13 +108,9 @@ fn refuse_values_valid_nowhere(
             }),
         }
     }
-    let typed = |axis: &Axis, value: &str| {
-        let mut included = sweep.matrix.include.iter().flatten();
-        sweep.matrix.all_values(axis).contains(&value)
-            || included.any(|pair| pair.0 == *axis && pair.1 == value)
-    };
-    let culprit =
-        suspects.into_iter().find(|(value, _)| !valid.contains(value) && typed(value.0, value.1));
+    let culprit = suspects
+        .into_iter()
+        .find(|(value, _)| !valid.contains(value) && sweep.matrix.names(value.0, value.1));
     let Some(((axis, value), (blamed, reason))) = culprit else { return Ok(()) };
     Err(match blamed {
         None => sweep.error(&["benchmark", "size"], reason),

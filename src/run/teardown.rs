@@ -1,6 +1,12 @@
 //! Undoes what the journal says that a trial did, and nothing else.
 
-use std::{fs, io::ErrorKind, path::Path, time::Duration};
+use std::{
+    fs,
+    io::ErrorKind,
+    os::unix::fs::FileTypeExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Error, Result, ensure};
 use itertools::Itertools;
@@ -77,6 +83,7 @@ pub fn tear_down(
             ensure!(site.arrays().is_empty(), "the array is still there after mdadm --stop");
             Ok(())
         })?;
+        remove_array_names(Path::new(&site.names().new_array))?;
     }
     if is_due(Undo::RenewMarks) {
         let explanation = Explanation { token: trial.token, signed: trial.signed };
@@ -86,6 +93,18 @@ pub fn tear_down(
     journal.entries.trial = None;
     journal.save()?;
     Ok(troubles)
+}
+
+/// Without udev, mdadm makes a link and a node itself, and leaves them.
+fn remove_array_names(link: &Path) -> Result<()> {
+    let is_dead = |node: &PathBuf| {
+        let is_device = fs::metadata(node).is_ok_and(|file| file.file_type().is_block_device());
+        is_device && BlockDevice::at(node).is_err()
+    };
+    if let Some(node) = link.canonicalize().ok().filter(is_dead) {
+        ignore_missing(fs::remove_file(&node), &node)?;
+    }
+    ignore_missing(fs::remove_file(link), link)
 }
 
 /// Says whether there is a signature. After a crash, someone may have put our array to use.

@@ -25,7 +25,10 @@ pub fn attach(folder: &Path, number: u64, size: Size) -> Result<Scratch> {
     let device = BlockDevice::at(Path::new(node.trim()))?;
     ensure!(attached_in(folder).contains(&device), "{device} is not the loop device that was made");
     // Where the filesystem allows it, this keeps the host's page cache out of the numbers.
-    Program::new("losetup", ["--direct-io=on", node.trim()]).finish()?;
+    // The loop driver's own test is fooled by overlayfs.
+    if File::options().read(true).custom_flags(nix::libc::O_DIRECT).open(&image).is_ok() {
+        Program::new("losetup", ["--direct-io=on", node.trim()]).finish()?;
+    }
     Scratch::of_our_own_making(device)
 }
 

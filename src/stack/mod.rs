@@ -9,7 +9,7 @@ mod spec;
 mod tunables;
 
 pub use render::{Names, Purpose, shell_word};
-pub use rules::{drop_meaningless, fill_defaults, impossibility, needs, programs};
+pub use rules::{drop_meaningless, fill_defaults, impossibility, needs, programs, programs_for};
 pub use spec::Spec;
 pub use tunables::CACHE_TYPE;
 

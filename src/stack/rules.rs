@@ -99,7 +99,14 @@ pub fn needs(spec: &Spec) -> (Vec<String>, Vec<(&'static str, &'static str)>) {
 
 /// Every program that some configuration may need.
 pub fn programs() -> Vec<&'static str> {
+    programs_for(|_, _| true)
+}
+
+/// The programs behind those values of the axes that are `wanted`.
+pub fn programs_for(wanted: impl Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
+    let lvm = ["linear", "striped"].iter().any(|kind| wanted(&Axis::Lvm, kind));
     let names = <Filesystem as strum::VariantNames>::VARIANTS.iter();
-    let drivers = names.filter_map(|name| filesystems::driver(name.parse().ok()?));
-    ["mdadm", "lvcreate"].into_iter().chain(drivers.map(|driver| driver.program)).collect()
+    let names = names.filter(|name| wanted(&Axis::Filesystem, name));
+    let mkfs = names.filter_map(|name| Some(filesystems::driver(name.parse().ok()?)?.program));
+    ["mdadm"].into_iter().chain(lvm.then_some("lvcreate")).chain(mkfs).collect()
 }

@@ -192,6 +192,12 @@ impl Matrix {
         }
     }
 
+    /// Whether the file gives this value, in the matrix or in an `include`.
+    pub fn names(&self, axis: &Axis, value: &str) -> bool {
+        self.all_values(axis).contains(&value)
+            || self.include.iter().flatten().any(|pair| pair.0 == *axis && pair.1 == value)
+    }
+
     /// An axis's values under any key.
     pub fn all_values(&self, axis: &Axis) -> Vec<&str> {
         let lists: Vec<_> = match self.axes.get(axis) {

@@ -82,6 +82,17 @@ fn a_fast_workload_repeats_or_is_flagged_too_short() {
 }
 
 #[test]
+fn what_only_the_processor_limits_is_cpu_bound() {
+    let desk = Desk::new();
+    // Other tests take the processor now and then, and the flag rightly stays off meanwhile.
+    wait_until(|| {
+        let rows =
+            bench(&desk, "raidsweep bench /dev/shm --size 1M --duration 5ms --workload char_read");
+        has_flag(&rows[0], "cpu_bound")
+    });
+}
+
+#[test]
 fn written_data_does_not_repeat_and_ctrl_c_removes_it() {
     let desk = Desk::new();
     fs::create_dir(desk.path("data")).unwrap();

@@ -1,4 +1,4 @@
-//! The examples in the README, the docs and `--help`.
+//! The manual: its sweep files, its links, the man page and the completions.
 
 use std::fs;
 
@@ -8,7 +8,7 @@ use serde_yaml::Mapping;
 
 use crate::{
     files_in,
-    harness::{Desk, RAIDSWEEP, assert_has},
+    harness::{Desk, assert_has},
     project,
 };
 
@@ -32,52 +32,12 @@ fn examples(language: &str) -> Vec<String> {
     all
 }
 
-/// Some would erase disks, so each is parsed and none is run.
-fn assert_commands_parse(desk: &Desk, script: &str) {
-    desk.program("bash", &["-n", "-c", script])
-        .run()
-        .map(|output| assert!(output.status.success(), "{script}"))
-        .unwrap();
-    for line in script.replace("\\\n", " ").lines() {
-        let words = shlex::split(&line.replace("{#}", "1")).unwrap();
-        let words = words
-            .iter()
-            .take_while(|word| ![">", "|", ":::"].contains(&word.as_str()))
-            .collect_vec();
-        if let Some(start) = words
-            .iter()
-            .position(|word| *word == "raidsweep")
-            .filter(|start| *start == 0 || words[start - 1] == "sudo")
-        {
-            let arguments = [&[&"parse".to_owned()], &words[start..]]
-                .concat()
-                .into_iter()
-                .cloned()
-                .collect_vec();
-            crate::harness::Ran::from(&desk.program(RAIDSWEEP, &arguments).run().unwrap()).ok();
-        } else if let ["make", target] = words.iter().map(|word| word.as_str()).collect_vec()[..] {
-            assert_has(&fs::read_to_string(project("Makefile")).unwrap(), &format!(" {target}:"));
-        }
-    }
-}
-
 #[test]
-fn every_command_in_the_manual_parses() {
-    let desk = Desk::new();
-    desk.run("parse raidsweep report --no-such-flag").exits(2, "--no-such-flag");
-    examples("sh").iter().for_each(|script| assert_commands_parse(&desk, script));
-}
-
-#[test]
-fn every_command_has_an_example_a_man_section_and_completions() {
+fn every_command_has_a_man_section_and_completions() {
     let desk = Desk::new();
     let [man, bash, zsh, fish] =
         ["man", "bash", "zsh", "fish"].map(|what| desk.run(&format!("generate {what}")).ok());
     for command in COMMANDS {
-        let help = desk.run(&format!("{command} --help")).ok();
-        let (_, example) = help.split_once("Example:\n").unwrap();
-        assert_has(example, &format!("raidsweep {command}"));
-        assert_commands_parse(&desk, example);
         assert_has(&man, &format!("RAIDSWEEP {}", command.to_uppercase()));
         [&bash, &zsh, &fish].iter().for_each(|completions| assert_has(completions, command));
     }
@@ -90,7 +50,7 @@ fn every_yaml_example_plans() {
         // A fragment is completed with the keys that it lacks.
         let mut sweep: Mapping = serde_yaml::from_str(&example).unwrap();
         let base: Mapping = serde_yaml::from_str(
-            "{devices: {vm: {count: 6, size: 100G}}, matrix: {level: raid5, filesystem: xfs}}",
+            "{devices: {vm: {count: 6, size: 100G, memory: 8G}}, matrix: {level: raid5, filesystem: xfs}}",
         )
         .unwrap();
         for (key, value) in base.into_iter().filter(|_| !example.contains("directory:")) {

@@ -56,7 +56,7 @@ fn one_that_is_15_percent_ahead_wins_alone_with_a_true_gain() {
 fn a_slow_host_does_not_decide_the_winner() {
     // The winner has both of its repeats on the slow host, and its rivals have one or none.
     let landscape = Landscape::new(&[12], |point| if point == [5] { 1.15_f64.ln() } else { 0.0 });
-    let host = |index: usize, repeat| {
+    let host = |index: usize, repeat: usize| {
         if index == 5 || (index + repeat).is_multiple_of(3) { ("slow", 0.8) } else { ("fast", 1.0) }
     };
     let verdict = verdict(&landscape.csv_on(2, &mut Dice::new(1), host));

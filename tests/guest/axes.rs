@@ -139,7 +139,7 @@ fn a_degraded_and_a_rebuilding_array_each_get_a_verdict() {
     lab.sweep(
         3,
         "matrix: {level: raid5, chunk: 64K, filesystem: ext4, member_size: 32M, sync: wait, sync_speed_min: 1500, state: [healthy, degraded, rebuilding]}
-        benchmark: {size: 4M, duration: 1s, repeats: 1, workloads: [{name: reads, pattern: random, read: 100%}]}",
+        benchmark: {size: 24M, duration: 1s, repeats: 1, workloads: [{name: reads, pattern: random, read: 100%}]}",
     );
     lab.measure();
     lab.shell("echo 200000 >/proc/sys/dev/raid/speed_limit_max").ok();

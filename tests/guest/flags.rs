@@ -40,6 +40,20 @@ fn what_the_cache_served_is_cached_and_cannot_win() {
 }
 
 #[test]
+fn what_mds_stripe_cache_served_is_cached_too() {
+    let lab = Lab::new();
+    lab.sweep(
+        3,
+        &format!(
+            "matrix: {{level: raid5, filesystem: none, member_size: 8M, state: degraded}}
+            benchmark: {{size: 1M, duration: 400ms, repeats: 1, workloads: [{READS}]}}"
+        ),
+    );
+    lab.measure();
+    assert_eq!(flagged(&lab.rows("results/sweep"), "cached", "workload"), ["reads"]);
+}
+
+#[test]
 fn others_io_and_cpu_load_make_a_trial_busy() {
     let lab = Lab::new();
     lab.shell("printf ',40M\\n,40M\\n' | sfdisk -q /dev/vdg; raidsweep claim --yes /dev/vdg1").ok();

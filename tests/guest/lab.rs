@@ -16,7 +16,7 @@ pub const BRIEF: &str =
 const INVENTORY: &str = "
     grep -v /tmp /proc/mounts
     grep ^md /proc/mdstat
-    ls -d /sys/block/dm-* /sys/block/loop*/loop /run/raidsweep-* /dev/rs* /dev/md/rs* state/runs/* 2>/dev/null || true
+    ls -d /sys/block/dm-* /sys/block/loop*/loop /run/raidsweep-* /dev/rs* /dev/md/rs* /dev/md1* state/runs/* 2>/dev/null || true
     grep . /sys/block/vd?/queue/scheduler /sys/block/vd?/queue/nr_requests /sys/block/vd?/queue/read_ahead_kb /sys/block/vd?/cache_type
     awk '{ print $7 }' /sys/block/vdi/stat /sys/block/vdj/stat
     dd if=/run/bystander/precious iflag=direct bs=64K status=none | cksum";
@@ -53,7 +53,11 @@ impl Lab {
 
     #[track_caller]
     pub fn assert_as_before(&self) {
-        assert_eq!(self.shell(INVENTORY).ok(), self.before);
+        let now = self.shell(INVENTORY).ok();
+        let lines = self.before.lines().zip_longest(now.lines());
+        let mut changes =
+            lines.filter(|pair| pair.clone().both().is_none_or(|(was, is)| was != is));
+        assert_eq!(changes.next(), None);
     }
 
     /// Writes sweep.yaml for the first `disks` of the claimed disks.

@@ -51,6 +51,14 @@ impl Layers {
         all.filter(|device| device.slaves().is_empty()).unique().collect()
     }
 
+    /// A multipath NVMe disk counts nothing on older kernels, and neither does one with iostats off.
+    pub fn members_count(&self) -> bool {
+        self.members().iter().all(|member| {
+            member.whole_disk().count("queue/iostats") == Some(1)
+                && member.traffic().is_some_and(|traffic| traffic.total() > 0)
+        })
+    }
+
     /// For an array that someone else made.
     pub fn parity_stripe(&self) -> Option<Size> {
         let array = self.arrays.first()?;

@@ -128,7 +128,11 @@ impl Inspector {
             return moved < if workload.writes() { 1 } else { tally.operations * SMALLEST_INODE };
         }
         let short = |reached: u64, asked: u64| (reached as f64) < UNCACHED * asked as f64;
-        short(device.read, tally.read) || short(device.written, tally.written)
+        // A degraded array serves reads from its stripe cache, which only the members can show.
+        let members_read = self.total.members.iter().map(|member| member.read).sum();
+        short(device.read, tally.read)
+            || short(device.written, tally.written)
+            || self.layers.members_count() && short(members_read, tally.read)
     }
 
     fn has_foreign_io(&self, workload: &Workload) -> bool {

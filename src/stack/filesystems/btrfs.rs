@@ -14,7 +14,7 @@ pub static BTRFS: Driver = Driver {
     grammar: Grammar {
         switches: "fqvKMV",
         long_switches: &["--force", "--quiet", "--verbose", "--nodiscard", "--mixed", "--shrink"],
-        forbidden: &["-r", "--rootdir", "-U", "--uuid"],
+        forbidden: &["-r", "--rootdir", "-U", "--uuid", "-L", "--label"],
     },
     mkfs,
     shown_options: &["nobarrier", "nodatacow", "nodatasum", "autodefrag", "flushoncommit"],
@@ -24,7 +24,8 @@ pub static BTRFS: Driver = Driver {
 
 fn mkfs(request: Request) -> Result<Mkfs, String> {
     let mut args = vec!["-q".into(), Arg::test_only("-f"), Arg::test_only("-K")];
-    args.extend(request.test_only_uuid("-U"));
+    // It refuses a UUID that the array's members bear, so the label tells that this one is ours.
+    args.extend([Arg::test_only("-L"), Arg::test_only(request.token.name())]);
     args.extend(request.limit.map(|limit| Arg::test_only(format!("--byte-count={}", limit.0))));
     args.extend(request.users_args().chain([request.device.clone()]));
     Ok(Mkfs { args, stripe: None })

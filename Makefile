@@ -1,0 +1,61 @@
+# Each target installs the Debian or Ubuntu packages that it lacks, saying so first.
+
+RAIDSWEEP := $(or $(CARGO_TARGET_DIR),target)/release/raidsweep
+CARGO := --release --locked
+
+GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 \
+	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
+PEERS := fio bonnie++
+TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils \
+	slurmctld slurmd slurm-client munge chromium
+LINTERS := shellcheck node-typescript
+
+.PHONY: demo test lint test-host test-guest rehearse bench deb build compiler guest-tools
+# Guests and builds would disturb each other.
+.NOTPARALLEL:
+
+demo: guest-tools build
+	$(RAIDSWEEP) run sweeps/demo.yaml
+
+test: lint test-host test-guest
+
+lint: compiler
+	@scripts/install-packages $(LINTERS)
+	@cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
+	cargo fmt --check
+	cargo clippy --locked --all-targets --test guest -- --deny warnings
+	shellcheck .ci/run scripts/* src/vm/init.sh
+	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/page.js tests/cli/browser.js
+
+test-host: guest-tools
+	@scripts/install-packages $(PEERS) $(TESTS)
+	cargo test $(CARGO) --no-fail-fast
+
+# ONLY=claims runs the tests with that in their names.
+test-guest: guest-tools
+	@scripts/install-packages $(TESTS)
+	cargo test $(CARGO) --test guest \
+		--config 'target."cfg(unix)".runner = "$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --"' \
+		-- --test-threads=1 $(ONLY)
+
+rehearse: guest-tools build
+	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done
+
+# ONLY="cpu report" runs those parts.
+bench: guest-tools
+	@scripts/install-packages $(PEERS) time
+	cargo bench --locked --bench figures -- $(ONLY)
+
+deb: build
+	@scripts/install-packages dpkg-dev
+	scripts/build-deb $(RAIDSWEEP) $(dir $(RAIDSWEEP))
+
+build: compiler
+	cargo build $(CARGO)
+
+compiler:
+	@scripts/install-packages gcc libc6-dev
+
+guest-tools: compiler
+	@scripts/install-packages $(GUEST)
+	@scripts/unpack-kernel --if-needed

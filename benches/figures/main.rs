@@ -1,0 +1,40 @@
+//! Measures the figures of docs/performance.md, and prints its tables. `make bench` runs it.
+#![allow(clippy::unwrap_used, clippy::print_stdout, reason = "it is no part of the program")]
+
+mod cpu;
+mod disks;
+mod footprint;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../../tests/harness/mod.rs"]
+mod harness;
+mod search;
+#[path = "../../tests/harness/synthetic.rs"]
+mod synthetic;
+mod table;
+
+const PARTS: [(&str, fn()); 8] = [
+    ("cpu", cpu::against_fio),
+    ("fio", disks::against_fio),
+    ("bonnie", disks::against_bonnie),
+    ("memory", footprint::memory),
+    ("runner", footprint::runner),
+    ("report", footprint::report),
+    ("search", search::on_landscapes),
+    ("replay", search::on_a_real_sweep),
+];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for name in &wanted {
+        assert!(
+            PARTS.iter().any(|part| part.0 == name),
+            "the parts are {:?}",
+            PARTS.map(|part| part.0)
+        );
+    }
+    for (name, measure) in PARTS {
+        if wanted.is_empty() || wanted.iter().any(|one| one == name) {
+            measure();
+        }
+    }
+}
