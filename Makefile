@@ -31,10 +31,11 @@ test-host: guest-tools
 	@scripts/install-packages $(PEERS) $(TESTS)
 	cargo test $(CARGO) --no-fail-fast
 
-# ONLY=claims runs the tests with that in their names.
+# Two guests at once, each leaving out the other's tests. ONLY=claims runs those so named.
 test-guest: guest-tools
 	@scripts/install-packages $(TESTS)
-	cargo test $(CARGO) --test guest \
+	printf '%s\n' '--skip axes:: --skip flags:: --skip udev::' '--skip claims:: --skip failures:: --skip recovery::' | \
+		xargs --max-lines=1 --max-procs=2 cargo test $(CARGO) --test guest \
 		--config 'target."cfg(unix)".runner = "$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --"' \
 		-- --test-threads=1 $(ONLY)
 

@@ -18,6 +18,8 @@ mount -t proc proc /new/proc
 mount -t sysfs sysfs /new/sys
 mount -t devtmpfs dev /new/dev
 ln -s /proc/self/fd /new/dev/fd
+mkdir /new/dev/pts
+mount -t devpts devpts /new/dev/pts
 
 # The host's claims, journals and arrays are none of the guest's business.
 for folder in /run /dev/shm /var/lib/raidsweep /etc/mdadm /etc/lvm; do

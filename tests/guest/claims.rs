@@ -7,6 +7,7 @@ use crate::{
 
 const SWEEP: &str = "matrix: {filesystem: ext2}";
 const PARTITION: &str = "echo ,40M | sfdisk -q /dev/vdg";
+const NO_UDEV: &str = "export DM_DISABLE_UDEV=1";
 const LVM: &str = "vgcreate -q other /dev/vdg; lvcreate -q -L 8M -n home other";
 const RAID1: &str = "mdadm --create /dev/md9 --run --level=1 --raid-devices=2";
 const LUKS: &str = "echo key | cryptsetup luksFormat -q --type luks1 --pbkdf-force-iterations 1000";
@@ -21,11 +22,12 @@ fn contents(lab: &Lab) -> String {
 fn assert_all_refused(claim: &str, cases: &[(&str, &str, &str)]) {
     let lab = Lab::new();
     for (occupy, vacate, cause) in cases {
-        lab.shell(&format!("mkdir -p /run/mnt; {occupy}; sync")).ok();
+        lab.shell(&format!("{NO_UDEV}; mkdir -p /run/mnt; {occupy}; sync")).ok();
         let before = contents(&lab);
         lab.run(claim).exits(3, cause);
         assert_eq!(contents(&lab), before, "{occupy}");
-        lab.shell(&format!("{vacate}\nblkdiscard -f /dev/vdg; blockdev --rereadpt /dev/vdg")).ok();
+        lab.shell(&format!("{NO_UDEV}; {vacate}")).ok();
+        lab.shell("blkdiscard -f /dev/vdg; blockdev --rereadpt /dev/vdg").ok();
     }
 }
 
