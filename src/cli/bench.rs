@@ -70,8 +70,10 @@ impl Args {
         let mut local = Box::new(Local::without_devices()?);
         let mut progress = Progress::new(&format!("Measuring in {}", self.directory));
         let outcome = local.trial(&order, &mut |event| {
-            let is_this = |workload: &Workload| matches!(&event, Event::Activity(name) if *name == workload.name);
-            let done = order.workloads.iter().position(is_this);
+            let done = match &event {
+                Event::Activity(name) => order.workloads.iter().position(|one| one.name == *name),
+                _ => None,
+            };
             progress.show(event);
             done.inspect(|done| progress.count(*done, order.workloads.len()));
         });

@@ -81,7 +81,8 @@ impl Args {
             return Ok(());
         }
         Err(refuse!(
-            "{device} holds data ({contents}), so nothing was written. If that may be lost, add --erase {}",
+            "{device} holds data ({contents}), so nothing was written. If that may be lost, add \
+             --erase {}",
             shell_word(&names[0])
         ))
     }

@@ -41,7 +41,8 @@ impl Args {
         let plan = Plan::new(&sweep, &machine, None)?;
         if let Some(obstacle) = obstacle {
             output::warn(&format!(
-                "this sweep cannot run here as it is, so sizes, drivers and tools are unchecked: {obstacle:#}"
+                "this sweep cannot run here as it is, so sizes, drivers and tools are unchecked: \
+                 {obstacle:#}"
             ));
         }
         plan.notes.iter().for_each(|note| output::warn(note));

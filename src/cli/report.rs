@@ -33,7 +33,8 @@ pub struct Args {
     /// Write it to this file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Render this handlebars template over the JSON. Values are escaped for HTML, unless --format says otherwise
+    /// Render this handlebars template over the JSON. Values are escaped for HTML, unless --format
+    /// says otherwise
     #[arg(long, value_name = "FILE")]
     template: Option<PathBuf>,
     /// Also save the plots in this folder, as SVG and PNG. Markdown links to them

@@ -47,7 +47,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let mut sweep = Sweep::load(&self.sweep)?;
         if self.shard.is_some() && sweep.budget.is_some() {
-            let cause = "a search picks each trial from all before it, so it cannot be split; remove `budget` or --shard";
+            let cause = "a search picks each trial from all before it, so it cannot be split; \
+                         remove `budget` or --shard";
             return Err(sweep.error(&["budget"], cause));
         }
         let folder = self.folder(&sweep);

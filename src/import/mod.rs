@@ -46,8 +46,8 @@ impl Import {
         problems.extend((more > 0).then(|| format!("{source}: {more} more places are like these")));
         if import.trials.is_empty() && import.skipped.is_empty() {
             problems.push(format!(
-                "{source} holds no result. `import` reads Bonnie and bonnie++ tables and CSV, fio's \
-                 --output-format=json, and CSV with the columns trial, workload and a rate"
+                "{source} holds no result. `import` reads Bonnie and bonnie++ tables and CSV, \
+                 fio's --output-format=json, and CSV with the columns trial, workload and a rate"
             ));
             return Err(bad_input!("{}", problems.join("\n")));
         }

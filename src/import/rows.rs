@@ -130,7 +130,9 @@ impl Reader {
         let number =
             text.replace(',', ".").parse().ok().filter(|number| (0.0..1e19).contains(number));
         let number = number.filter(|_| !mixed && (self.may_have_decimal_commas || !grouped));
-        number.map(Some).ok_or_else(|| format!("{column} is `{text}`; write a plain number, with no unit and no thousands separator"))
+        number.map(Some).ok_or_else(|| {
+            format!("{column} is `{text}`; write a plain number, with no unit and no thousands separator")
+        })
     }
 
     fn word<T: strum::VariantNames + std::str::FromStr>(
@@ -194,7 +196,8 @@ impl Reader {
             Some(trial) if trial.configuration == configuration => {}
             Some(_) => {
                 return Err(format!(
-                    "trial {id} had other settings in an earlier row; give each trial a number of its own"
+                    "trial {id} had other settings in an earlier row; give each trial a number of \
+                     its own"
                 ));
             }
         }

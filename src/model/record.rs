@@ -123,7 +123,11 @@ pub struct Field {
 
 macro_rules! fields {
     ($($name:ident),+) => {
-        &[$(Field { name: stringify!($name), get: |one| one.$name, set: |one, value| one.$name = value }),+]
+        &[$(Field {
+            name: stringify!($name),
+            get: |one| one.$name,
+            set: |one, value| one.$name = value,
+        }),+]
     };
 }
 

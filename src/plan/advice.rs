@@ -27,6 +27,11 @@ pub(super) fn notes(
                 "`{axis}` means nothing in any of these configurations, so it is left out"
             ));
         }
+        for (by, key) in sweep.matrix.keys(axis) {
+            if !sweep.matrix.names(by, key) {
+                notes.push(format!("`{axis}` has values for {key}, which is not swept"));
+            }
+        }
         if matches!(axis, Axis::Param(_)) && sweep.hooks.before_trial.is_empty() {
             notes.push(format!("`{axis}` changes nothing unless a `before_trial` hook acts on it"));
         }

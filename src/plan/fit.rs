@@ -22,7 +22,8 @@ pub(super) fn misfit(spec: &Spec, machine: &Machine) -> Option<(Axis, String)> {
         if machine.memory.0 > 0 && cache.0 > machine.memory.0 / 2 {
             let (cache, memory) = (cache.rounded(), machine.memory.rounded());
             let reason = format!(
-                "a stripe cache of {entries} takes {cache}, over half the memory of {memory}; lower it"
+                "a stripe cache of {entries} takes {cache}, over half the memory of {memory}; \
+                 lower it"
             );
             return Some((Axis::StripeCacheSize, reason));
         }
@@ -89,7 +90,10 @@ pub(super) fn data_misfit(
     let (needed, room) = (Workload::space_for(workloads), room(configuration, machine)?);
     (needed > room).then(|| {
         let (needed, room) = (needed.rounded(), room.rounded());
-        format!("the data will not fit: it needs {needed}, and there is room for {room}; lower `size` or `files`")
+        format!(
+            "the data will not fit: it needs {needed}, and there is room for {room}; lower \
+             `size` or `files`"
+        )
     })
 }
 

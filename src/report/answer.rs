@@ -90,7 +90,11 @@ impl Answer {
             )),
         }
         if verdict.noise.is_none() && rivals > 0 {
-            self.cautions.push("With one repeat, no confidence can be given: the order may be noise. Raise `repeats`.".into());
+            self.cautions.push(
+                "With one repeat, no confidence can be given: the order may be noise. Raise \
+                 `repeats`."
+                    .into(),
+            );
         }
         if rivals == 0 && verdict.ranking.len() > 1 {
             self.cautions.push(
@@ -144,15 +148,20 @@ impl Answer {
         let measured = results.trials.iter().map(|trial| &trial.configuration).unique().count();
         let planned = results.planned.max(measured);
         self.details.push(format!(
-            "A search under a budget measured {measured} of {}; {} were not measured, and one of those could be better.",
+            "A search under a budget measured {measured} of {}; {} were not measured, and one of \
+             those could be better.",
             counted(planned, "configuration"),
             planned - measured
         ));
         match verdict.basis {
-            Basis::Search => self.details.push("The choice and its gain rest on fresh repeats of the finalists and the baseline.".into()),
+            Basis::Search => self.details.push(
+                "The choice and its gain rest on fresh repeats of the finalists and the \
+                 baseline."
+                    .into(),
+            ),
             _ => self.cautions.push(
-                "The search has not reached its fresh repeats, so its leader may only have been lucky. \
-                 Run it again to go on, with a larger budget if need be."
+                "The search has not reached its fresh repeats, so its leader may only have been \
+                 lucky. Run it again to go on, with a larger budget if need be."
                     .into(),
             ),
         }
@@ -161,14 +170,15 @@ impl Answer {
     fn caution(&mut self, verdict: &Verdict) {
         if !verdict.noisy.is_empty() {
             self.cautions.push(format!(
-                "Much noisier than the rest: {}. The intervals assume one noise for all, so they are too narrow there.",
+                "Much noisier than the rest: {}. The intervals assume one noise for all, so they \
+                 are too narrow there.",
                 some_of(verdict.noisy.iter().map(String::as_str), 5)
             ));
         }
         if verdict.hosts_confounded {
             self.cautions.push(
-                "Some hosts share no configuration with the others, so a slow host is hard to tell from a \
-                 slow configuration. Use two repeats or more."
+                "Some hosts share no configuration with the others, so a slow host is hard to tell \
+                 from a slow configuration. Use two repeats or more."
                     .into(),
             );
         }

@@ -9,7 +9,8 @@ pub fn lines(trials: &[Trial]) -> Result<String> {
     let lines = trials.iter().filter_map(line).join("");
     if lines.is_empty() {
         return Err(bad_input!(
-            "bonnie's CSV holds only the twelve `bonnie` workloads, and none was measured; use csv or json"
+            "bonnie's CSV holds only the twelve `bonnie` workloads, and none was measured; use csv \
+             or json"
         ));
     }
     Ok(lines)

@@ -55,7 +55,10 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
     page.text(sentences.join(" "));
 
     if !verdict.hosts.is_empty() {
-        page.text("The hosts differ as follows. This has been taken out of every figure, so that no host decides the winner.");
+        page.text(
+            "The hosts differ as follows. This has been taken out of every figure, so that no \
+             host decides the winner.",
+        );
         let row = |(host, ratio): (&&str, &f64)| {
             Row::new([(*host).into(), Cell::number(Some(*ratio), change)])
         };
@@ -71,7 +74,8 @@ fn drift(verdict: &Verdict) -> Option<String> {
     let range = interval(drift, change)?;
     Some(if drift.low? > 1.001 || drift.high? < 0.999 {
         format!(
-            "Scores drifted by {} from the first trial to the last ({range}): look for heat, a filling SSD or other load.",
+            "Scores drifted by {} from the first trial to the last ({range}): look for heat, a \
+             filling SSD or other load.",
             change(drift.estimate)
         )
     } else {
@@ -92,8 +96,9 @@ fn read_ahead(verdict: &Verdict) -> Option<String> {
     let shown = pairs.iter().map(|(chunk, kib)| format!("{kib}K at {chunk}")).collect_vec();
     (!pairs.iter().map(|pair| pair.1).all_equal()).then(|| {
         format!(
-            "The default read-ahead moved together with the chunk size ({}), so part of the chunk's effect \
-             on buffered reads may be its doing; set `read_ahead` to tell them apart.",
+            "The default read-ahead moved together with the chunk size ({}), so part of the \
+             chunk's effect on buffered reads may be its doing; set `read_ahead` to tell them \
+             apart.",
             some_of(shown.iter().map(String::as_str), 6)
         )
     })

@@ -174,7 +174,8 @@ impl<'a> Charts<'a> {
             ""
         };
         let caption = format!(
-            "The two axes that matter most. Each cell is a percentage of the highest score{averaged}."
+            "The two axes that matter most. Each cell is a percentage of the highest \
+             score{averaged}."
         );
         let plot =
             self.plot(finding, format!("Score by {} and {}", across.0, down.0), Shape::Heat(grid));
@@ -203,8 +204,9 @@ impl<'a> Charts<'a> {
         });
         let mut tabs = Vec::new();
         for axis in axes {
-            let caption = "Whiskers are 95% intervals, and small dots the slowest and fastest repeat. A point with no dots \
-                           averages what was measured of the other axes. A hollow one is flagged, and cannot win.";
+            let caption = "Whiskers are 95% intervals, and small dots the slowest and fastest \
+                           repeat. A point with no dots averages what was measured of the other \
+                           axes. A hollow one is flagged, and cannot win.";
             tabs.push(tab(format!("By {axis}"), caption, &|workload| {
                 self.against(finding, workload, axis)
             }));
@@ -217,7 +219,8 @@ impl<'a> Charts<'a> {
         }
         let caption = "The time of one request, for the highest scores and the baseline.";
         tabs.push(tab("Latency".into(), caption, &|workload| self.latencies(finding, workload)));
-        let caption = "The benchmark's own processor time, for the highest scores and the baseline. 100% is one core.";
+        let caption = "The benchmark's own processor time, for the highest scores and the \
+                       baseline. 100% is one core.";
         tabs.push(tab("CPU".into(), caption, &|workload| self.cpu(finding, workload)));
         tabs
     }

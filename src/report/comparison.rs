@@ -43,7 +43,11 @@ pub fn render(
         .iter()
         .any(|one| one.what.starts_with("workload ") && one.before.is_some() && one.after.is_some())
     {
-        warnings.push("Workloads of the same name had different settings, which may be what changed their figures.".into());
+        warnings.push(
+            "Workloads of the same name had different settings, which may be what changed their \
+             figures."
+                .into(),
+        );
     }
     warnings.extend(record::incomparable(sides.iter().flat_map(|(_, results)| &results.trials)));
     let model = Model { before: sides[0].0, after: sides[1].0, comparison, warnings };
@@ -65,7 +69,8 @@ impl Model<'_> {
             0 => ("Nothing matches".into(), "The folders share no configuration and workload."),
             _ => (
                 format!("{slower} slower, {faster} faster, {unclear} with no clear change"),
-                "A change is clear when its 95% interval leaves out zero. Of twenty unchanged figures, about one does so by chance.",
+                "A change is clear when its 95% interval leaves out zero. Of twenty unchanged \
+                 figures, about one does so by chance.",
             ),
         };
         page.add(Block::Answer {

@@ -5,12 +5,13 @@ use crate::model::Flag;
 pub fn explain(flag: Flag) -> &'static str {
     match flag {
         Flag::Cached => {
-            "Far fewer bytes reached the disks than the workload moved, so this is the speed of RAM. Use \
-             fsync or direct I/O, or a filesystem that honours it; in a directory, file tests need root."
+            "Far fewer bytes reached the disks than the workload moved, so this is the speed of \
+             RAM. Use fsync or direct I/O, or a filesystem that honours it; in a directory, file \
+             tests need root."
         }
         Flag::CpuBound => {
-            "The processor set the pace, not the disks. That is usual for per-character and file tests; \
-             elsewhere, use larger blocks or more jobs."
+            "The processor set the pace, not the disks. That is usual for per-character and file \
+             tests; elsewhere, use larger blocks or more jobs."
         }
         Flag::TooShort => {
             "It was over in under half a second. Raise `size`, `files` or `duration`."
@@ -22,16 +23,16 @@ pub fn explain(flag: Flag) -> &'static str {
             "Something else used the disks or the processors meanwhile. Stop it, and measure again."
         }
         Flag::Misaligned => {
-            "The file began in mid-stripe, so whole-stripe writes cost parity reads. On xfs, try the \
-             mount option `swalloc`; on ext4, `stride: aligned`."
+            "The file began in mid-stripe, so whole-stripe writes cost parity reads. On xfs, try \
+             the mount option `swalloc`; on ext4, `stride: aligned`."
         }
         Flag::Emulated => {
-            "Measured on virtual disks or loop devices. Such figures test a sweep file and show how \
-             requests spread over disks; they do not say what your own disks will do."
+            "Measured on virtual disks or loop devices. Such figures test a sweep file and show \
+             how requests spread over disks; they do not say what your own disks will do."
         }
         Flag::Unchecked => {
-            "No disk counters lie under this directory (NFS, ZFS, tmpfs), so a cache may have served it. \
-             Make `size` larger than the server's RAM."
+            "No disk counters lie under this directory (NFS, ZFS, tmpfs), so a cache may have \
+             served it. Make `size` larger than the server's RAM."
         }
     }
 }

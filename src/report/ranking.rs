@@ -208,8 +208,8 @@ fn add_workloads(page: &mut Page, report: &Report, verdict: &Verdict) {
         .reduce(f64::max);
     if let Some(span) = span.filter(|span| *span < 25.0) {
         page.text(format!(
-            "The test file spans {} of the device at most. A small file shortens seeks and may fit in a \
-             controller's cache, so full disks will be slower; `size` sets it.",
+            "The test file spans {} of the device at most. A small file shortens seeks and may fit \
+             in a controller's cache, so full disks will be slower; `size` sets it.",
             percent(span / 100.0)
         ));
     }

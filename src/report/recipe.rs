@@ -84,7 +84,8 @@ fn commands(step: &Step, names: &Names) -> Vec<String> {
         format!("mkdir -p {MOUNT_POINT}"),
         command,
         format!(
-            "echo UUID=$(blkid -o value -s UUID {device}) {MOUNT_POINT} {kind} {options} 0 2 >>/etc/fstab"
+            "echo UUID=$(blkid -o value -s UUID {device}) {MOUNT_POINT} {kind} {options} 0 2 \
+             >>/etc/fstab"
         ),
     ]
 }
@@ -136,7 +137,11 @@ fn warnings(spec: &Spec) -> Vec<String> {
         warnings.push(format!("{name} has no redundancy: one failed disk loses everything."));
     }
     if spec.bitmap == Some(Bitmap::None) {
-        warnings.push("With no bitmap, every crash means a resync of the whole array. Sweep `bitmap: [none, internal]` to see what one costs.".into());
+        warnings.push(
+            "With no bitmap, every crash means a resync of the whole array. Sweep `bitmap: \
+             [none, internal]` to see what one costs."
+                .into(),
+        );
     }
     if spec.filesystem == Filesystem::Ext2 || spec.mkfs_options.contains("^has_journal") {
         warnings

@@ -47,8 +47,9 @@ pub fn incomparable<'a>(trials: impl Iterator<Item = &'a Trial>) -> Option<Strin
     let families = trials.filter_map(family).unique().sorted().collect_vec();
     (families.len() > 1).then(|| {
         format!(
-            "These figures come from different tools ({}). Their per-character rates are not comparable, and \
-             their write, seek and file rates only loosely, because they differ in what they sync and cache.",
+            "These figures come from different tools ({}). Their per-character rates are not \
+             comparable, and their write, seek and file rates only loosely, because they differ in \
+             what they sync and cache.",
             some_of(families, 8)
         )
     })

@@ -162,7 +162,8 @@ impl Measurer<'_, '_> {
             self.rebuilds() && !self.order.rehearsal && measurement.rebuild_bytes_per_s.is_none();
         ensure!(
             !cut_short,
-            "the rebuild ended before the measurement did; raise `member_size`, or shorten the workload"
+            "the rebuild ended before the measurement did; raise `member_size`, or shorten the \
+             workload"
         );
         Ok(measurement)
     }

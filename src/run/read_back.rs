@@ -41,8 +41,8 @@ pub fn verify(check: &Check, site: Site, effective: &mut Effective) -> Result<()
                 expected.filter(|wanted| *wanted != (unit, width))
             {
                 bail!(
-                    "the stripe did not take effect: {filesystem} has unit {unit} and width {width}, \
-                     not {wanted_unit} and {wanted_width}"
+                    "the stripe did not take effect: {filesystem} has unit {unit} and width \
+                     {width}, not {wanted_unit} and {wanted_width}"
                 );
             }
             effective.extend([

@@ -64,8 +64,9 @@ pub fn require_comparable(
         return Ok(());
     }
     Err(bad_input!(
-        "new trials could not be compared with those in {path}:{}\nUndo the change to go on there, or \
-         start afresh with another --out; `raidsweep compare` sets two folders side by side",
+        "new trials could not be compared with those in {path}:{}\nUndo the change to go on \
+         there, or start afresh with another --out; `raidsweep compare` sets two folders side \
+         by side",
         differences.concat()
     ))
 }
@@ -74,7 +75,8 @@ pub fn require_comparable(
 pub fn engine(earlier: Option<&Folder>, best: Engine) -> Result<Engine> {
     match earlier.and_then(|earlier| earlier.manifest.machines.first()?.engine) {
         Some(Engine::IoUring) if best == Engine::Threads => Err(bad_input!(
-            "the earlier trials used the engine io_uring, and now only threads are allowed; allow it again, or start afresh with another --out"
+            "the earlier trials used the engine io_uring, and now only threads are allowed; allow \
+             it again, or start afresh with another --out"
         )),
         engine => Ok(engine.unwrap_or(best)),
     }

@@ -180,6 +180,14 @@ impl Matrix {
         matches!(self.axes.get(axis), Some(Values::Keyed { .. }))
     }
 
+    /// The levels or filesystems that an axis is keyed by, each with the axis that it is a value of.
+    pub fn keys(&self, axis: &Axis) -> Vec<(&Axis, &str)> {
+        match self.axes.get(axis) {
+            Some(Values::Keyed { by, lists }) => lists.keys().map(|key| (by, &**key)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// An axis's values under a level and a filesystem; none where the file gives none.
     pub fn values(&self, axis: &Axis, level: &str, filesystem: &str) -> &[String] {
         match self.axes.get(axis) {

@@ -33,10 +33,11 @@ impl Kernel {
         };
         let kernels = roots.iter().flat_map(|root| Self::under(root));
         kernels.max_by_key(|kernel| kernel.drivers.len()).with_context(|| {
-            let places: Vec<_> = roots.iter().map(|root| root.join("boot").display().to_string()).collect();
+            let places: Vec<_> =
+                roots.iter().map(|root| root.join("boot").display().to_string()).collect();
             format!(
-                "no kernel for the guest in {}: it must be readable, and have the md and 9p modules. \
-                 Unpack the distribution's with scripts/unpack-kernel (in the package: \
+                "no kernel for the guest in {}: it must be readable, and have the md and 9p \
+                 modules. Unpack the distribution's with scripts/unpack-kernel (in the package: \
                  /usr/share/raidsweep/unpack-kernel)",
                 places.join(" or ")
             )

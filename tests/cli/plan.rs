@@ -126,6 +126,14 @@ fn an_impossible_combination_is_a_skip_with_a_reason() {
 }
 
 #[test]
+fn values_under_a_key_that_is_not_swept_get_a_warning() {
+    let desk = Desk::new();
+    let matrix = "{level: raid6, filesystem: ext4, mount_options: {ext3: noatime}}";
+    desk.write("sweep.yaml", format!("{DEVICES}matrix: {matrix}"));
+    desk.run("plan sweep.yaml").exits(0, "`mount_options` has values for ext3, which is not swept");
+}
+
+#[test]
 fn a_plan_shows_commands_hooks_and_slow_steps() {
     let desk = Desk::new();
     desk.write(

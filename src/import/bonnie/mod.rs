@@ -42,7 +42,8 @@ pub fn read(lines: &[Line], import: &mut Import) {
     let runs = run::merge(scanner::scan(&words, &mut import.problems));
     for (previous, run) in std::iter::once(None).chain(runs.iter().map(Some)).zip(&runs) {
         if run.lost_file_rates {
-            let note = "bonnie++ 1.98 and later print wrong file rates in their table, so those are left out; the CSV line has the true ones";
+            let note = "bonnie++ 1.98 and later print wrong file rates in their table, so those \
+                        are left out; the CSV line has the true ones";
             import.problems.push((run.line, note.into()));
         }
         import.push_run(run.trial(), previous.is_some_and(|previous| run.repeats(previous)));

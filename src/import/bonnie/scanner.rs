@@ -88,7 +88,8 @@ impl Scanner<'_> {
                 .tuple_windows()
                 .any(|(rate, cpu)| (rate.text, cpu.text) == ("+++++", "+++"));
             if figures.len() >= SUSPICIOUS && expected || too_fast {
-                let cause = "this looks like a row of bonnie's, but its figures do not fit: a row has a size and 12 figures, or 8 with -f";
+                let cause = "this looks like a row of bonnie's, but its figures do not fit: a row \
+                             has a size and 12 figures, or 8 with -f";
                 return Err((cause.into(), figures.len()));
             }
         }
