@@ -34,8 +34,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let file = self.output.as_deref();
-        let (before, after) =
-            (Results::gather(&[self.before.clone()])?, Results::gather(&[self.after.clone()])?);
+        let open = |folder| Results::gather(std::slice::from_ref(folder));
+        let (before, after) = (open(&self.before)?, open(&self.after)?);
         let comparison = Comparison::of(&before, &after)?;
         let sides =
             [(&*self.before.to_string_lossy(), &before), (&*self.after.to_string_lossy(), &after)];

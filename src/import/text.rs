@@ -12,7 +12,6 @@ pub struct Line<'a> {
 /// A regular expression that is compiled once.
 macro_rules! pattern {
     ($source:literal) => {{
-        #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
         static PATTERN: std::sync::LazyLock<regex::Regex> =
             std::sync::LazyLock::new(|| regex::Regex::new($source).unwrap());
         &*PATTERN

@@ -73,14 +73,12 @@ impl Matrix {
             }
         }
         fields.require("filesystem")?;
-        if !self.axes.contains_key(&Axis::Level) {
-            if devices.count() > 1 {
-                return Err(node.error(
-                    "`level:` is missing; with several devices give an md level, or `none`",
-                ));
-            }
-            self.axes.insert(Axis::Level, Values::Plain(vec!["none".into()]));
+        if devices.count() > 1 && !self.axes.contains_key(&Axis::Level) {
+            return Err(
+                node.error("`level:` is missing; with several devices give an md level, or `none`")
+            );
         }
+        self.axes.entry(Axis::Level).or_insert(Values::Plain(vec!["none".into()]));
         if self.is_keyed(&Axis::Level) && self.is_keyed(&Axis::Filesystem) {
             return Err(node.error("`level` and `filesystem` cannot both be keyed"));
         }

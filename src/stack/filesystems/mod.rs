@@ -29,6 +29,7 @@ pub fn driver(filesystem: Filesystem) -> Option<&'static Driver> {
 
 /// A stripe's unit and width; zero for none.
 pub type Stripe = (Size, Size);
+type StripeReader = fn(superblock: &[u8]) -> Option<Stripe>;
 
 pub struct Driver {
     pub program: &'static str,
@@ -40,7 +41,7 @@ pub struct Driver {
     /// What the journal and other metadata take of a small device.
     pub reserved: Size,
     /// Reads the start of the device. `None` where the filesystem knows of no stripes.
-    pub read_stripe: Option<fn(&[u8]) -> Option<Stripe>>,
+    pub read_stripe: Option<StripeReader>,
     /// Mount options that it takes and ignores.
     pub ignored_options: &'static [&'static str],
     grammar: Grammar,
