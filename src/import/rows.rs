@@ -25,6 +25,7 @@ const OTHER_COLUMNS: [&str; 15] = [
     "files",
     "stage",
 ];
+const MOST_TITLE_LINES: usize = 6;
 
 #[derive(Default)]
 struct Reader {
@@ -44,11 +45,25 @@ struct Reader {
     line: usize,
 }
 
+/// The lines above the header: a sheet's title, or else comments and empty lines.
+fn preamble(text: &str) -> Vec<&str> {
+    let is_header = |line: &str| {
+        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
+        let has = |name| cells.clone().any(|cell| spelling::same_name(cell, name));
+        has("trial") && has("workload")
+    };
+    let is_idle =
+        |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("sep=");
+    let lines = text.split_inclusive('\n');
+    match lines.clone().take(MOST_TITLE_LINES).position(is_header) {
+        Some(header) => lines.take(header).collect(),
+        None => lines.take_while(is_idle).collect(),
+    }
+}
+
 /// `None` if the text does not start with such a header.
 pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
-    let is_preamble =
-        |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("sep=");
-    let preamble = text.split_inclusive('\n').take_while(is_preamble).collect_vec();
+    let preamble = preamble(text);
     let body = &text[preamble.iter().map(|line| line.len()).sum()..];
     let (delimiter, mut records, header) =
         [b',', b';', b'\t'].into_iter().find_map(|delimiter| {
@@ -152,7 +167,9 @@ impl Reader {
             let text =
                 Some(spelling::rearm(row.get(*index)?.trim())).filter(|text| !text.is_empty())?;
             let canonical = self.canonical.entry((*index, text.into())).or_insert_with(|| {
-                axis.parse(text).unwrap_or_else(|cause| {
+                // pandas writes the whole numbers of a column with gaps as `3.0`.
+                let whole = text.strip_suffix(".0").filter(|_| axis.parse(text).is_err());
+                axis.parse(whole.unwrap_or(text)).unwrap_or_else(|cause| {
                     self.import.problems.push((
                         self.line,
                         format!("{axis} is kept as it is written, although {cause}"),

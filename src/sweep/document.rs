@@ -36,7 +36,9 @@ impl Document {
             let source = line.and_then(|line| text.lines().nth(line.saturating_sub(1)));
             let hint = match source {
                 Some(source) if source.contains('\t') => "; indent with spaces, not tabs",
-                Some(source) if source.contains('\u{a0}') => "; replace the no-break spaces",
+                Some(source) if source.starts_with("```") => "; remove the Markdown fences",
+                // The parser stumbles only a line or more after one.
+                _ if text.contains('\u{a0}') => "; replace the file's no-break spaces",
                 _ => "",
             };
             complaint(origin, text, line, &format!("this is not valid YAML: {error}{hint}"))

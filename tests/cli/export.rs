@@ -63,6 +63,15 @@ fn csv_disarms_formulas_and_comes_back_the_same_from_a_spreadsheet() {
 }
 
 #[test]
+fn a_title_above_the_header_and_points_in_whole_numbers_change_nothing() {
+    let desk = Desk::new();
+    let title = "New disks,,,\nthe second trial,,,\n,,,\n";
+    desk.import("sheet", format!("{title}trial,members,workload,ops_per_s\n1.0,3.0,read,50.0\n"));
+    let row = &desk.rows("sheet")[0];
+    assert_eq!(json!([row["members"], row["ops_per_s"]]), json!(["3", 50.0]));
+}
+
+#[test]
 fn another_library_reads_the_parquet() {
     let desk = Desk::new();
     desk.import("table", TABLE);

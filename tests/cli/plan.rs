@@ -64,6 +64,7 @@ fn a_bad_file_names_the_line_the_cause_and_the_fix() {
         ("  chunk:", "the value is empty"),
         ("  level: raid5", "given twice"),
         ("\tchunk: 64K", "not tabs"),
+        ("```", "remove the Markdown fences"),
         (
             "  mount_options: [noatime,nodiratime]",
             "[\"noatime,nodiratime\"]; for two write [noatime, nodiratime]",

@@ -88,9 +88,13 @@ impl Scanner<'_> {
                 .tuple_windows()
                 .any(|(rate, cpu)| (rate.text, cpu.text) == ("+++++", "+++"));
             if figures.len() >= SUSPICIOUS && expected || too_fast {
-                let cause = "this looks like a row of bonnie's, but its figures do not fit: a row \
-                             has a size and 12 figures, or 8 with -f";
-                return Err((cause.into(), figures.len()));
+                // A page whose line breaks were lost is one line, so its number says little.
+                let start = figures.iter().take(SUSPICIOUS).map(|word| word.text).join(" ");
+                let cause = format!(
+                    "`{start} ...` looks like a row of bonnie's, but its figures do not fit: a row \
+                     has a size and 12 figures, or 8 with -f"
+                );
+                return Err((cause, figures.len()));
             }
         }
         if self.heading.read(self.words, at) == Some(Section::Io) {
