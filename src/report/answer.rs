@@ -85,7 +85,7 @@ impl Answer {
                 self.details.push("Every other measured configuration is clearly behind it.".into())
             }
             _ => self.details.push(format!(
-                "Tied with it: {}. Of these it needs the fewest changes.",
+                "Tied with it: {}. None of these needs fewer changes.",
                 some_of(others.iter().map(|entry| &*entry.label), 5)
             )),
         }
