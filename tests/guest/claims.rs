@@ -63,7 +63,7 @@ fn a_disk_in_use_is_refused_even_with_erase() {
                 "dm-crypt mapping secret",
             ),
             (
-                "mkfs.btrfs -qf /dev/vdh /dev/vdg; mount -o ro /dev/vdh /run/mnt",
+                "modprobe btrfs; mkfs.btrfs -qf /dev/vdh /dev/vdg; mount -o ro /dev/vdh /run/mnt",
                 "umount /run/mnt",
                 "mounted on /run/mnt as btrfs",
             ),
