@@ -17,6 +17,9 @@ use crate::{
 };
 
 const QEMU: &str = "qemu-system-x86_64";
+/// Under emulation, a program at a random address is translated anew each time that it starts, and
+/// a fifth level of page tables slows every miss of the TLB.
+const QUICK: &str = "mitigations=off norandmaps no5lvl";
 const CONSOLE_LINES: usize = 15;
 
 pub struct Disks {
@@ -92,7 +95,7 @@ impl Qemu {
         option("-initrd", &path_of(&initramfs));
         option(
             "-append",
-            &format!("console=ttyS0 loglevel=4 panic=-1 mitigations=off {}", machine::GUEST_MARK),
+            &format!("console=ttyS0 loglevel=4 panic=-1 {QUICK} {}", machine::GUEST_MARK),
         );
         option("-serial", &format!("file:{}", path_of(&console)));
         option("-chardev", "stdio,id=line,signal=off");
