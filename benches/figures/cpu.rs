@@ -7,7 +7,7 @@ use crate::{
     table::{self, MIB},
 };
 
-const PAIRS: usize = 5;
+const PAIRS: usize = 9;
 const SECONDS: u32 = 2;
 
 /// The name, our options, and fio's with its matching engine.
