@@ -62,7 +62,7 @@ fn every_yaml_example_plans() {
 }
 
 #[test]
-fn the_reference_names_every_key_and_every_link_leads_somewhere() {
+fn the_reference_names_every_key() {
     let schema: serde_json::Value =
         serde_json::from_str(&Desk::new().run("generate schema").ok()).unwrap();
     let reference = fs::read_to_string(project("docs/sweeps.md")).unwrap();
@@ -72,10 +72,20 @@ fn the_reference_names_every_key_and_every_link_leads_somewhere() {
             .keys()
             .for_each(|key| assert_has(&reference, &format!("`{key}`")));
     }
-    let links = Regex::new(r"\]\(([^)#]+)").unwrap();
+}
+
+#[test]
+fn every_link_within_the_project_leads_to_its_file_and_heading() {
+    let links = Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |heading: &str| heading.trim_start_matches(['#', ' ']).replace(' ', "-");
     for (path, page) in pages() {
-        links
-            .captures_iter(&page)
-            .for_each(|link| assert!(path.with_file_name(&link[1]).exists(), "{}", &link[1]));
+        for link in links.captures_iter(&page) {
+            let file = if link[1].is_empty() { &path } else { &path.with_file_name(&link[1]) };
+            assert!(file.exists(), "{}", &link[0]);
+            let Some(wanted) = link.get(2) else { continue };
+            let text = fs::read_to_string(file).unwrap().to_lowercase();
+            let mut anchors = text.lines().filter(|line| line.starts_with('#')).map(anchor);
+            assert!(anchors.contains(wanted.as_str()), "{}", &link[0]);
+        }
     }
 }
