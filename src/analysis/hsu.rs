@@ -9,7 +9,7 @@ use super::noise::{Noise, Sample};
 
 const CONFIDENCE: f64 = 0.95;
 /// A configuration within this share of the best is tied, however exact the measurements are.
-const NEGLIGIBLE: f64 = 0.03;
+pub const NEGLIGIBLE: f64 = 0.03;
 
 pub struct Contest {
     noise: Option<Noise>,

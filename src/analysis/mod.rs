@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 pub use comparison::{Change, Comparison, Direction};
 pub use entry::Entry;
+pub use hsu::NEGLIGIBLE;
 use indexmap::IndexMap;
 use itertools::Itertools;
 pub use noise::Estimate;

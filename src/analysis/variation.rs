@@ -55,7 +55,7 @@ impl Variation {
 
         // These decide which others apply, so they get the credit that they share with them.
         let decides = |axis: &&Axis| matches!(axis, Axis::Level | Axis::Lvm | Axis::Filesystem);
-        let axes = axes.iter().sorted_by_key(|axis| !decides(axis)).collect_vec();
+        let axes = separable(entries, axes.iter().sorted_by_key(|axis| !decides(axis)));
         let (mut factors, mut importance) = (Vec::new(), Vec::new());
         for axis in &axes {
             let factor = Factor::of(entries.iter().map(|entry| entry.configuration.get(axis)));
@@ -95,6 +95,22 @@ impl Variation {
             noise_share: noise.map(|_| within / total),
         }
     }
+}
+
+/// Leaves out each axis whose value follows from an earlier one's, as one option for each
+/// filesystem does. Its own effect cannot be seen, which is not to say that it has none.
+fn separable<'a>(entries: &[&Entry], axes: impl Iterator<Item = &'a Axis>) -> Vec<&'a Axis> {
+    let combinations = |one: &Axis, other: &Axis| {
+        let configurations = entries.iter().map(|entry| entry.configuration);
+        configurations.map(|values| (values.get(one), values.get(other))).unique().count()
+    };
+    let mut kept: Vec<&Axis> = Vec::new();
+    for axis in axes {
+        if kept.iter().all(|earlier| combinations(earlier, axis) > combinations(earlier, earlier)) {
+            kept.push(axis);
+        }
+    }
+    kept
 }
 
 /// A score at the end of the run over the same at its start. Each group holds one

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Axis;
+use super::{Axis, Level};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Configuration(BTreeMap<Axis, Arc<str>>);
@@ -65,6 +65,11 @@ impl Configuration {
         self.iter().filter(changed).count()
     }
 
+    fn has_default_layout(&self) -> bool {
+        let default = self.typed(&Axis::Level).and_then(Level::default_layout);
+        self.get(&Axis::Layout) == default.map(|layout| layout.to_string()).unwrap_or_default()
+    }
+
     /// A short name made of the given axes.
     pub fn label(&self, axes: &[Axis]) -> String {
         let shown = self.iter().filter(|(axis, _)| axes.contains(axis));
@@ -94,7 +99,11 @@ impl<V: Into<Arc<str>>> FromIterator<(Axis, V)> for Configuration {
 /// applies adds nothing, unless leaving it out is itself a choice.
 pub fn varying_axes<'a>(configurations: impl IntoIterator<Item = &'a Configuration>) -> Vec<Axis> {
     let configurations: Vec<_> = configurations.into_iter().collect();
-    let axes: BTreeSet<_> = configurations.iter().flat_map(|one| one.0.keys()).collect();
+    let mut axes: BTreeSet<_> = configurations.iter().flat_map(|one| one.0.keys()).collect();
+    // Each level has a default of its own, which nobody chose.
+    if configurations.iter().all(|one| one.has_default_layout()) {
+        axes.remove(&Axis::Layout);
+    }
     let values = |axis| configurations.iter().map(move |one| one.get(axis));
     let mut varying: Vec<Axis> = axes
         .iter()

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::numbers::{change, interval, percent, some_of};
 use crate::{
-    analysis::{Analysis, Basis, Entry, Verdict},
+    analysis::{Analysis, Basis, Entry, NEGLIGIBLE, Verdict},
     model::{Axis, Figure, Goal, Term, spelling::counted},
     store::Results,
 };
@@ -89,6 +89,7 @@ impl Answer {
                 some_of(others.iter().map(|entry| &*entry.label), 5)
             )),
         }
+        self.details.extend(unproven_lead(verdict, chosen));
         if verdict.noise.is_none() && rivals > 0 {
             self.cautions.push(
                 "With one repeat, no confidence can be given: the order may be noise. Raise \
@@ -112,7 +113,10 @@ impl Answer {
             .filter(|entry| survives(entry) > survives(chosen));
         let safer = safer.unique_by(|entry| survives(entry)).sorted_by_key(|entry| survives(entry));
         let alternatives = safer
-            .map(|entry| format!(" To survive {}, build {}.", survives(entry), entry.label))
+            .map(|entry| {
+                let failures = counted(survives(entry) as usize, "failed disk");
+                format!(" To survive {failures}, build {}.", entry.label)
+            })
             .join("");
         if !alternatives.is_empty() {
             let risk = match survives(chosen) {
@@ -183,6 +187,20 @@ impl Answer {
             );
         }
     }
+}
+
+/// A tie that is due to the noise alone may hide a gain worth having.
+fn unproven_lead(verdict: &Verdict, chosen: &Entry) -> Option<String> {
+    let leader = verdict.ranking.iter().find(|entry| entry.finalist == chosen.finalist)?;
+    let lead = leader.score?.estimate / chosen.score?.estimate;
+    let noise = verdict.noise.filter(|_| lead > 1.0 + NEGLIGIBLE)?;
+    Some(format!(
+        "{} measured {} over it, but that may be luck where repeats differ by {}. More repeats or \
+         longer workloads would tell.",
+        leader.label,
+        change(lead),
+        percent(noise)
+    ))
 }
 
 fn goal(goal: &Goal) -> Option<String> {

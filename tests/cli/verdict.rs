@@ -97,6 +97,32 @@ fn within_3_percent_the_defaults_stay_however_exact_the_figures() {
 }
 
 #[test]
+fn a_lead_that_the_noise_hides_is_named() {
+    let details = |ahead: &[f64]| {
+        let verdict = verdict(&table("chunk", &[("64K", ahead), ("512K", &[90.0, 100.0, 110.0])]));
+        assert_eq!(verdict["headline"], "Keep the defaults: 512K");
+        verdict["details"].to_string()
+    };
+    assert_has(&details(&[99.0, 110.0, 121.0]), "64K measured +10% over it, but that may be luck");
+    assert!(!details(&[91.0, 101.0, 111.0]).contains("luck"));
+}
+
+#[test]
+fn an_axis_that_follows_from_another_is_no_cause_of_its_own() {
+    let rows: [(&str, &[f64]); 4] = [
+        ("raid5,left-symmetric,noatime,16K", &[10.0, 11.0]),
+        ("raid5,left-symmetric,noatime,64K", &[40.0, 41.0]),
+        ("raid10,n2,defaults,16K", &[30.0, 31.0]),
+        ("raid10,n2,defaults,64K", &[20.0, 21.0]),
+    ];
+    let verdict = verdict(&table("level,layout,mount_options,chunk", &rows));
+    assert_eq!(verdict["axes"], json!(["level", "chunk", "mount_options"]));
+    assert_eq!(verdict["importance"].as_array().unwrap().len(), 2);
+    assert_eq!(verdict["interactions"].as_array().unwrap().len(), 1);
+    assert_eq!(verdict["interactions"][0]["axes"], json!(["level", "chunk"]));
+}
+
+#[test]
 fn one_repeat_gives_no_confidence() {
     let verdict = verdict(&table("chunk", &[("64K", &[200.0]), ("512K", &[100.0])]));
     assert_has(text(&verdict["cautions"][0]), "no confidence");
@@ -113,7 +139,7 @@ fn raid0_does_not_win_quietly() {
         &[("raid0,4", &[200.0, 201.0]), ("raid6,4", &[100.0, 101.0])],
     ));
     assert_has(text(&verdict["headline"]), "survives no disk failure");
-    assert_has(text(&verdict["cautions"][0]), "To survive 2, build raid6");
+    assert_has(text(&verdict["cautions"][0]), "To survive 2 failed disks, build raid6");
 }
 
 #[test]
