@@ -68,8 +68,9 @@ pub fn on_landscapes() {
     }
 }
 
+/// Throttled until the disks set the pace, rather than the emulated processor.
 const SWEEP: &str = "
-devices: {vm: {count: 4, size: 32M, iops: 150, bandwidth: 20M}}
+devices: {vm: {count: 4, size: 32M, iops: 150, bandwidth: 5M}}
 matrix:
   level: [raid5, raid6, raid10]
   chunk: [16K, 64K, 256K, 512K]
@@ -78,7 +79,7 @@ matrix:
   filesystem: none
 benchmark:
   size: 8M
-  duration: 700ms
+  duration: 1500ms
   workloads:
     - block_read
     - {name: big, pattern: random, read: 70%, block: 256K, depth: 8}
