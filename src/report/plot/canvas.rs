@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use itertools::Itertools;
 use plotters::{
     coord::{Shift, ranged1d::Ranged, types::RangedCoordf64},
     prelude::*,
@@ -14,6 +15,7 @@ use crate::model::spelling::printable;
 pub const FONT: &str = "sans-serif";
 /// About the width of a letter, for making room.
 pub const LETTER: f64 = 6.9;
+const SHORTEST_NAME: usize = 3;
 pub const INK: RGBColor = RGBColor(0x22, 0x27, 0x2e);
 pub const RULE: RGBColor = RGBColor(0xdf, 0xe3, 0xe8);
 
@@ -56,18 +58,24 @@ pub struct Canvas<B: DrawingBackend> {
     pub rows: Range<f64>,
 }
 
-/// Cut in the middle, since labels differ at both ends.
+/// Labels differ in their values, so the name in `name=value` is cut first, and then the middle.
 pub fn shortened(text: &str, room: f64) -> String {
-    let (letters, most): (Vec<_>, _) =
-        (printable(text).chars().collect(), (room / LETTER).max(3.0) as usize);
-    if letters.len() <= most {
-        return letters.into_iter().collect();
-    }
-    letters[..most / 2]
-        .iter()
-        .chain(&['…'])
-        .chain(&letters[letters.len() - (most - 1) / 2..])
-        .collect()
+    let (text, most) = (printable(text), (room / LETTER).max(3.0) as usize);
+    let with_names_of = |length: usize| {
+        let cut = |word: &str| match word.split_once('=') {
+            Some((name, value)) if name.chars().count() > length => {
+                format!("{}…={value}", name.chars().take(length - 1).collect::<String>())
+            }
+            _ => word.to_owned(),
+        };
+        text.split(' ').map(cut).join(" ")
+    };
+    let mut attempts = (SHORTEST_NAME..=most).rev().map(with_names_of);
+    attempts.find(|label| label.chars().count() <= most).unwrap_or_else(|| {
+        let letters = with_names_of(SHORTEST_NAME).chars().collect_vec();
+        let (head, tail) = (&letters[..most / 2], &letters[letters.len() - (most - 1) / 2..]);
+        head.iter().chain(&['…']).chain(tail).collect()
+    })
 }
 
 pub fn text_width(text: &str) -> f64 {
@@ -186,5 +194,20 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
 
     pub fn finish(self) -> Result<()> {
         Ok(self.area.present()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_label_loses_its_axes_names_before_their_values() {
+        let label = "32K stripe_cache_size=256 read_ahead=1M xfs";
+        let within = |letters: f64| shortened(label, (letters + 0.5) * LETTER);
+        assert_eq!(within(43.0), label);
+        assert_eq!(within(30.0), "32K stripe…=256 read_a…=1M xfs");
+        assert_eq!(within(9.0), "32K … xfs");
+        assert_eq!(shortened("a=b", 0.0), "a=b");
     }
 }
