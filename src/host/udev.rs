@@ -17,7 +17,8 @@ pub fn is_running() -> bool {
 
 /// Waits for udev's queue. A queue that stays busy with other devices is no error of ours.
 pub fn settle() {
-    if Path::new("/run/udev/queue").exists() {
+    // The queue may still look empty just after a write, until udevadm has pinged the daemon.
+    if is_running() {
         Program::new("udevadm", ["settle", "--timeout=30"]).uninterruptible().finish().ok();
     }
 }

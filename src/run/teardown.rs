@@ -67,8 +67,6 @@ pub fn tear_down(
         let links = Path::new("/dev").join(trial.token.name());
         ignore_missing(fs::remove_dir_all(&links), &links)?;
     }
-    // Until the superblocks are gone, udev would assemble the array again.
-    let quiet = udev::keep_away(&site.devices())?;
     if is_due(Undo::StopArray) {
         for array in site.arrays() {
             // Left there, the signature would show up in the next array made of these disks.
@@ -76,6 +74,12 @@ pub fn tear_down(
                 run("wipefs", &["--all", &array.to_string()]).ok();
             }
         }
+        // udev probes what was written, and opening a stopping array's node makes an empty array.
+        udev::settle();
+    }
+    // Until the superblocks are gone, udev would assemble the array again.
+    let quiet = udev::keep_away(&site.devices())?;
+    if is_due(Undo::StopArray) {
         signals::retry(PATIENCE, || {
             site.arrays()
                 .iter()
