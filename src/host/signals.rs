@@ -33,6 +33,12 @@ pub fn check() -> Result<()> {
     if STOP.load(Ordering::Relaxed) { Err(Fault::Interrupted.into()) } else { Ok(()) }
 }
 
+/// Slurm and systemd signal every process of a job, so a child can die just before we are told.
+pub fn is_coming() -> bool {
+    std::thread::sleep(2 * GLANCE);
+    check().is_err()
+}
+
 /// Tries until it works or `patience` is up. Teardown uses it, so a signal does not end it.
 pub fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let start = Instant::now();

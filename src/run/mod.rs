@@ -53,7 +53,8 @@ pub fn run_trials(
         });
 
         let Outcome { trial, stop } = rig.trial(&order, tell)?;
-        if let Some(mut trial) = trial {
+        let was_cut_short = |status| status == Status::Failed && signals::is_coming();
+        if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
             trial.label = Some(label);
             trial.stage = stage;
             if order.emulated {
@@ -68,6 +69,7 @@ pub fn run_trials(
         if let Some(stop) = stop {
             return Err(stop.into_error());
         }
+        signals::check()?;
     }
     Ok(())
 }

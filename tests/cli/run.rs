@@ -113,6 +113,17 @@ fn ctrl_c_runs_the_after_hook_writes_the_report_and_exits_130() {
 }
 
 #[test]
+fn a_signal_that_reaches_a_child_first_is_no_failure() {
+    let desk = Desk::new();
+    let kill = |process| format!("'[ $RAIDSWEEP_REPEAT = 1 ] || kill {process}'");
+    let (child, parent) = (kill("$$"), kill("$PPID"));
+    desk.sweep_in_memory(&format!("hooks: {{before_trial: {child}, after_trial: {parent}}}"), 2);
+    desk.run("run sweep.yaml").exits(130, "interrupted");
+    assert_has(&desk.read("results/sweep/report.html"), "Only 1 of 2 trials");
+    assert_eq!(desk.read("results/sweep/trials.jsonl").lines().count(), 1);
+}
+
+#[test]
 fn a_closed_pipe_does_not_stop_a_sweep() {
     let desk = Desk::new();
     desk.sweep_in_memory("", 3);
