@@ -84,8 +84,7 @@ fn two_nodes_run_each_trial_once_although_a_task_is_requeued() {
     wait_until(|| desk.path("paused").exists() && desk.path("lab/shard-2/report.html").exists());
     let task = slurm(&desk, "squeue -h -n raidsweep -t running -o %i | grep _1");
     slurm(&desk, &format!("scontrol requeue {task}"));
-    // Slurm would hold it back for two minutes, since a node refuses a job that it starts again
-    // within the second in which it ended.
+    // Slurm would hold it back for two minutes. Released at once, it may never start again.
     wait_until(|| slurm(&desk, "squeue -h -n raidsweep -o %t") == "PD\n");
     thread::sleep(Duration::from_secs(2));
     wait_until(|| {
