@@ -18,7 +18,7 @@ use rand::{Rng, SeedableRng, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Bench, Buffer, Ground, Stopwatch, Tally,
+    Bench, BenchTarget, Buffer, Stopwatch, Tally,
     engine::Lane,
     requests::{Mix, Operation, Requests},
     stopwatch::Gate,
@@ -42,8 +42,8 @@ impl Bench {
         let bytes = blocks_per_job * jobs * block.0;
         let creates = matches!(kind, Kind::CharWrite | Kind::BlockWrite | Kind::SyncWrite);
         let becomes_data = kind == Kind::BlockWrite && jobs == 1 && !workload.direct;
-        let paths = match &self.ground {
-            Ground::Folder(folder) if creates && !becomes_data => {
+        let paths = match &self.target {
+            BenchTarget::Folder(folder) if creates && !becomes_data => {
                 (0..jobs).map(|job| folder.join(format!("stream{job}"))).collect()
             }
             _ => vec![self.data_path()],
@@ -58,7 +58,7 @@ impl Bench {
         // A descriptor for each job, so that each has its own read-ahead.
         let mut files = Vec::new();
         for path in paths.iter().cycle().take(jobs as usize) {
-            files.push(self.open(path, workload, &mut stopwatch.outcome.direct_refused)?);
+            files.push(self.open(path, workload, &mut stopwatch.timing.direct_refused)?);
         }
         let distinct = &files[..paths.len()];
         for file in distinct {
@@ -110,22 +110,25 @@ impl Bench {
     }
 
     fn data_path(&self) -> PathBuf {
-        match &self.ground {
-            Ground::Folder(folder) => folder.join("data"),
-            Ground::Device { path, .. } => path.clone(),
+        match &self.target {
+            BenchTarget::Folder(folder) => folder.join("data"),
+            BenchTarget::Device { path, .. } => path.clone(),
         }
     }
 
     fn origin(&self) -> u64 {
-        match self.ground {
-            Ground::Folder(_) => 0,
-            Ground::Device { offset, .. } => offset,
+        match self.target {
+            BenchTarget::Folder(_) => 0,
+            BenchTarget::Device { offset, .. } => offset,
         }
     }
 
     fn options(&self, writes: bool) -> fs::OpenOptions {
         let mut options = File::options();
-        options.read(true).write(writes).create(writes && matches!(self.ground, Ground::Folder(_)));
+        options
+            .read(true)
+            .write(writes)
+            .create(writes && matches!(self.target, BenchTarget::Folder(_)));
         options
     }
 
@@ -148,7 +151,7 @@ impl Bench {
     }
 
     pub(super) fn remove_data(&mut self) -> Result<()> {
-        if matches!(self.ground, Ground::Folder(_)) && std::mem::take(&mut self.written) > 0 {
+        if matches!(self.target, BenchTarget::Folder(_)) && std::mem::take(&mut self.written) > 0 {
             fs::remove_file(self.data_path())?;
         }
         Ok(())

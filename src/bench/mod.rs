@@ -20,13 +20,13 @@ pub use engine::best_engine;
 use file_tests::FileSet;
 use serde::{Deserialize, Serialize};
 use stopwatch::Stopwatch;
-pub use stopwatch::{Observer, Outcome, Tally};
+pub use stopwatch::{Observer, Tally, Timing};
 
 use crate::model::{Engine, Kind, Workload};
 
 /// What is measured.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Ground {
+pub enum BenchTarget {
     /// An empty folder of our own.
     Folder(PathBuf),
     /// A raw device, from this byte on.
@@ -36,7 +36,7 @@ pub enum Ground {
 /// Runs workloads in any order. Each prepares what it needs outside its timing, and takes over
 /// what an earlier one left where that is the same thing.
 pub struct Bench {
-    ground: Ground,
+    target: BenchTarget,
     engine: Engine,
     /// How much of the data file has been written.
     written: u64,
@@ -44,11 +44,11 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(ground: Ground, engine: Engine) -> Self {
-        Self { ground, engine, written: 0, files: None }
+    pub fn new(target: BenchTarget, engine: Engine) -> Self {
+        Self { target, engine, written: 0, files: None }
     }
 
-    pub fn measure(&mut self, workload: &Workload, observer: &mut dyn Observer) -> Result<Outcome> {
+    pub fn measure(&mut self, workload: &Workload, observer: &mut dyn Observer) -> Result<Timing> {
         let mut stopwatch = Stopwatch::new(workload, observer)?;
         while stopwatch.wants_more() {
             match workload.kind {
@@ -58,21 +58,23 @@ impl Bench {
             }
             .map_err(explain)?;
         }
-        Ok(stopwatch.outcome)
+        Ok(stopwatch.timing)
     }
 
     fn folder(&self) -> Result<&Path> {
-        match &self.ground {
-            Ground::Folder(folder) => Ok(folder),
-            Ground::Device { .. } => bail!("a raw device has no files"),
+        match &self.target {
+            BenchTarget::Folder(folder) => Ok(folder),
+            BenchTarget::Device { .. } => bail!("a raw device has no files"),
         }
     }
 
     /// Finishes whatever the filesystem still owes the disks.
     fn flush(&self) -> Result<()> {
-        match &self.ground {
-            Ground::Folder(folder) => nix::unistd::syncfs(File::open(folder)?).context("syncfs"),
-            Ground::Device { path, .. } => File::open(path)?.sync_all().context("fsync"),
+        match &self.target {
+            BenchTarget::Folder(folder) => {
+                nix::unistd::syncfs(File::open(folder)?).context("syncfs")
+            }
+            BenchTarget::Device { path, .. } => File::open(path)?.sync_all().context("fsync"),
         }
     }
 }

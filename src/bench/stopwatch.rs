@@ -35,7 +35,7 @@ pub struct Tally {
     pub latency: Histogram<u64>,
 }
 
-pub struct Outcome {
+pub struct Timing {
     pub tally: Tally,
     pub elapsed: Duration,
     /// The filesystem has no direct I/O, so the page cache served instead.
@@ -81,16 +81,16 @@ impl Gate<'_> {
 
 pub struct Stopwatch<'a> {
     pub observer: &'a mut dyn Observer,
-    pub outcome: Outcome,
+    pub timing: Timing,
     workload: &'a Workload,
     first_start: Option<Instant>,
 }
 
 impl<'a> Stopwatch<'a> {
     pub fn new(workload: &'a Workload, observer: &'a mut dyn Observer) -> Result<Self> {
-        let outcome =
-            Outcome { tally: Tally::new()?, elapsed: Duration::ZERO, direct_refused: false };
-        Ok(Self { observer, outcome, workload, first_start: None })
+        let timing =
+            Timing { tally: Tally::new()?, elapsed: Duration::ZERO, direct_refused: false };
+        Ok(Self { observer, timing, workload, first_start: None })
     }
 
     pub fn wants_more(&self) -> bool {
@@ -98,7 +98,7 @@ impl<'a> Stopwatch<'a> {
         let fills_duration = kind.is_pattern() || kind == Kind::Seeks;
         let wanted = if fills_duration { duration } else { duration.min(LONG_ENOUGH) };
         self.first_start.is_none_or(|start| {
-            self.outcome.elapsed < wanted && start.elapsed() < duration * MOST_DURATIONS_SPENT
+            self.timing.elapsed < wanted && start.elapsed() < duration * MOST_DURATIONS_SPENT
         })
     }
 
@@ -112,7 +112,7 @@ impl<'a> Stopwatch<'a> {
         L: FnOnce(Gate, &mut Tally) -> Result<()> + Send,
     {
         let allowance = match self.workload.kind.is_timed() {
-            true => self.workload.duration.saturating_sub(self.outcome.elapsed),
+            true => self.workload.duration.saturating_sub(self.timing.elapsed),
             false => Duration::from_secs(u32::MAX.into()),
         };
         let open = RwLock::new(());
@@ -141,10 +141,10 @@ impl<'a> Stopwatch<'a> {
             anyhow::Ok((start, joined.collect::<Result<Vec<Tally>>>()?))
         })?;
         finish()?;
-        self.outcome.elapsed += start.elapsed();
+        self.timing.elapsed += start.elapsed();
         self.observer.stop()?;
         self.first_start.get_or_insert(start);
-        tallies.iter().try_for_each(|tally| self.outcome.tally.add(tally))?;
+        tallies.iter().try_for_each(|tally| self.timing.tally.add(tally))?;
         Ok(tallies)
     }
 }

@@ -8,8 +8,8 @@ use crate::{
     host::{machine, signals},
     model::{Axis, Hooks, Kind, Size, Status, Workload, bad_input, spelling},
     report::{export, single},
-    run::{Event, Local, Order, Outcome, Rig},
-    sweep::{self, Settings},
+    run::{Event, Local, Rig, TrialOutcome, TrialRequest},
+    sweep::{self, BenchmarkDraft},
 };
 
 /// Run the benchmark alone in a directory. Needs no root, and removes its files afterwards
@@ -53,10 +53,10 @@ enum Format {
 impl Args {
     pub fn run(self) -> Result<()> {
         let settings =
-            Settings::from_arguments(&self.workload, self.size, self.duration, self.files)?;
+            BenchmarkDraft::from_arguments(&self.workload, self.size, self.duration, self.files)?;
         signals::catch()?;
         clean::recover_before_a_run()?;
-        let order = Order {
+        let request = TrialRequest {
             host: machine::host_name()?,
             configuration: [(Axis::Directory, &*self.directory)].into_iter().collect(),
             repeat: 1,
@@ -69,18 +69,18 @@ impl Args {
         };
         let mut local = Box::new(Local::without_devices()?);
         let mut progress = Progress::new(&format!("Measuring in {}", self.directory));
-        let outcome = local.trial(&order, &mut |event| {
+        let outcome = local.trial(&request, &mut |event| {
             let done = match &event {
-                Event::Activity(name) => order.workloads.iter().position(|one| one.name == *name),
+                Event::Activity(name) => request.workloads.iter().position(|one| one.name == *name),
                 _ => None,
             };
             progress.show(event);
-            done.inspect(|done| progress.count(*done, order.workloads.len()));
+            done.inspect(|done| progress.count(*done, request.workloads.len()));
         });
         let finished = local.finish();
         drop(progress);
 
-        let Outcome { trial, stop } = outcome?;
+        let TrialOutcome { trial, stop } = outcome?;
         if let Some(trial) = trial.as_ref().filter(|trial| !trial.measurements.is_empty()) {
             let mut bytes = Vec::new();
             let mut rows =
@@ -100,10 +100,10 @@ impl Args {
         }
     }
 
-    fn workloads(&self, settings: &Settings) -> Result<Vec<Workload>> {
+    fn workloads(&self, settings: &BenchmarkDraft) -> Result<Vec<Workload>> {
         let free = survey::directory(&self.directory)?.size;
         let workloads = settings
-            .with_size(self.size.unwrap_or(Settings::size_within(Size(free.0 / 2))))?
+            .with_size(self.size.unwrap_or(BenchmarkDraft::size_within(Size(free.0 / 2))))?
             .workloads;
         let needed = Workload::space_for(&workloads);
         if needed > free && free.0 > 0 {

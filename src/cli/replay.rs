@@ -33,7 +33,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (mut results, weights) = (Results::pool(&self.results)?, self.goal.weights());
+        let (mut results, weights) = (Results::merge(&self.results)?, self.goal.weights());
         results.trials.retain(|trial| trial.status == Status::Ok);
         if results.trials.is_empty() || results.trials.iter().any(|trial| trial.series.is_some()) {
             return Err(bad_input!(

@@ -70,7 +70,7 @@ impl Args {
         let file = self.output.as_deref();
         let template =
             self.template.as_ref().map(|path| files::read_text(path, Size::mib(8))).transpose()?;
-        let results = Results::pool(&self.results)?;
+        let results = Results::merge(&self.results)?;
         let analysis = Analysis::of(&results, &self.goal.weights())?;
         let report = Report::new(&results, &analysis);
         let format = format_of(self.format, file);

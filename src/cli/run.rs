@@ -17,7 +17,7 @@ use crate::{
         spelling::counted,
     },
     plan::Plan,
-    run::{Local, Order, Rig, Schedule, rehearsal, resume, run_trials},
+    run::{Local, Rig, Schedule, TrialRequest, rehearsal, resume, run_trials},
     scratch::Scratch,
     store::{Folder, Manifest, Results, SweepRecord, Writer},
     sweep::{Devices, Sweep, VirtualDisks},
@@ -109,7 +109,7 @@ impl Args {
                 &machine,
                 earlier.as_ref(),
             ))?;
-            let order = Order {
+            let request = TrialRequest {
                 host: machine.host.clone(),
                 configuration: Default::default(),
                 repeat: 0,
@@ -120,7 +120,7 @@ impl Args {
                 emulated: record.devices.is_emulated(),
                 rehearsal: self.rehearse,
             };
-            run_trials(&mut schedule, order, &mut *rig, &mut writer, &mut |event| {
+            run_trials(&mut schedule, request, &mut *rig, &mut writer, &mut |event| {
                 progress.show(event)
             })
         };
@@ -213,7 +213,7 @@ impl Args {
         if !Manifest::exists_in(folder) {
             return Ok(());
         }
-        let results = Results::pool(&[folder.into()])?;
+        let results = Results::merge(&[folder.into()])?;
         let verdict = report::save(&results, folder)?;
         let (failed, sound): (Vec<_>, Vec<_>) =
             results.trials.iter().partition(|trial| trial.status != Status::Ok);

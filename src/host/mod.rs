@@ -1,7 +1,7 @@
 //! The only place that starts programs, and that reads or writes sysfs and procfs.
 
 mod block;
-mod dialogue;
+mod channel;
 pub mod drivers;
 pub mod files;
 mod kernel_log;
@@ -15,6 +15,6 @@ pub mod syscalls;
 pub mod udev;
 
 pub use block::{BlockDevice, Traffic};
-pub use dialogue::{Dialogue, Heard, receive, send};
+pub use channel::{ChildChannel, Heard, receive, send};
 pub use kernel_log::KernelLog;
 pub use program::Program;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use strum::VariantNames;
 
 use super::{
-    Bitmap, Filesystem, InitialSync, Layout, Level, Lvm, Precondition, Size, State, Stride,
+    ArrayState, Bitmap, Filesystem, InitialSync, Layout, Level, Lvm, Precondition, Size, Stride,
     options, spelling,
 };
 
@@ -80,7 +80,7 @@ axes! {
         "What mkfs is told of the stripe: aligned, none, default, or a number of blocks";
     MkfsOptions "mkfs_options", "", Parsed(options::mkfs_options), "Further arguments for mkfs";
     MountOptions "mount_options", "defaults", Parsed(options::mount_options), "As for mount -o";
-    State "state", "healthy", Words(State::VARIANTS), "The array's health during the test";
+    State "state", "healthy", Words(ArrayState::VARIANTS), "The array's health during the test";
     Sync "sync", "assume-clean", Words(InitialSync::VARIANTS), "wait runs a real initial sync";
     MemberSize "member_size", "all", Parsed(member_size), "The space used on each member";
     Precondition "precondition", "none", Words(Precondition::VARIANTS),

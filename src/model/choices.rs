@@ -25,7 +25,7 @@ words! {
     Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, None }
     Bitmap { None, Internal, Ppl }
     Lvm { None, Linear, Striped }
-    State { Healthy, Degraded, Rebuilding }
+    ArrayState { Healthy, Degraded, Rebuilding }
     InitialSync { AssumeClean, Wait }
     Precondition { None, Discard, Fill }
 }

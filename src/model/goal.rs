@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-use super::{Flag, Kind, Measurement, State, Status, Trial, axis::Axis, spelling};
+use super::{ArrayState, Flag, Kind, Measurement, Status, Trial, axis::Axis, spelling};
 
 /// A goal as typed: `db: 2`, `db.p99: 1`.
 pub type Weights = IndexMap<String, f64>;
@@ -142,7 +142,7 @@ impl Trial {
     pub fn spoiler(&self, measurement: &Measurement) -> Option<Flag> {
         measurement.flags.iter().copied().find(|flag| match flag {
             Flag::Cached | Flag::Busy => true,
-            Flag::Syncing => self.configuration.typed(&Axis::State) != Some(State::Rebuilding),
+            Flag::Syncing => self.configuration.typed(&Axis::State) != Some(ArrayState::Rebuilding),
             _ => false,
         })
     }

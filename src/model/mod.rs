@@ -17,7 +17,7 @@ mod workload;
 
 pub use axis::{Axis, Domain};
 pub use benchmark::{Benchmark, Budget, Hooks, Shard};
-pub use choices::{Bitmap, Filesystem, InitialSync, Lvm, Precondition, State, Stride};
+pub use choices::{ArrayState, Bitmap, Filesystem, InitialSync, Lvm, Precondition, Stride};
 pub use configuration::{Configuration, baselines, varying_axes};
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};

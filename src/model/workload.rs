@@ -111,6 +111,11 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Such a workload is left out on a raw device.
+    pub fn needs_filesystem(&self) -> bool {
+        self.kind.uses_many_files()
+    }
+
     pub fn writes(&self) -> bool {
         match self.kind {
             Kind::CharRead | Kind::BlockRead | Kind::SeqStat | Kind::RandomStat => false,

@@ -3,7 +3,7 @@
 use crate::{
     model::{Axis, Benchmark, Configuration, Disk, Machine, Precondition, Size, Workload},
     stack::{self, Spec, filesystems},
-    sweep::Settings,
+    sweep::BenchmarkDraft,
 };
 
 fn members<'a>(spec: &Spec, machine: &'a Machine) -> impl Iterator<Item = &'a Disk> {
@@ -73,7 +73,7 @@ pub(super) fn default_size<'a>(
     machine: &Machine,
 ) -> Size {
     let half = configurations.filter_map(|one| room(one, machine)).min().map(|room| room.0 / 2);
-    half.map_or(Settings::DEFAULT_SIZE, |half| Settings::size_within(Size(half)))
+    half.map_or(BenchmarkDraft::DEFAULT_SIZE, |half| BenchmarkDraft::size_within(Size(half)))
 }
 
 pub(super) fn data_misfit(

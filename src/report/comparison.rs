@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     numbers::{change, interval, rate},
     page::{Block, Cell, Depth, Format, Page, Row, Table},
-    record,
+    provenance,
 };
 use crate::{
     analysis::{Change, Comparison, Direction},
@@ -49,7 +49,8 @@ pub fn render(
                 .into(),
         );
     }
-    warnings.extend(record::incomparable(sides.iter().flat_map(|(_, results)| &results.trials)));
+    warnings
+        .extend(provenance::incomparable(sides.iter().flat_map(|(_, results)| &results.trials)));
     let model = Model { before: sides[0].0, after: sides[1].0, comparison, warnings };
     format.render(&model, |depth| model.page(depth), None)
 }

@@ -10,9 +10,9 @@ mod flags;
 mod numbers;
 mod page;
 mod plot;
+mod provenance;
 mod ranking;
 mod recipe;
-mod record;
 pub mod single;
 mod templates;
 pub mod terminal;
@@ -83,7 +83,7 @@ impl<'a> Report<'a> {
             workloads: &analysis.workloads,
             axes: &analysis.axes,
             verdicts: analysis.verdicts.iter().map(finding).collect(),
-            warnings: record::warnings(results, analysis),
+            warnings: provenance::warnings(results, analysis),
             trials: results.trials.len(),
             left_out: &analysis.left_out,
             skipped: &results.skipped,
@@ -109,7 +109,7 @@ impl<'a> Report<'a> {
     }
 
     fn page(&self, depth: Depth) -> Page {
-        let mut page = Page::new(self.name, record::subtitle(self), depth);
+        let mut page = Page::new(self.name, provenance::subtitle(self), depth);
         for Finding { answer, title, .. } in &self.verdicts {
             let Answer { headline, details, cautions } = answer.clone();
             page.add(Block::Answer { title: title.clone(), headline, details, cautions });
@@ -130,7 +130,7 @@ impl<'a> Report<'a> {
                 ranking::add_everything(&mut page, self, finding);
             }
         }
-        record::add(&mut page, self);
+        provenance::add(&mut page, self);
         page
     }
 }

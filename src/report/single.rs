@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     numbers::{self, figure, latency},
     page::{Cell, Depth, Page, Row, Table},
-    record, terminal,
+    provenance, terminal,
 };
 use crate::{
     analysis::Unit,
@@ -30,6 +30,6 @@ pub fn text(title: &str, trial: &Trial) -> String {
     let table =
         Table::new(["workload", ">rate", ">ops/s", "flags", ">CPU", ">p50", ">p99", ">max"]);
     page.table(Table { optional_from: Some(4), ..table }, trial.measurements.iter().map(row));
-    record::add_flags(&mut page, trial.measurements.iter());
+    provenance::add_flags(&mut page, trial.measurements.iter());
     terminal::page(&page)
 }

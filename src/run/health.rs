@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::site::Site;
+use super::live::LiveStack;
 use crate::{
     host::{BlockDevice, KernelLog, md},
     model::spelling,
@@ -52,10 +52,10 @@ impl Health {
         self.heard.extend(self.log.as_mut().map(KernelLog::news).unwrap_or_default());
     }
 
-    pub fn check(&mut self, site: Site) -> Result<(), DiskFailure> {
+    pub fn check(&mut self, live: LiveStack) -> Result<(), DiskFailure> {
         self.listen();
         let failure = |device: &BlockDevice, how: &str| {
-            let member = site.members.iter().find(|member| member.device() == device);
+            let member = live.members.iter().find(|member| member.device() == device);
             let id =
                 member.map(|member| format!(" ({})", member.member().name())).unwrap_or_default();
             Err(DiskFailure(format!(
@@ -63,15 +63,15 @@ impl Health {
                 spelling::printable(how)
             )))
         };
-        let arrays = site.arrays();
-        for device in site.devices().iter().chain(&arrays).chain(&site.volume()) {
+        let arrays = live.arrays();
+        for device in live.devices().iter().chain(&arrays).chain(&live.volume()) {
             if let Some(message) =
                 self.heard.iter().find(|message| is_io_error(message) && mentions(message, device))
             {
                 return failure(device, &format!("the kernel logged \"{message}\""));
             }
         }
-        if let Some(gone) = site.members.iter().find(|member| member.confirm_identity().is_err()) {
+        if let Some(gone) = live.members.iter().find(|member| member.confirm_identity().is_err()) {
             return failure(gone.device(), "it has gone from the machine");
         }
         for array in &arrays {
@@ -80,7 +80,7 @@ impl Health {
             }
             if self.may_lack.is_some_and(|allowed| md::missing_members(array) > allowed) {
                 let absent =
-                    site.devices().into_iter().find(|device| !array.slaves().contains(device));
+                    live.devices().into_iter().find(|device| !array.slaves().contains(device));
                 return failure(absent.as_ref().unwrap_or(array), "the array has lost a member");
             }
         }
@@ -89,9 +89,9 @@ impl Health {
 
     /// The kernel's last words on the trial's device or on mount options. mount(8) itself only
     /// says that something was wrong.
-    pub fn last_words(&mut self, site: Site) -> Option<String> {
+    pub fn last_words(&mut self, live: LiveStack) -> Option<String> {
         self.listen();
-        let top = site.top().ok()?;
+        let top = live.top().ok()?;
         let relevant = |message: &&String| {
             mentions(message, &top) || message.contains("option") || message.contains("parameter")
         };

@@ -6,14 +6,14 @@ use anyhow::{Error, Result, anyhow};
 use itertools::Itertools;
 
 use super::{
-    Event, Order, Outcome, Rig, Stop,
-    builder::Builder,
+    Event, Rig, Stop, TrialOutcome, TrialRequest,
+    executor::Executor,
     health::{DiskFailure, Health},
     hooks,
     journal::{Journal, OpenTrial},
+    live::LiveStack,
     measure::Measurer,
     recovery, rehearsal,
-    site::Site,
     teardown::tear_down,
 };
 use crate::{
@@ -59,20 +59,20 @@ impl Local {
 
     fn build_and_measure(
         &mut self,
-        order: &Order,
+        request: &TrialRequest,
         trial: &mut Trial,
         tell: &mut dyn FnMut(Event),
     ) -> Result<()> {
         let token = Token::random();
-        let spec = Spec::of(&order.configuration)
-            .map(|spec| if order.rehearsal { rehearsal::shrink_stack(spec) } else { spec });
+        let spec = Spec::of(&request.configuration)
+            .map(|spec| if request.rehearsal { rehearsal::shrink_stack(spec) } else { spec });
         let members = self
             .members
             .iter()
             .take(spec.as_ref().map_or(0, |spec| spec.members as usize))
             .collect_vec();
         let directory =
-            Some(order.configuration.get(&Axis::Directory)).filter(|path| !path.is_empty());
+            Some(request.configuration.get(&Axis::Directory)).filter(|path| !path.is_empty());
         let work_folder = directory.map(std::path::absolute).transpose()?;
         let work_folder =
             work_folder.map(|directory| directory.join(format!(".raidsweep-{}", token.name())));
@@ -83,18 +83,18 @@ impl Local {
             trial.steps = stack::steps(spec, token).map_err(Error::msg)?;
         }
 
-        let (site, mut health) = (Site { token, members: &members }, Health::watch());
-        let mut builder = Builder {
-            site,
+        let (live, mut health) = (LiveStack { token, members: &members }, Health::watch());
+        let mut executor = Executor {
+            live,
             journal: &mut self.journal,
-            limit: order.timeout,
+            limit: request.timeout,
             tell,
             effective: BTreeMap::new(),
         };
         let mut steps = trial.steps.iter().filter(|step| step.phase != Phase::Rebuild);
-        let built = steps.try_for_each(|step| match builder.apply(step) {
+        let built = steps.try_for_each(|step| match executor.apply(step) {
             Err(error) if step.phase == Phase::Mount && Fault::of(&error).is_none() => {
-                match health.last_words(site) {
+                match health.last_words(live) {
                     Some(words) => Err(anyhow!("{error:#} The kernel said: {words}")),
                     None => Err(error),
                 }
@@ -103,17 +103,17 @@ impl Local {
         });
         let outcome = built.and_then(|()| {
             let measurer = Measurer {
-                builder: &mut builder,
+                executor: &mut executor,
                 health: &mut health,
-                order,
+                request,
                 spec: spec.as_ref(),
                 steps: &trial.steps,
             };
             measurer.measure_all(&mut trial.measurements)
         });
-        trial.effective = builder.effective;
+        trial.effective = executor.effective;
         // A failing disk first shows as some step's or workload's error.
-        outcome.map_err(|error| match health.check(site) {
+        outcome.map_err(|error| match health.check(live) {
             Err(failure) if !Fault::is_interruption(&error) => failure.into(),
             _ => error,
         })
@@ -121,33 +121,37 @@ impl Local {
 }
 
 impl Rig for Local {
-    fn trial(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let (start, mut trial) = (Instant::now(), order.blank_trial());
+    fn trial(
+        &mut self,
+        request: &TrialRequest,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<TrialOutcome> {
+        let (start, mut trial) = (Instant::now(), request.blank_trial());
         let devices = self.members.iter().map(|member| member.device().clone()).collect_vec();
-        let measured = hooks::before(order, &devices)
-            .and_then(|()| self.build_and_measure(order, &mut trial, tell));
+        let measured = hooks::before(request, &devices)
+            .and_then(|()| self.build_and_measure(request, &mut trial, tell));
         tell(Event::Activity("teardown".into()));
         let troubles =
-            tear_down(&mut self.journal, &self.members, order.timeout).unwrap_or_else(|error| {
+            tear_down(&mut self.journal, &self.members, request.timeout).unwrap_or_else(|error| {
                 vec![anyhow!("{error:#}; once that is mended, run `raidsweep clean`")]
             });
-        let hooked = hooks::after(order, &devices);
+        let hooked = hooks::after(request, &devices);
         trial.seconds = Some(start.elapsed().as_secs_f64());
 
         // The first error is the trial's. Those of the teardown come after it, never in its place.
         let teardown = troubles.iter().map(|error| format!("{error:#}")).join("; ");
         let teardown = (!teardown.is_empty()).then(|| format!("the teardown failed: {teardown}"));
         let Err(error) = measured.and(hooked) else {
-            return Ok(Outcome { trial: Some(trial), stop: teardown.map(Stop::Failure) });
+            return Ok(TrialOutcome { trial: Some(trial), stop: teardown.map(Stop::Failure) });
         };
         if let Some(fault) = Fault::of(&error) {
             teardown.into_iter().for_each(|trouble| tell(Event::Warning(trouble)));
-            return Ok(Outcome { trial: None, stop: Some(Stop::Fault(fault.clone())) });
+            return Ok(TrialOutcome { trial: None, stop: Some(Stop::Fault(fault.clone())) });
         }
         let stops = error.is::<DiskFailure>() || teardown.is_some();
         let reason = std::iter::once(format!("{error:#}")).chain(teardown).join("; then ");
         (trial.status, trial.reason) = (Status::Failed, Some(reason.clone()));
-        Ok(Outcome { trial: Some(trial), stop: stops.then_some(Stop::Failure(reason)) })
+        Ok(TrialOutcome { trial: Some(trial), stop: stops.then_some(Stop::Failure(reason)) })
     }
 
     fn finish(self: Box<Self>) -> Result<()> {

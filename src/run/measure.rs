@@ -9,23 +9,23 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{
-    Event, Order,
-    builder::Builder,
+    Event, TrialRequest,
+    executor::Executor,
     health::Health,
     worker::{Command, Reply, Setup},
 };
 use crate::{
-    bench::Ground,
-    host::{Dialogue, Heard, Program, md, mounts, signals, syscalls, udev},
-    model::{Action, Filesystem, Measurement, Phase, State, Step, Target, Undo, Workload},
+    bench::BenchTarget,
+    host::{ChildChannel, Heard, Program, md, mounts, signals, syscalls, udev},
+    model::{Action, ArrayState, Filesystem, Measurement, Phase, Step, Target, Undo, Workload},
     scratch::Usage,
     stack::Spec,
 };
 
 pub struct Measurer<'a, 'b> {
-    pub builder: &'a mut Builder<'b>,
+    pub executor: &'a mut Executor<'b>,
     pub health: &'a mut Health,
-    pub order: &'a Order,
+    pub request: &'a TrialRequest,
     /// `None` for a directory.
     pub spec: Option<&'a Spec>,
     pub steps: &'a [Step],
@@ -33,48 +33,47 @@ pub struct Measurer<'a, 'b> {
 
 impl Measurer<'_, '_> {
     pub fn measure_all(mut self, measurements: &mut Vec<Measurement>) -> Result<()> {
-        let site = self.builder.site;
-        self.health.may_lack = self.spec.map(|spec| u64::from(spec.state != State::Healthy));
-        let ground = self.ground()?;
-        let raw = matches!(ground, Ground::Device { .. });
+        let live = self.executor.live;
+        self.health.may_lack = self.spec.map(|spec| u64::from(spec.state != ArrayState::Healthy));
+        let target = self.target()?;
+        let raw = matches!(target, BenchTarget::Device { .. });
         // Each close after writing would have udev run its rules, which may reset the scheduler.
         let _quiet =
-            udev::keep_away(site.devices().iter().filter(|_| raw && site.arrays().is_empty()))?;
-        let mut worker = Dialogue::start(&Program::myself("worker"), None)?;
+            udev::keep_away(live.devices().iter().filter(|_| raw && live.arrays().is_empty()))?;
+        let mut worker = ChildChannel::start(&Program::myself("worker"), None)?;
         let parity_stripe = self.spec.and_then(Spec::parity_stripe);
-        worker.say(&Setup { ground, engine: self.order.engine, parity_stripe })?;
-        for workload in
-            self.order.workloads.iter().filter(|one| !(raw && one.kind.uses_many_files()))
+        worker.say(&Setup { target, engine: self.request.engine, parity_stripe })?;
+        for workload in self.request.workloads.iter().filter(|one| !(raw && one.needs_filesystem()))
         {
-            (self.builder.tell)(Event::Activity(workload.name.clone()));
-            let measurement =
+            (self.executor.tell)(Event::Activity(workload.name.clone()));
+            let measured =
                 self.measure(&mut worker, workload).inspect_err(|_| self.abandon_filesystem());
-            let measurement = measurement.with_context(|| workload.name.clone())?;
-            self.health.check(site)?;
+            let measured = measured.with_context(|| workload.name.clone())?;
+            self.health.check(live)?;
             let mut tuning = self.steps.iter().filter(|step| step.phase == Phase::Tune);
-            tuning.try_for_each(|step| self.builder.verify(step))?;
-            measurements.push(measurement);
+            tuning.try_for_each(|step| self.executor.verify(step))?;
+            measurements.extend(measured);
         }
         Ok(())
     }
 
-    fn ground(&mut self) -> Result<Ground> {
-        let site = self.builder.site;
+    fn target(&mut self) -> Result<BenchTarget> {
+        let live = self.executor.live;
         let folder = match self.spec {
             Some(spec) if spec.filesystem == Filesystem::None => {
-                let device = site.find(spec.top())?.remove(0);
+                let device = live.find(spec.top())?.remove(0);
                 Usage::require_idle(&[&device])?;
                 let offset = if spec.top() == Target::Members {
-                    site.members[0].interior().start
+                    live.members[0].interior().start
                 } else {
                     0
                 };
-                return Ok(Ground::Device { path: device.node(), offset });
+                return Ok(BenchTarget::Device { path: device.node(), offset });
             }
-            Some(_) => site.mount_point().join("bench"),
+            Some(_) => live.mount_point().join("bench"),
             None => {
-                self.builder.journal.save()?;
-                self.builder
+                self.executor.journal.save()?;
+                self.executor
                     .journal
                     .trial()?
                     .work_folder
@@ -84,11 +83,15 @@ impl Measurer<'_, '_> {
         };
         let made = fs::DirBuilder::new().mode(0o700).create(&folder);
         made.with_context(|| format!("cannot create {}", folder.display()))?;
-        Ok(Ground::Folder(folder))
+        Ok(BenchTarget::Folder(folder))
     }
 
-    fn measure(&mut self, worker: &mut Dialogue, workload: &Workload) -> Result<Measurement> {
-        let (start, limit) = (Instant::now(), self.order.timeout);
+    fn measure(
+        &mut self,
+        worker: &mut ChildChannel,
+        workload: &Workload,
+    ) -> Result<Vec<Measurement>> {
+        let (start, limit) = (Instant::now(), self.request.timeout);
         let mut first_pass = true;
         worker.say(&Command::Measure(workload.clone()))?;
         loop {
@@ -98,8 +101,8 @@ impl Measurer<'_, '_> {
                     self.start_rebuild()?
                 }
                 Heard::Message(Reply::Starting) => {}
-                Heard::Message(Reply::Measured(measurement)) => {
-                    return self.confirm_rebuild(*measurement);
+                Heard::Message(Reply::Measured(measured)) => {
+                    return measured.into_iter().map(|one| self.confirm_rebuild(one)).collect();
                 }
                 Heard::Message(Reply::Failed(cause)) => bail!(cause),
                 Heard::HungUp => {
@@ -123,21 +126,21 @@ impl Measurer<'_, '_> {
             mounts::drop_caches().ok();
             return Ok(());
         }
-        Program::new("umount", [self.builder.site.mount_point()])
-            .limit(self.order.timeout)
+        Program::new("umount", [self.executor.live.mount_point()])
+            .limit(self.request.timeout)
             .run()?;
         let goes_with_mount = |step: &&Step| {
             step.undo.contains(&Undo::Unmount)
                 || matches!(step.action, Action::Set { target: Target::Btrfs, .. })
         };
         self.steps.iter().filter(goes_with_mount).try_for_each(|step| {
-            self.builder.act(step)?;
-            self.builder.verify(step)
+            self.executor.act(step)?;
+            self.executor.verify(step)
         })
     }
 
     fn rebuilds(&self) -> bool {
-        self.spec.is_some_and(|spec| spec.state == State::Rebuilding)
+        self.spec.is_some_and(|spec| spec.state == ArrayState::Rebuilding)
     }
 
     fn start_rebuild(&mut self) -> Result<()> {
@@ -145,8 +148,8 @@ impl Measurer<'_, '_> {
             return Ok(());
         }
         let mut steps = self.steps.iter().filter(|step| step.phase == Phase::Rebuild);
-        steps.try_for_each(|step| self.builder.apply(step))?;
-        let array = self.builder.site.find(Target::Array)?.remove(0);
+        steps.try_for_each(|step| self.executor.apply(step))?;
+        let array = self.executor.live.find(Target::Array)?.remove(0);
         signals::retry(Duration::from_secs(10), || {
             ensure!(
                 md::is_rebuilding(&array) || md::missing_members(&array) == 0,
@@ -159,7 +162,7 @@ impl Measurer<'_, '_> {
     fn confirm_rebuild(&self, measurement: Measurement) -> Result<Measurement> {
         // A rehearsal's members are too small to outlast anything.
         let cut_short =
-            self.rebuilds() && !self.order.rehearsal && measurement.rebuild_bytes_per_s.is_none();
+            self.rebuilds() && !self.request.rehearsal && measurement.rebuild_bytes_per_s.is_none();
         ensure!(
             !cut_short,
             "the rebuild ended before the measurement did; raise `member_size`, or shorten the \
@@ -170,11 +173,11 @@ impl Measurer<'_, '_> {
 
     /// Lets the unmount skip writing out gigabytes that nobody will read.
     fn abandon_filesystem(&self) {
-        let site = self.builder.site;
+        let live = self.executor.live;
         if signals::check().is_err()
-            && let Ok(root) = File::open(site.mount_point())
+            && let Ok(root) = File::open(live.mount_point())
             && let (Ok(status), Ok(number)) =
-                (root.metadata(), site.top().and_then(|top| top.number()))
+                (root.metadata(), live.top().and_then(|top| top.number()))
             && status.dev() == number
         {
             syscalls::shut_down_filesystem(&root).ok();

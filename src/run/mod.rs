@@ -1,10 +1,11 @@
 //! The trial loop: building, measuring, checking and tearing down, with a journal to recover by.
 
-mod builder;
 mod checks;
+mod executor;
 mod health;
 mod hooks;
 mod journal;
+mod live;
 mod local;
 mod measure;
 mod read_back;
@@ -13,13 +14,12 @@ pub mod rehearsal;
 pub mod resume;
 mod rig;
 mod schedule;
-mod site;
 mod teardown;
 pub mod worker;
 
 use anyhow::Result;
 pub use local::Local;
-pub use rig::{Event, Order, Outcome, Rig, Stop};
+pub use rig::{Event, Rig, Stop, TrialOutcome, TrialRequest};
 pub use schedule::Schedule;
 
 use crate::{
@@ -28,11 +28,11 @@ use crate::{
     store::Writer,
 };
 
-/// Runs what is left of a sweep, and saves each trial as it ends. `order` holds what all trials
+/// Runs what is left of a sweep, and saves each trial as it ends. `request` holds what all trials
 /// share.
 pub fn run_trials(
     schedule: &mut Schedule,
-    mut order: Order,
+    mut request: TrialRequest,
     rig: &mut dyn Rig,
     writer: &mut Writer,
     tell: &mut dyn FnMut(Event),
@@ -40,9 +40,9 @@ pub fn run_trials(
     let axes = varying_axes(&schedule.plan.configurations);
     while let Some((slot, stage)) = schedule.next() {
         signals::check()?;
-        order.configuration = schedule.plan.configurations[slot.configuration].clone();
-        order.repeat = slot.repeat;
-        let label = order.configuration.label(&axes);
+        request.configuration = schedule.plan.configurations[slot.configuration].clone();
+        request.repeat = slot.repeat;
+        let label = request.configuration.label(&axes);
         let (done, total, seconds_left) = schedule.progress();
         tell(Event::TrialStarted {
             label: label.clone(),
@@ -52,12 +52,12 @@ pub fn run_trials(
             seconds_left,
         });
 
-        let Outcome { trial, stop } = rig.trial(&order, tell)?;
+        let TrialOutcome { trial, stop } = rig.trial(&request, tell)?;
         let was_cut_short = |status| status == Status::Failed && signals::is_coming();
         if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
             trial.label = Some(label);
             trial.stage = stage;
-            if order.emulated {
+            if request.emulated {
                 trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));
             }
             writer.append(std::slice::from_ref(&trial))?;

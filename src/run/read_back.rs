@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::site::Site;
+use super::live::LiveStack;
 use crate::{
     host::{BlockDevice, Program, files, mounts},
     model::{Check, Filesystem, Size, Target},
@@ -27,13 +27,13 @@ pub fn selected(text: &str) -> String {
     bracketed.or(text.split_once(" (")).map_or(text, |(value, _)| value).into()
 }
 
-pub fn verify(check: &Check, site: Site, effective: &mut Effective) -> Result<()> {
+pub fn verify(check: &Check, live: LiveStack, effective: &mut Effective) -> Result<()> {
     match check {
         Check::Reads { target, attribute, expected } => {
-            reads(site, *target, attribute, expected.as_deref(), effective)
+            reads(live, *target, attribute, expected.as_deref(), effective)
         }
         Check::Stripe { target, filesystem, expected } => {
-            let start = scratch::start_of(&site.find(*target)?[0], Size::kib(4))?;
+            let start = scratch::start_of(&live.find(*target)?[0], Size::kib(4))?;
             let read = filesystems::driver(*filesystem).and_then(|driver| driver.read_stripe);
             let (unit, width) =
                 read.and_then(|read| read(&start)).context("mkfs left no superblock")?;
@@ -52,7 +52,7 @@ pub fn verify(check: &Check, site: Site, effective: &mut Effective) -> Result<()
             Ok(())
         }
         Check::Mounted { target, filesystem, options, at_most } => {
-            let in_force = mount_options(site, &site.find(*target)?[0], *filesystem)?;
+            let in_force = mount_options(live, &live.find(*target)?[0], *filesystem)?;
             effective.insert("mount_options".into(), in_force.join(","));
             let mut wanted = options.iter().map(String::as_str).chain(["rw"]);
             if let Some(absent) = wanted.find(|option| !in_force.iter().any(|one| one == option)) {
@@ -61,7 +61,7 @@ pub fn verify(check: &Check, site: Site, effective: &mut Effective) -> Result<()
                     in_force.join(",")
                 );
             }
-            let (size, _) = files::space(&site.mount_point())?;
+            let (size, _) = files::space(&live.mount_point())?;
             ensure!(
                 at_most.is_none_or(|most| size <= most),
                 "member_size did not take effect: {filesystem} has {size}"
@@ -70,7 +70,7 @@ pub fn verify(check: &Check, site: Site, effective: &mut Effective) -> Result<()
         }
         Check::Striped { stripes, size } => {
             let table =
-                Program::new("dmsetup", ["table".into(), site.token.volume_name()]).run()?;
+                Program::new("dmsetup", ["table".into(), live.token.volume_name()]).run()?;
             let wanted = format!(" striped {stripes} {} ", size.0 / Size::SECTOR);
             ensure!(
                 table.contains(&wanted),
@@ -83,14 +83,14 @@ pub fn verify(check: &Check, site: Site, effective: &mut Effective) -> Result<()
 }
 
 fn reads(
-    site: Site,
+    live: LiveStack,
     target: Target,
     attribute: &str,
     expected: Option<&str>,
     effective: &mut Effective,
 ) -> Result<()> {
     let mut values = Vec::new();
-    for device in site.find(target)? {
+    for device in live.find(target)? {
         let (disk, file) = setting_of(&device, attribute);
         let text = if target == Target::Btrfs {
             mounts::read_btrfs(&device, attribute)
@@ -115,9 +115,13 @@ fn reads(
     Ok(())
 }
 
-fn mount_options(site: Site, device: &BlockDevice, filesystem: Filesystem) -> Result<Vec<String>> {
+fn mount_options(
+    live: LiveStack,
+    device: &BlockDevice,
+    filesystem: Filesystem,
+) -> Result<Vec<String>> {
     let mount =
-        mounts::at(&site.mount_point())?.context("mount succeeded, but nothing is mounted")?;
+        mounts::at(&live.mount_point())?.context("mount succeeded, but nothing is mounted")?;
     ensure!(mount.devices == [device.clone()], "what is mounted is not {device} alone");
     ensure!(
         mount.filesystem == filesystem.to_string(),

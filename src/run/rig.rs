@@ -9,13 +9,17 @@ use crate::model::{Configuration, Engine, Fault, Hooks, Trial, Workload};
 
 pub trait Rig {
     /// An error means that the rig itself is lost.
-    fn trial(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome>;
+    fn trial(
+        &mut self,
+        request: &TrialRequest,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<TrialOutcome>;
     /// Gives back the devices.
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Order {
+pub struct TrialRequest {
     pub host: String,
     pub configuration: Configuration,
     pub repeat: u32,
@@ -28,7 +32,7 @@ pub struct Order {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct TrialOutcome {
     /// `None` if it was interrupted or refused, which says nothing about the configuration.
     pub trial: Option<Trial>,
     pub stop: Option<Stop>,
@@ -60,7 +64,7 @@ pub enum Event {
     Warning(String),
 }
 
-impl Order {
+impl TrialRequest {
     pub fn blank_trial(&self) -> Trial {
         let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now());
         Trial {

@@ -13,8 +13,8 @@ use itertools::Itertools;
 
 use super::{
     journal::{Journal, Pending},
+    live::LiveStack,
     read_back::{selected, setting_of},
-    site::Site,
 };
 use crate::{
     host::{BlockDevice, Program, machine, mounts, signals, udev},
@@ -35,7 +35,7 @@ pub fn tear_down(
 ) -> Result<Vec<Error>> {
     let Some(trial) = journal.entries.trial.clone() else { return Ok(Vec::new()) };
     let used = members.iter().filter(|one| trial.marks.contains(&one.member().mark)).collect_vec();
-    let site = Site { token: trial.token, members: &used };
+    let live = LiveStack { token: trial.token, members: &used };
     let run = |program: &str, args: &[&str]| {
         Program::new(program, args).limit(limit).uninterruptible().run().map(drop)
     };
@@ -45,13 +45,13 @@ pub fn tear_down(
     // Settings go back first, so that a stack that will not come down does not keep them changed.
     let same_boot = journal.entries.boot_id == machine::boot_id()?;
     for pending in trial.pending.iter().rev() {
-        troubles.extend(restore(pending, site, same_boot).into_iter().filter_map(Result::err));
+        troubles.extend(restore(pending, live, same_boot).into_iter().filter_map(Result::err));
     }
     if let Some(folder) = &trial.work_folder {
         signals::retry(PATIENCE, || ignore_missing(fs::remove_dir_all(folder), folder))?;
     }
     if is_due(Undo::Unmount) {
-        let point = site.mount_point();
+        let point = live.mount_point();
         let unmount =
             || mounts::at(&point)?.map_or(Ok(()), |_| run("umount", &[&point.to_string_lossy()]));
         signals::retry(PATIENCE, unmount)?;
@@ -59,7 +59,7 @@ pub fn tear_down(
         ignore_missing(fs::remove_dir(&point), &point)?;
     }
     if is_due(Undo::RemoveVolume) {
-        if let Some(volume) = site.volume() {
+        if let Some(volume) = live.volume() {
             require_our_contents(&volume)?;
             signals::retry(PATIENCE, || run("dmsetup", &["remove", &trial.token.volume_name()]))?;
         }
@@ -68,7 +68,7 @@ pub fn tear_down(
         ignore_missing(fs::remove_dir_all(&links), &links)?;
     }
     if is_due(Undo::StopArray) {
-        for array in site.arrays() {
+        for array in live.arrays() {
             // Left there, the signature would show up in the next array made of these disks.
             if require_our_contents(&array)? {
                 run("wipefs", &["--all", &array.to_string()]).ok();
@@ -78,16 +78,16 @@ pub fn tear_down(
         udev::settle();
     }
     // Until the superblocks are gone, udev would assemble the array again.
-    let quiet = udev::keep_away(&site.devices())?;
+    let quiet = udev::keep_away(&live.devices())?;
     if is_due(Undo::StopArray) {
         signals::retry(PATIENCE, || {
-            site.arrays()
+            live.arrays()
                 .iter()
                 .try_for_each(|array| run("mdadm", &["--stop", &array.to_string()]))?;
-            ensure!(site.arrays().is_empty(), "the array is still there after mdadm --stop");
+            ensure!(live.arrays().is_empty(), "the array is still there after mdadm --stop");
             Ok(())
         })?;
-        remove_array_names(Path::new(&site.names().new_array))?;
+        remove_array_names(Path::new(&live.names().new_array))?;
     }
     if is_due(Undo::RenewMarks) {
         let explanation = Explanation { token: trial.token, signed: trial.signed };
@@ -127,12 +127,12 @@ fn require_our_contents(device: &BlockDevice) -> Result<bool> {
     }
 }
 
-fn restore(pending: &Pending, site: Site, same_boot: bool) -> Vec<Result<()>> {
+fn restore(pending: &Pending, live: LiveStack, same_boot: bool) -> Vec<Result<()>> {
     // Of these settings, only a drive's own outlives a reboot.
     let Undo::Restore(attribute) = &pending.undo else { return Vec::new() };
     let due = pending.saved.iter().filter(|_| same_boot || attribute == CACHE_TYPE);
     let restore = |(mark, value): &(uuid::Uuid, String)| {
-        let Some(member) = site.members.iter().find(|member| member.member().mark == *mark) else {
+        let Some(member) = live.members.iter().find(|member| member.member().mark == *mark) else {
             return Ok(());
         };
         member.confirm_identity()?;

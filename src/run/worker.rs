@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::checks::Inspector;
 use crate::{
-    bench::{Bench, Ground, Observer},
+    bench::{Bench, BenchTarget, Observer},
     host::{receive, send},
     model::{Engine, Measurement, Size, Workload},
 };
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Setup {
-    pub ground: Ground,
+    pub target: BenchTarget,
     pub engine: Engine,
     pub parity_stripe: Option<Size>,
 }
@@ -30,7 +30,7 @@ pub(super) enum Reply {
     /// These two wait for `Proceed`.
     Evict,
     Starting,
-    Measured(Box<Measurement>),
+    Measured(Vec<Measurement>),
     Failed(String),
 }
 
@@ -66,18 +66,18 @@ pub fn serve() -> Result<()> {
 }
 
 fn work() -> Result<()> {
-    let Setup { ground, engine, parity_stripe } = receive()?.context("the parent has gone")?;
-    let _exclusive = match &ground {
-        Ground::Device { path, .. } => {
+    let Setup { target, engine, parity_stripe } = receive()?.context("the parent has gone")?;
+    let _exclusive = match &target {
+        BenchTarget::Device { path, .. } => {
             Some(File::options().read(true).custom_flags(nix::libc::O_EXCL).open(path)?)
         }
-        Ground::Folder(_) => None,
+        BenchTarget::Folder(_) => None,
     };
-    let mut bench = Bench::new(ground.clone(), engine);
+    let mut bench = Bench::new(target.clone(), engine);
     while let Some(Command::Measure(workload)) = receive()? {
-        let mut watcher = Watcher(Inspector::new(&ground, parity_stripe)?);
-        let outcome = bench.measure(&workload, &mut watcher)?;
-        send(&mut io::stdout(), &Reply::Measured(watcher.0.conclude(&workload, &outcome).into()))?;
+        let mut watcher = Watcher(Inspector::new(&target, parity_stripe)?);
+        let timing = bench.measure(&workload, &mut watcher)?;
+        send(&mut io::stdout(), &Reply::Measured(vec![watcher.0.conclude(&workload, &timing)]))?;
     }
     Ok(())
 }

@@ -8,11 +8,11 @@ use uuid::Uuid;
 
 use super::{
     Usage,
-    contents::{self, Search},
+    contents::{self, BlankScan},
     device::{self, unreadable},
     identity::{self, Identity},
     mark,
-    record::Record,
+    record::ClaimRecord,
     state,
 };
 use crate::{
@@ -71,19 +71,21 @@ impl Candidate {
     fn look_at(device: BlockDevice, signed: Vec<String>, lock: File) -> Result<Self> {
         let sectors_changed = device.sectors_changed();
         let failed = |error: anyhow::Error| unreadable(error.context(device.to_string()));
-        let undisturbed = |record: &Record| matches!(record.disturbance(&device), Ok(None));
-        let is_claimed = signed.is_empty() && Record::naming(&device).iter().any(undisturbed);
+        let undisturbed = |record: &ClaimRecord| matches!(record.disturbance(&device), Ok(None));
+        let is_claimed = signed.is_empty() && ClaimRecord::naming(&device).iter().any(undisturbed);
         let (holds_data, contents) = if is_claimed {
             (false, "already claimed".into())
         } else if !signed.is_empty() {
             (true, signed.join(", "))
         } else {
             match contents::search_for_data(&device).map_err(failed)? {
-                Search::DataAt(byte) => {
+                BlankScan::DataAt(byte) => {
                     (true, format!("non-zero data without a signature, at byte {byte}"))
                 }
-                Search::Zeros(read) if read == device.size() => (false, "blank".into()),
-                Search::Zeros(read) => (false, format!("blank, by {} of samples", read.rounded())),
+                BlankScan::Zeros(read) if read == device.size() => (false, "blank".into()),
+                BlankScan::Zeros(read) => {
+                    (false, format!("blank, by {} of samples", read.rounded()))
+                }
             }
         };
         Ok(Self {
@@ -116,7 +118,7 @@ impl Candidate {
 
     fn claim(&self, file: File) -> Result<()> {
         let (device, size, mark) = (&self.device, self.identity.size.0, Uuid::new_v4());
-        Record::naming(device).iter().try_for_each(|old| Record::remove(old.mark))?;
+        ClaimRecord::naming(device).iter().try_for_each(|old| ClaimRecord::remove(old.mark))?;
         if self.holds_data {
             mark::zero(&file, 0..size.min(ERASED_START.0))?;
             mark::zero(&file, size - ERASED_END.0..size)?;
@@ -129,7 +131,7 @@ impl Candidate {
         if !contents::signatures(&[device])?.is_empty() {
             Program::new("wipefs", ["--all".into(), device.node()]).run()?;
         }
-        Record::seal(device, mark)
+        ClaimRecord::seal(device, mark)
     }
 }
 
@@ -161,9 +163,9 @@ pub fn release(paths: &[PathBuf]) -> Result<Vec<(BlockDevice, bool)>> {
     let _locks: Vec<_> = devices.iter().map(device::lock).try_collect()?;
     Usage::require_idle(&devices.iter().collect_vec())?;
     let release = |device: BlockDevice| {
-        let records = Record::naming(&device);
+        let records = ClaimRecord::naming(&device);
         for record in &records {
-            Record::remove(record.mark)?;
+            ClaimRecord::remove(record.mark)?;
             if matches!(record.disturbance(&device), Ok(None)) {
                 mark::write(&device, &mark::open_exclusively(&device)?, None)?;
             }

@@ -107,14 +107,14 @@ pub fn signatures(devices: &[&BlockDevice]) -> Result<Vec<Signature>> {
     Ok(signatures)
 }
 
-pub(super) enum Search {
+pub(super) enum BlankScan {
     /// So much was read, and all of it was zero.
     Zeros(Size),
     DataAt(u64),
 }
 
 /// Both ends first, then ever closer samples of the rest.
-pub(super) fn search_for_data(device: &BlockDevice) -> Result<Search> {
+pub(super) fn search_for_data(device: &BlockDevice) -> Result<BlankScan> {
     let (file, size, start) = (open_fresh(device)?, device.size().0, Instant::now());
     let pieces = size.div_ceil(PIECE.0);
     let bits = pieces.next_power_of_two().ilog2().max(1);
@@ -131,9 +131,9 @@ pub(super) fn search_for_data(device: &BlockDevice) -> Result<Search> {
         let bytes = read_at(&file, offset, PIECE.min(Size(size - offset)))?;
         if bytes != zeros[..bytes.len()] {
             let first = bytes.iter().position(|byte| *byte != 0).unwrap_or(0);
-            return Ok(Search::DataAt(offset + first as u64));
+            return Ok(BlankScan::DataAt(offset + first as u64));
         }
         read += bytes.len() as u64;
     }
-    Ok(Search::Zeros(Size(read.min(size))))
+    Ok(BlankScan::Zeros(Size(read.min(size))))
 }

@@ -16,7 +16,7 @@ use super::{
     Usage, contents,
     identity::Identity,
     mark,
-    record::{Record, Sighting},
+    record::{ClaimRecord, Sighting},
     state,
 };
 use crate::{
@@ -169,11 +169,11 @@ impl Scratch {
 
     /// Brings the claim up to date at the end of a run. A void claim stays void.
     pub fn seal(&self) -> Result<()> {
-        if !self.member.claimed || Record::load(self.member.mark)?.is_none() {
+        if !self.member.claimed || ClaimRecord::load(self.member.mark)?.is_none() {
             return Ok(());
         }
         self.confirm_identity().and_then(|()| self.confirm_untouched())?;
-        Record::seal(&self.device, self.member.mark)
+        ClaimRecord::seal(&self.device, self.member.mark)
     }
 
     pub(super) fn void(&self, evidence: &str) -> Error {
@@ -186,7 +186,7 @@ pub(super) fn unreadable(error: Error) -> Error {
 }
 
 fn void(device: &BlockDevice, mark: Uuid, evidence: &str) -> Error {
-    Record::remove(mark).err().unwrap_or_else(|| {
+    ClaimRecord::remove(mark).err().unwrap_or_else(|| {
         refuse!(
             "the claim on {device} is void: {evidence}. If it is still scratch, claim it again: \
              raidsweep claim {device}"
@@ -196,9 +196,9 @@ fn void(device: &BlockDevice, mark: Uuid, evidence: &str) -> Error {
 
 fn valid_claim(device: &BlockDevice, signature: Option<&contents::Signature>) -> Result<Uuid> {
     let on_device =
-        mark::read(device).map_err(unreadable)?.map(Record::load).transpose()?.flatten();
+        mark::read(device).map_err(unreadable)?.map(ClaimRecord::load).transpose()?.flatten();
     let matching = on_device.filter(|record| record.identity == Identity::of(device));
-    let Some(record) = matching.or_else(|| Record::naming(device).pop()) else {
+    let Some(record) = matching.or_else(|| ClaimRecord::naming(device).pop()) else {
         return Err(refuse!("{device} is not claimed. If it is scratch: raidsweep claim {device}"));
     };
     let evidence = match signature {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Usage, claim, contents, identity, mark, record::Record};
+use super::{Usage, claim, contents, identity, mark, record::ClaimRecord};
 use crate::{
     host::{BlockDevice, machine},
     model::{Disk, Size},
@@ -56,13 +56,13 @@ pub fn list() -> Result<Vec<Entry>> {
 }
 
 fn idle_standing(device: &BlockDevice) -> Result<(Standing, String)> {
-    let records = Record::naming(device);
+    let records = ClaimRecord::naming(device);
     if !machine::is_root() {
         let standing = if records.is_empty() { Standing::Unknown } else { Standing::Claimed };
         return Ok((standing, "only root can see what is on it".into()));
     }
     let signed = claim::signed_contents(device)?;
-    let marked = |record: &Record| mark::is_intact(device, record.mark).unwrap_or(false);
+    let marked = |record: &ClaimRecord| mark::is_intact(device, record.mark).unwrap_or(false);
     let start = contents::start_of(device, device.size().min(Size::mib(1)))?;
     Ok(if !signed.is_empty() {
         (Standing::HoldsData, signed.join(", "))

@@ -15,7 +15,7 @@ use crate::{
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct ClaimRecord {
     format: u32,
     pub mark: Uuid,
     pub identity: Identity,
@@ -44,7 +44,7 @@ fn path(mark: Uuid) -> PathBuf {
     state::system().join(format!("claims/{mark}.json"))
 }
 
-impl Record {
+impl ClaimRecord {
     /// Notes how the device is now, so that a later run can tell whether anyone wrote to it.
     pub fn seal(device: &BlockDevice, mark: Uuid) -> Result<()> {
         let record = Self {

@@ -7,7 +7,7 @@ use super::{
     Member, Scratch,
     contents::{self, Signature},
     device, mark,
-    record::{Record, Sighting},
+    record::{ClaimRecord, Sighting},
 };
 use crate::{
     host::BlockDevice,
@@ -91,7 +91,7 @@ impl Member {
 
     /// Finds the device again, other than those `taken`. It is written only through [`renew`].
     pub fn recover(&self, token: Option<Token>, taken: &[Scratch]) -> Result<Option<Scratch>> {
-        if self.claimed && Record::load(self.mark)?.is_none() {
+        if self.claimed && ClaimRecord::load(self.mark)?.is_none() {
             return Ok(None);
         }
         let mut candidates = self.identity.devices();
@@ -124,8 +124,8 @@ impl Member {
 
     /// For a device that cannot be found: nothing vouches for it when it comes back.
     pub fn give_up(&self) -> Result<bool> {
-        let was_claimed = self.claimed && Record::load(self.mark)?.is_some();
-        Record::remove(self.mark)?;
+        let was_claimed = self.claimed && ClaimRecord::load(self.mark)?.is_some();
+        ClaimRecord::remove(self.mark)?;
         Ok(was_claimed)
     }
 }

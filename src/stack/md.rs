@@ -2,7 +2,7 @@
 
 use super::Spec;
 use crate::model::{
-    Action, Arg, Bitmap, InitialSync, Level, Phase, Size, State, Step, Target, Token, Undo,
+    Action, Arg, ArrayState, Bitmap, InitialSync, Level, Phase, Size, Step, Target, Token, Undo,
 };
 
 /// The largest data offset that mdadm picks.
@@ -90,9 +90,9 @@ fn arguments(spec: &Spec, token: Token, member_size: Option<Size>) -> Vec<Arg> {
 
 pub(super) fn degrade(spec: &Spec) -> Vec<Step> {
     let phase = match spec.state {
-        State::Healthy => return Vec::new(),
-        State::Degraded => Phase::Degrade,
-        State::Rebuilding => Phase::Rebuild,
+        ArrayState::Healthy => return Vec::new(),
+        ArrayState::Degraded => Phase::Degrade,
+        ArrayState::Rebuilding => Phase::Rebuild,
     };
     let manage = |verb: &str| {
         let args = [Arg::Device(Target::Array), verb.into(), Arg::Device(Target::LastMember)];
@@ -100,7 +100,7 @@ pub(super) fn degrade(spec: &Spec) -> Vec<Step> {
     };
     let mut steps =
         vec![manage("--fail"), manage("--remove").expect(Target::Array, "md/degraded", 1)];
-    if spec.state == State::Rebuilding {
+    if spec.state == ArrayState::Rebuilding {
         // With its superblock intact, a bitmap would cut the rebuild short.
         steps.extend([Step::new(phase, Action::WipeLastMember), manage("--add")]);
     }

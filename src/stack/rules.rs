@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::{Spec, filesystems};
 use crate::model::{
-    Axis, Bitmap, Configuration, Filesystem, InitialSync, Level, Lvm, State, Token,
+    ArrayState, Axis, Bitmap, Configuration, Filesystem, InitialSync, Level, Lvm, Token,
 };
 
 /// Fills in the defaults that depend on the devices and the level.
@@ -31,7 +31,7 @@ pub fn drop_meaningless(configuration: &mut Configuration) {
         (Axis::Bitmap, level.is_redundant()),
         (Axis::StripeCacheSize, level.has_parity()),
         (Axis::GroupThreadCnt, level.has_parity()),
-        (Axis::SyncSpeedMin, state == State::Rebuilding),
+        (Axis::SyncSpeedMin, state == ArrayState::Rebuilding),
         (Axis::Stride, striped && driver.is_some_and(|driver| driver.read_stripe.is_some())),
         (Axis::MkfsOptions, driver.is_some()),
         (Axis::MountOptions, driver.is_some()),
@@ -43,7 +43,7 @@ pub fn drop_meaningless(configuration: &mut Configuration) {
         configuration.set(Axis::Members, "1");
     }
     // Reconstruction from unsynced parity returns garbage.
-    if state != State::Healthy {
+    if state != ArrayState::Healthy {
         configuration.set(Axis::Sync, InitialSync::Wait.to_string());
     }
 }
@@ -69,7 +69,7 @@ pub fn impossibility(spec: &Spec, devices: usize) -> Option<(Axis, String)> {
         (Axis::Lvm, "striped LVM needs `level: none` and two members or more".into())
     } else if spec.bitmap == Some(Bitmap::Ppl) && (level != Level::Raid5 || members > 64) {
         (Axis::Bitmap, "ppl is for RAID5 of up to 64 members only".into())
-    } else if state != State::Healthy && !level.is_redundant() {
+    } else if state != ArrayState::Healthy && !level.is_redundant() {
         (Axis::State, format!("level {level} has no redundancy, so it cannot be {state}"))
     } else if let Some(reason) = filesystems::removed_option(spec) {
         (Axis::MountOptions, reason)

@@ -1,8 +1,8 @@
 //! A configuration in types, and the geometry that follows from it.
 
 use crate::model::{
-    Axis, Bitmap, Configuration, Filesystem, InitialSync, Layout, Level, Lvm, Precondition,
-    Redundancy, Size, State, Stride, Target,
+    ArrayState, Axis, Bitmap, Configuration, Filesystem, InitialSync, Layout, Level, Lvm,
+    Precondition, Redundancy, Size, Stride, Target,
 };
 
 use super::{filesystems, md};
@@ -27,7 +27,7 @@ pub struct Spec {
     pub stride: Option<Stride>,
     pub mkfs_options: String,
     pub mount_options: String,
-    pub state: State,
+    pub state: ArrayState,
     pub sync: InitialSync,
     pub member_size: Option<Size>,
     pub precondition: Precondition,
@@ -55,7 +55,7 @@ impl Spec {
             stride: c.typed(&Axis::Stride),
             mkfs_options: c.get(&Axis::MkfsOptions).into(),
             mount_options: c.get(&Axis::MountOptions).into(),
-            state: c.typed(&Axis::State).unwrap_or(State::Healthy),
+            state: c.typed(&Axis::State).unwrap_or(ArrayState::Healthy),
             sync: c.typed(&Axis::Sync).unwrap_or(InitialSync::AssumeClean),
             member_size: c.typed(&Axis::MemberSize),
             precondition: c.typed(&Axis::Precondition).unwrap_or(Precondition::None),

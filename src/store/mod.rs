@@ -2,12 +2,12 @@
 
 mod folder;
 mod manifest;
-mod pool;
+mod results;
 mod writer;
 
 pub use folder::Folder;
 pub use manifest::{Manifest, SweepRecord};
-pub use pool::Results;
+pub use results::Results;
 pub use writer::Writer;
 
 const MANIFEST: &str = "manifest.json";

@@ -13,7 +13,7 @@ use anyhow::{Error, Result};
 pub use devices::{Devices, VirtualDisks};
 use document::{Document, Fields, Node};
 pub use matrix::{Matrix, Selector};
-pub use workloads::{Settings, data_size, file_count};
+pub use workloads::{BenchmarkDraft, data_size, file_count};
 
 use crate::{
     host::files,
@@ -49,7 +49,7 @@ pub struct Sweep {
     pub timeout: Duration,
     pub devices: Devices,
     pub matrix: Matrix,
-    pub settings: Settings,
+    pub settings: BenchmarkDraft,
     pub goal: Weights,
     pub baseline: Vec<(Axis, String)>,
     pub budget: Option<Budget>,
@@ -69,7 +69,7 @@ impl Sweep {
         let name = top.parse("name", name)?.unwrap_or(stem);
         let devices = Devices::parse(top.require("devices")?)?;
         let matrix = Matrix::parse(&top, &devices)?;
-        let settings = Settings::parse(top.get("benchmark"))?;
+        let settings = BenchmarkDraft::parse(top.get("benchmark"))?;
         let baseline = top.get("baseline").map(|node| matrix.point(node)).transpose()?;
         // Taken from the name, so that every shard of a sweep deals the trials alike.
         let default_seed = crc32fast::hash(name.as_bytes()).into();
@@ -115,7 +115,7 @@ fn name(text: &str) -> Result<String, String> {
     Ok(text.into())
 }
 
-fn goal(node: &Node, settings: &Settings) -> Result<Weights> {
+fn goal(node: &Node, settings: &BenchmarkDraft) -> Result<Weights> {
     let workloads = settings.names();
     let mut weights = Weights::new();
     let entries = if node.is_map() {

@@ -20,7 +20,7 @@ const SYNC_WRITE_SIZE: Size = Size::mib(32);
 
 /// The benchmark as typed. The default data size is settled once the devices are known.
 #[derive(Debug, Clone)]
-pub struct Settings {
+pub struct BenchmarkDraft {
     pub size: Option<Size>,
     pub repeats: u32,
     /// Those of size zero take the benchmark's.
@@ -33,7 +33,7 @@ struct Defaults {
     files: u64,
 }
 
-impl Settings {
+impl BenchmarkDraft {
     pub const DEFAULT_SIZE: Size = Size::mib(2048);
     const DEFAULTS: Defaults = Defaults { duration: Duration::from_secs(10), files: 16384 };
 

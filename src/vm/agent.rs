@@ -9,48 +9,48 @@ use crate::{
     bench,
     host::{files, receive, send},
     model::{Axis, Engine},
-    run::{Event, Local, Order, Outcome, Rig},
+    run::{Event, Local, Rig, TrialOutcome, TrialRequest},
     scratch,
 };
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    Trial(Order),
+    Trial(TrialRequest),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Report {
+pub(super) enum Reply {
     Ready(Engine),
     Heartbeat,
     Event(Event),
-    Outcome(Box<Outcome>),
+    Outcome(Box<TrialOutcome>),
     Broken(String),
 }
 
-fn report(report: &Report) -> Result<()> {
-    send(&mut io::stdout().lock(), report)
+fn reply(reply: &Reply) -> Result<()> {
+    send(&mut io::stdout().lock(), reply)
 }
 
 pub fn serve() -> Result<()> {
-    work().or_else(|error| report(&Report::Broken(format!("{error:#}"))))
+    work().or_else(|error| reply(&Reply::Broken(format!("{error:#}"))))
 }
 
 fn work() -> Result<()> {
     let mut local = Local::on_scratch(scratch::virtual_disks()?)?;
-    report(&Report::Ready(bench::best_engine()?))?;
+    reply(&Reply::Ready(bench::best_engine()?))?;
     thread::spawn(|| {
-        while report(&Report::Heartbeat).is_ok() {
+        while reply(&Reply::Heartbeat).is_ok() {
             thread::sleep(Duration::from_secs(1));
         }
     });
-    while let Some(Request::Trial(order)) = receive()? {
-        let directory = order.configuration.get(&Axis::Directory);
+    while let Some(Request::Trial(request)) = receive()? {
+        let directory = request.configuration.get(&Axis::Directory);
         if !directory.is_empty() {
             // In a rehearsal. It is made in the guest's RAM, if the host has no such folder.
             files::create_folder(Path::new(directory))?;
         }
-        let outcome = local.trial(&order, &mut |event| drop(report(&Report::Event(event))))?;
-        report(&Report::Outcome(outcome.into()))?;
+        let outcome = local.trial(&request, &mut |event| drop(reply(&Reply::Event(event))))?;
+        reply(&Reply::Outcome(outcome.into()))?;
     }
     Ok(())
 }

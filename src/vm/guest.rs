@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use super::{
     Disks, Kernel, Qemu,
-    agent::{Report, Request},
+    agent::{Reply, Request},
 };
 use crate::{
     host::Heard,
     model::{Disk, Engine, Status, Trial},
-    run::{Event, Order, Outcome, Rig, Stop},
+    run::{Event, Rig, Stop, TrialOutcome, TrialRequest},
     stack::{CACHE_TYPE, shell_word},
     sweep::VirtualDisks,
 };
@@ -56,15 +56,15 @@ impl Guest {
         let patience = timeout.clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
         let mut guest = Self { qemu, patience, engine: Engine::Threads };
         match guest.hear("while booting")? {
-            Report::Ready(engine) => guest.engine = engine,
+            Reply::Ready(engine) => guest.engine = engine,
             _ => bail!("the guest spoke out of turn"),
         }
         Ok(guest)
     }
 
-    fn hear(&self, when: &str) -> Result<Report> {
+    fn hear(&self, when: &str) -> Result<Reply> {
         match self.qemu.line.hear(self.patience)? {
-            Heard::Message(Report::Broken(cause)) => {
+            Heard::Message(Reply::Broken(cause)) => {
                 Err(self.qemu.failure(&format!("the guest failed {when}: {cause}")))
             }
             Heard::Message(report) => Ok(report),
@@ -76,18 +76,22 @@ impl Guest {
         }
     }
 
-    fn relay(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        self.qemu.line.say(&Request::Trial(order.clone()))?;
+    fn relay(
+        &mut self,
+        request: &TrialRequest,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<TrialOutcome> {
+        self.qemu.line.say(&Request::Trial(request.clone()))?;
         let mut last_news = Instant::now();
         loop {
             match self.hear("during a trial")? {
-                Report::Outcome(outcome) => return Ok(*outcome),
-                Report::Event(event) => {
+                Reply::Outcome(outcome) => return Ok(*outcome),
+                Reply::Event(event) => {
                     tell(event);
                     last_news = Instant::now();
                 }
                 // The guest keeps its own time limits, unless its trial loop is what hangs.
-                _ if last_news.elapsed() > 2 * order.timeout + self.patience => {
+                _ if last_news.elapsed() > 2 * request.timeout + self.patience => {
                     return Err(self.qemu.failure("the guest hung during a trial"));
                 }
                 _ => {}
@@ -97,13 +101,17 @@ impl Guest {
 }
 
 impl Rig for Guest {
-    fn trial(&mut self, order: &Order, tell: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let blank = order.blank_trial();
-        self.relay(order, tell).or_else(|error| {
+    fn trial(
+        &mut self,
+        request: &TrialRequest,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<TrialOutcome> {
+        let blank = request.blank_trial();
+        self.relay(request, tell).or_else(|error| {
             crate::host::signals::check()?;
             let reason = format!("{error:#}");
             let trial = Trial { status: Status::Failed, reason: Some(reason.clone()), ..blank };
-            Ok(Outcome { trial: Some(trial), stop: Some(Stop::Failure(reason)) })
+            Ok(TrialOutcome { trial: Some(trial), stop: Some(Stop::Failure(reason)) })
         })
     }
 

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::{Kernel, initramfs};
 use crate::{
-    host::{Dialogue, Program, machine},
+    host::{ChildChannel, Program, machine},
     model::spelling,
     sweep::VirtualDisks,
 };
@@ -30,7 +30,7 @@ pub struct Disks {
 }
 
 pub struct Qemu {
-    pub line: Dialogue,
+    pub line: ChildChannel,
     console: File,
     complaints: File,
     _files: Vec<File>,
@@ -122,7 +122,7 @@ impl Qemu {
             files.push(file);
         }
         let line =
-            Dialogue::start(&Program::new(QEMU, args), Some(Path::new(&path_of(&complaints))))?;
+            ChildChannel::start(&Program::new(QEMU, args), Some(Path::new(&path_of(&complaints))))?;
         Ok(Self { line, console, complaints, _files: files })
     }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
-    bench::Ground,
+    bench::BenchTarget,
     host::{
         BlockDevice, Traffic, md, mounts,
         processes::{self, Work},
@@ -18,18 +18,18 @@ use crate::{
 };
 
 /// The devices under what is measured. All empty for tmpfs, NFS and their kind.
-pub struct Layers {
+pub struct Counters {
     pub top: Vec<BlockDevice>,
     arrays: Vec<BlockDevice>,
 }
 
-impl Layers {
-    pub fn under(ground: &Ground) -> Result<Self> {
-        let mut top = match ground {
-            Ground::Folder(folder) => {
+impl Counters {
+    pub fn under(target: &BenchTarget) -> Result<Self> {
+        let mut top = match target {
+            BenchTarget::Folder(folder) => {
                 mounts::containing(folder)?.map(|mount| mount.devices).unwrap_or_default()
             }
-            Ground::Device { path, .. } => vec![BlockDevice::at(path)?],
+            BenchTarget::Device { path, .. } => vec![BlockDevice::at(path)?],
         };
         // With iostats off the counters stand still, and every read would look cached.
         let counts = |device: &BlockDevice| {
@@ -97,11 +97,11 @@ fn traffic<'a>(devices: impl IntoIterator<Item = &'a BlockDevice>) -> Traffic {
 }
 
 impl Devices {
-    fn read(layers: &Layers) -> Self {
-        let members = layers.members();
+    fn read(counters: &Counters) -> Self {
+        let members = counters.members();
         let disks = members.iter().map(BlockDevice::whole_disk).unique().collect_vec();
         let (top, each) =
-            (traffic(&layers.top), members.iter().map(|member| traffic([member])).collect());
+            (traffic(&counters.top), members.iter().map(|member| traffic([member])).collect());
         let mut unrelated = BlockDevice::listed_in("/sys/block".as_ref());
         // What a loop device moves is counted again on the disk that holds its file.
         let on_loops = disks.iter().any(BlockDevice::is_attached_loop);
@@ -110,14 +110,14 @@ impl Devices {
                 && disk.slaves().is_empty()
                 && (!on_loops || disk.is_attached_loop())
         });
-        let rebuilding = layers.arrays.iter().find(|array| md::is_rebuilding(array));
+        let rebuilding = counters.arrays.iter().find(|array| md::is_rebuilding(array));
         Self {
             top,
             members: each,
             disks: traffic(&disks),
             elsewhere: traffic(&unrelated),
-            syncing: layers.arrays.iter().any(md::is_syncing),
-            degraded: layers.arrays.iter().any(|array| md::missing_members(array) > 0),
+            syncing: counters.arrays.iter().any(md::is_syncing),
+            degraded: counters.arrays.iter().any(|array| md::missing_members(array) > 0),
             rebuilt: rebuilding.and_then(md::progress).map(|(done, _)| done.0),
         }
     }
@@ -125,15 +125,15 @@ impl Devices {
 
 impl Reading {
     /// Our own CPU time is read innermost, so that taking the other readings is not in it.
-    pub fn before(layers: &Layers) -> Result<Self> {
+    pub fn before(counters: &Counters) -> Result<Self> {
         let (at, machine_user, others) =
             (Instant::now(), processes::machine_user_time(), processes::others_work());
-        let devices = Devices::read(layers);
+        let devices = Devices::read(counters);
         Ok(Self { at, machine_user, others, devices, own: processes::own_work()? })
     }
 
-    pub fn after(layers: &Layers) -> Result<Self> {
-        let (own, devices) = (processes::own_work()?, Devices::read(layers));
+    pub fn after(counters: &Counters) -> Result<Self> {
+        let (own, devices) = (processes::own_work()?, Devices::read(counters));
         let (others, machine_user) = (processes::others_work(), processes::machine_user_time());
         Ok(Self { own, devices, others, machine_user, at: Instant::now() })
     }

@@ -7,11 +7,11 @@ use std::{fs::File, time::Duration};
 
 use anyhow::Result;
 use itertools::Itertools;
-use meter::{Interval, Layers, Reading};
+use meter::{Counters, Interval, Reading};
 use placement::Placement;
 
 use crate::{
-    bench::{Ground, Outcome, Tally},
+    bench::{BenchTarget, Tally, Timing},
     host::machine,
     model::{Flag, Measurement, Size, Workload},
 };
@@ -31,7 +31,7 @@ const FOREIGN_CORES_LEAST: f64 = 0.4;
 const MISALIGNED_SHARE: f64 = 0.1;
 
 pub struct Inspector {
-    layers: Layers,
+    counters: Counters,
     parity_stripe: Option<Size>,
     started: Option<Reading>,
     total: Interval,
@@ -39,11 +39,11 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn new(ground: &Ground, parity_stripe: Option<Size>) -> Result<Self> {
-        let layers = Layers::under(ground)?;
-        let parity_stripe = parity_stripe.or_else(|| layers.parity_stripe());
+    pub fn new(target: &BenchTarget, parity_stripe: Option<Size>) -> Result<Self> {
+        let counters = Counters::under(target)?;
+        let parity_stripe = parity_stripe.or_else(|| counters.parity_stripe());
         Ok(Self {
-            layers,
+            counters,
             parity_stripe,
             started: None,
             total: Interval::default(),
@@ -52,25 +52,25 @@ impl Inspector {
     }
 
     pub fn start(&mut self) -> Result<()> {
-        self.started = Some(Reading::before(&self.layers)?);
+        self.started = Some(Reading::before(&self.counters)?);
         Ok(())
     }
 
     pub fn stop(&mut self) -> Result<()> {
         if let Some(before) = self.started.take() {
-            self.total.add(&before, &Reading::after(&self.layers)?);
+            self.total.add(&before, &Reading::after(&self.counters)?);
         }
         Ok(())
     }
 
     pub fn inspect(&mut self, file: &File) {
-        if let [device] = &self.layers.top[..] {
+        if let [device] = &self.counters.top[..] {
             self.placement = Placement::of(file, device, self.parity_stripe);
         }
     }
 
-    pub fn conclude(&self, workload: &Workload, outcome: &Outcome) -> Measurement {
-        let (Outcome { tally, elapsed, .. }, total) = (outcome, &self.total);
+    pub fn conclude(&self, workload: &Workload, timing: &Timing) -> Measurement {
+        let (Timing { tally, elapsed, .. }, total) = (timing, &self.total);
         let seconds = elapsed.as_secs_f64();
         let cpu_percent = 100.0 * total.own.cpu().as_secs_f64() / seconds;
         let microseconds = |quantile| {
@@ -79,12 +79,12 @@ impl Inspector {
                     / 1e3,
             )
         };
-        let counted = !self.layers.top.is_empty();
+        let counted = !self.counters.top.is_empty();
         let members = total.members.iter().copied().sum::<crate::host::Traffic>();
         let loads = total.members.iter().map(|member| member.total() as f64).minmax().into_option();
         let threads = (workload.jobs as usize).min(machine::cores()) as f64;
         let flags = [
-            (Flag::Cached, outcome.direct_refused || counted && self.is_cached(workload, tally)),
+            (Flag::Cached, timing.direct_refused || counted && self.is_cached(workload, tally)),
             (Flag::CpuBound, cpu_percent >= Flag::CPU_BOUND_PERCENT * threads),
             (Flag::TooShort, *elapsed < SHORTEST),
             (Flag::Syncing, total.syncing),
@@ -132,7 +132,7 @@ impl Inspector {
         let members_read = self.total.members.iter().map(|member| member.read).sum();
         short(device.read, tally.read)
             || short(device.written, tally.written)
-            || self.layers.members_count() && short(members_read, tally.read)
+            || self.counters.members_count() && short(members_read, tally.read)
     }
 
     fn has_foreign_io(&self, workload: &Workload) -> bool {

@@ -12,12 +12,12 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct LiveStack<'a> {
     pub token: Token,
     pub members: &'a [&'a Scratch],
 }
 
-impl Site<'_> {
+impl LiveStack<'_> {
     pub fn mount_point(self) -> PathBuf {
         format!("/run/raidsweep-{}", self.token.name()).into()
     }

@@ -28,7 +28,7 @@ pub struct Results {
 
 impl Results {
     /// For a verdict, which is about one sweep.
-    pub fn pool(paths: &[PathBuf]) -> Result<Self> {
+    pub fn merge(paths: &[PathBuf]) -> Result<Self> {
         let folders: Vec<_> = paths.iter().map(|path| Folder::read(path)).try_collect()?;
         let sweeps = paths
             .iter()

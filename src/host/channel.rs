@@ -13,7 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Program, program, signals};
 
 /// The child is killed when this is dropped.
-pub struct Dialogue {
+pub struct ChildChannel {
     child: duct::Handle,
     input: PipeWriter,
     lines: Receiver<String>,
@@ -25,7 +25,7 @@ pub enum Heard<T> {
     HungUp,
 }
 
-impl Dialogue {
+impl ChildChannel {
     /// The child's complaints go to the file `stderr`, or else where ours go.
     pub fn start(program: &Program, stderr: Option<&Path>) -> Result<Self> {
         let (their_input, input) = io::pipe()?;
@@ -76,7 +76,7 @@ impl Dialogue {
     }
 }
 
-impl Drop for Dialogue {
+impl Drop for ChildChannel {
     fn drop(&mut self) {
         program::kill(&self.child);
     }

@@ -15,8 +15,8 @@ use rand::Rng;
 use super::{
     Event,
     journal::{Journal, Pending},
+    live::LiveStack,
     read_back::{self, setting_of},
-    site::Site,
 };
 use crate::{
     bench::Buffer,
@@ -26,8 +26,8 @@ use crate::{
     stack::Purpose,
 };
 
-pub struct Builder<'a> {
-    pub site: Site<'a>,
+pub struct Executor<'a> {
+    pub live: LiveStack<'a>,
     pub journal: &'a mut Journal,
     pub limit: Duration,
     pub tell: &'a mut dyn FnMut(Event),
@@ -35,7 +35,7 @@ pub struct Builder<'a> {
     pub effective: BTreeMap<String, String>,
 }
 
-impl Builder<'_> {
+impl Executor<'_> {
     pub fn apply(&mut self, step: &Step) -> Result<()> {
         signals::check()?;
         self.confirm_devices(step)?;
@@ -52,19 +52,19 @@ impl Builder<'_> {
     pub fn verify(&mut self, step: &Step) -> Result<()> {
         step.checks
             .iter()
-            .try_for_each(|check| read_back::verify(check, self.site, &mut self.effective))
+            .try_for_each(|check| read_back::verify(check, self.live, &mut self.effective))
     }
 
     /// Whatever the step may write to must still be ours, and held by nobody else.
     fn confirm_devices(&self, step: &Step) -> Result<()> {
-        let site = self.site;
-        site.members.iter().try_for_each(|member| member.confirm_identity())?;
+        let live = self.live;
+        live.members.iter().try_for_each(|member| member.confirm_identity())?;
         if step.undo.contains(&Undo::RenewMarks) {
-            Scratch::confirm_idle(site.members.iter().copied())?;
-            return site.members.iter().try_for_each(|member| member.confirm_untouched());
+            Scratch::confirm_idle(live.members.iter().copied())?;
+            return live.members.iter().try_for_each(|member| member.confirm_untouched());
         }
         let written = match (&step.action, step.phase) {
-            (Action::WipeLastMember, _) => site.find(Target::LastMember)?,
+            (Action::WipeLastMember, _) => live.find(Target::LastMember)?,
             (
                 Action::Run { args, .. },
                 Phase::Array | Phase::Volume | Phase::Mkfs | Phase::Mount,
@@ -73,7 +73,7 @@ impl Builder<'_> {
                     Arg::Device(target) | Arg::Confine(target) => Some(*target),
                     _ => None,
                 });
-                targets.dedup().map(|target| site.find(target)).flatten_ok().try_collect()?
+                targets.dedup().map(|target| live.find(target)).flatten_ok().try_collect()?
             }
             _ => return Ok(()),
         };
@@ -84,7 +84,7 @@ impl Builder<'_> {
         for undo in &step.undo {
             let mut saved = Vec::new();
             if let Undo::Restore(attribute) = undo {
-                for member in self.site.members {
+                for member in self.live.members {
                     let (disk, file) = setting_of(member.device(), attribute);
                     saved.push((member.member().mark, read_back::selected(&disk.read(&file)?)));
                 }
@@ -99,7 +99,7 @@ impl Builder<'_> {
         match &step.action {
             Action::Run { program, args } => self.run(step, program, args),
             Action::Set { target, attribute, value } => {
-                self.site.find(*target)?.iter().try_for_each(|device| {
+                self.live.find(*target)?.iter().try_for_each(|device| {
                     if *target == Target::Btrfs {
                         return mounts::write_btrfs(device, attribute, value);
                     }
@@ -112,7 +112,7 @@ impl Builder<'_> {
             Action::AwaitSync => self.await_sync(),
             Action::WipeLastMember => {
                 self.journal.set_signed(false)?;
-                self.site.members.last().context("the array has no member")?.wipe_and_mark()
+                self.live.members.last().context("the array has no member")?.wipe_and_mark()
             }
             Action::ReadBack => Ok(()),
         }
@@ -120,16 +120,16 @@ impl Builder<'_> {
 
     fn run(&mut self, step: &Step, program: &str, args: &[Arg]) -> Result<()> {
         if step.phase == Phase::Mount {
-            files::create_folder(&self.site.mount_point())?;
+            files::create_folder(&self.live.mount_point())?;
         }
         // In an empty folder, a stray word among the user's options cannot name a file.
         let empty = self.journal.folder().join("empty");
         files::create_folder(&empty)?;
-        let command = Program::new(program, self.site.names().words(args, Purpose::Run))
+        let command = Program::new(program, self.live.names().words(args, Purpose::Run))
             .limit(self.limit)
             .folder(&empty);
         let creates_array = step.undo.contains(&Undo::StopArray);
-        let quiet = udev::keep_away(self.site.devices().iter().filter(|_| creates_array))?;
+        let quiet = udev::keep_away(self.live.devices().iter().filter(|_| creates_array))?;
         // md lets go of a failed member only once its requests have drained.
         let manages = matches!(step.phase, Phase::Degrade | Phase::Rebuild);
         signals::retry(Duration::from_secs(if manages { 5 } else { 0 }), || command.run())?;
@@ -142,7 +142,7 @@ impl Builder<'_> {
     }
 
     fn await_sync(&mut self) -> Result<()> {
-        let array = self.site.top()?;
+        let array = self.live.top()?;
         let progress = || md::progress(&array).map(|(done, total)| (done.0, total.0));
         self.follow(
             "initial sync",
@@ -180,7 +180,7 @@ impl Builder<'_> {
         let piece = if fills { Size::mib(4) } else { Size::mib(1024) }.0;
         let range = |member: &Scratch| member.interior().start..member.interior().end.min(reach.0);
         let total: u64 =
-            self.site.members.iter().map(|member| range(member).end - range(member).start).sum();
+            self.live.members.iter().map(|member| range(member).end - range(member).start).sum();
         let done = AtomicU64::new(0);
         let treat = |member: &Scratch| {
             let (file, range, mut random) =
@@ -203,7 +203,7 @@ impl Builder<'_> {
             }
             anyhow::Ok(file.sync_all()?)
         };
-        let members = self.site.members;
+        let members = self.live.members;
         thread::scope(|scope| {
             let threads =
                 members.iter().map(|member| (member, scope.spawn(|| treat(member)))).collect_vec();
