@@ -1,37 +1,71 @@
-//! Aligned memory for I/O, holding data that nothing can compress or deduplicate.
+//! Aligned memory for I/O, holding data that never repeats, and compresses only as far as asked.
 #![allow(unsafe_code)]
 
-use rand::Rng;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 const PAGE: usize = 4096;
+const WORD: usize = size_of::<u64>();
+const SECTOR_WORDS: usize = 512 / WORD;
 
 #[derive(Clone)]
 #[repr(C, align(4096))]
-struct Page([u64; PAGE / 8]);
+struct Page([u64; PAGE / WORD]);
 
 pub struct Buffer {
     pages: Vec<Page>,
     length: usize,
+    /// Each sector starts with so many random words, and ends in zeros.
+    random_words: usize,
+    keys: Xoshiro256PlusPlus,
 }
 
 impl Buffer {
     pub fn random(length: usize, random: &mut impl Rng) -> Self {
-        let page = |_| Page(std::array::from_fn(|_| random.next_u64()));
-        Self { pages: (0..length.div_ceil(PAGE)).map(page).collect(), length }
+        let mut keys = Xoshiro256PlusPlus::from_rng(random);
+        let page = |_| Page(std::array::from_fn(|_| keys.next_u64()));
+        let pages = (0..length.div_ceil(PAGE)).map(page).collect();
+        Self { pages, length, random_words: SECTOR_WORDS, keys }
     }
 
-    /// Makes the contents new. Adding one random key to every random word leaves no run of bytes
-    /// in common with any earlier block, and goes at the speed of the cache.
+    pub fn compressible(length: u64, percent: f64) -> Self {
+        // Wholly zero blocks would be stored as holes.
+        let random_words = ((1.0 - percent / 100.0) * SECTOR_WORDS as f64).round().max(1.0);
+        let random = Self::random(length as usize, &mut rand::rng());
+        Self { random_words: random_words as usize, ..random }
+    }
+
+    /// Makes the first `length` bytes new. Adding one random key to every random word leaves no run
+    /// of bytes in common with any earlier block, and goes at the speed of the cache.
     #[inline]
-    pub fn refresh(&mut self, key: u64) {
-        let (whole, rest) = self.pages.split_at_mut(self.length / PAGE);
-        for page in whole {
-            page.0.iter_mut().for_each(|word| *word = word.wrapping_add(key));
+    pub fn fresh(&mut self, length: u64) -> &mut [u8] {
+        let (key, random_words) = (self.keys.next_u64(), self.random_words);
+        let add =
+            |words: &mut [u64]| words.iter_mut().for_each(|word| *word = word.wrapping_add(key));
+        let words = &mut self.words()[..(length as usize).div_ceil(WORD)];
+        if random_words == SECTOR_WORDS {
+            add(words);
+        } else {
+            for sector in words.chunks_mut(SECTOR_WORDS) {
+                let (random, rest) = sector.split_at_mut(random_words.min(sector.len()));
+                add(random);
+                rest.fill(0);
+            }
         }
-        if let Some(page) = rest.first_mut() {
-            let used = &mut page.0[..(self.length % PAGE).div_ceil(8)];
-            used.iter_mut().for_each(|word| *word = word.wrapping_add(key));
-        }
+        &mut self.bytes()[..length as usize]
+    }
+
+    /// Makes all of it new.
+    pub fn refresh(&mut self, seed: u64) {
+        self.keys = Xoshiro256PlusPlus::seed_from_u64(seed);
+        self.fresh(self.length as u64);
+    }
+
+    #[inline]
+    fn words(&mut self) -> &mut [u64] {
+        let count = self.length.div_ceil(WORD);
+        // SAFETY: the pages are words without padding, and hold at least `length` bytes.
+        unsafe { std::slice::from_raw_parts_mut(self.pages.as_mut_ptr().cast(), count) }
     }
 
     #[inline]

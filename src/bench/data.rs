@@ -14,16 +14,16 @@ use nix::{
     fcntl::{PosixFadviseAdvice, posix_fadvise},
     libc::{O_DIRECT, O_DSYNC},
 };
-use rand::{Rng, SeedableRng, distr::Bernoulli};
+use rand::{SeedableRng, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
     Bench, BenchTarget, Buffer, Stopwatch, Tally,
-    engine::Lane,
+    engine::{Lane, Shape},
     requests::{Mix, Operation, Requests},
     stopwatch::Gate,
 };
-use crate::model::{Engine, Fsync, Kind, Size, Workload};
+use crate::model::{BuiltIn, Engine, Fsync, Size, Synthetic};
 
 /// As in bonnie++: a system call for each byte gets no further than this.
 const CHARACTERS: Size = Size::mib(3);
@@ -32,16 +32,16 @@ const REWRITTEN_SEEKS: f64 = 0.1;
 impl Bench {
     pub(super) fn data_pass(
         &mut self,
-        workload: &Workload,
+        workload: &Synthetic,
         stopwatch: &mut Stopwatch,
     ) -> Result<()> {
-        let Workload { kind, block, jobs, .. } = *workload;
+        let Synthetic { kind, block, jobs, .. } = *workload;
         let size =
             if kind.is_per_character() { workload.size.min(CHARACTERS) } else { workload.size };
         let blocks_per_job = (size.0 / block.0 / jobs).max(1);
         let bytes = blocks_per_job * jobs * block.0;
-        let creates = matches!(kind, Kind::CharWrite | Kind::BlockWrite | Kind::SyncWrite);
-        let becomes_data = kind == Kind::BlockWrite && jobs == 1 && !workload.direct;
+        let creates = matches!(kind, BuiltIn::CharWrite | BuiltIn::BlockWrite | BuiltIn::SyncWrite);
+        let becomes_data = kind == BuiltIn::BlockWrite && jobs == 1 && !workload.direct;
         let paths = match &self.target {
             BenchTarget::Folder(folder) if creates && !becomes_data => {
                 (0..jobs).map(|job| folder.join(format!("stream{job}"))).collect()
@@ -49,8 +49,8 @@ impl Bench {
             _ => vec![self.data_path()],
         };
         if !creates {
-            self.write_data(bytes)?;
-        } else if kind != Kind::CharWrite {
+            self.write_data(bytes, workload.compressible_percent)?;
+        } else if kind != BuiltIn::CharWrite {
             self.remove_data()?;
         }
         self.flush()?;
@@ -75,7 +75,10 @@ impl Bench {
         stopwatch.observer.inspect(&files[0]);
         drop(files);
         if becomes_data {
-            self.written = self.written.max(bytes);
+            (self.written, self.compressible_percent) = (bytes, workload.compressible_percent);
+        } else if workload.writes() && workload.compressible_percent != self.compressible_percent {
+            self.remove_data()?;
+            self.written = 0;
         }
         paths.iter().filter(|path| **path != self.data_path()).try_for_each(fs::remove_file)?;
         Ok(())
@@ -83,15 +86,17 @@ impl Bench {
 
     fn lanes<'a>(
         &self,
-        workload: &Workload,
+        workload: &Synthetic,
         files: &'a [File],
         blocks_per_job: u64,
         shared: bool,
-    ) -> Result<Vec<Lane<'a>>> {
+    ) -> Result<Vec<Lane<'a, Requests>>> {
         let (lanes_per_job, depth) = match self.engine {
             Engine::IoUring => (1, workload.depth as usize),
             Engine::Threads => (workload.depth, 1),
         };
+        let Synthetic { block, compressible_percent, .. } = *workload;
+        let shape = Shape { depth, longest: block.0, compressible_percent };
         let (mix, random) = (mix(workload)?, workload.kind.is_random());
         let lane = |((job, file), lane): ((u64, &'a File), u64)| {
             let first = if shared { job * blocks_per_job } else { 0 };
@@ -104,9 +109,9 @@ impl Bench {
                 mix,
                 random: Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
             };
-            Lane { file, requests, depth }
+            Lane::new(file, requests, shape)
         };
-        Ok((0..).zip(files).cartesian_product(0..lanes_per_job).map(lane).collect())
+        (0..).zip(files).cartesian_product(0..lanes_per_job).map(lane).collect()
     }
 
     fn data_path(&self) -> PathBuf {
@@ -132,7 +137,7 @@ impl Bench {
         options
     }
 
-    fn open(&self, path: &Path, workload: &Workload, direct_refused: &mut bool) -> Result<File> {
+    fn open(&self, path: &Path, workload: &Synthetic, direct_refused: &mut bool) -> Result<File> {
         let flags = if workload.fsync == Fsync::Each { O_DSYNC } else { 0 };
         let open = |flags| self.options(workload.writes()).custom_flags(flags).open(path);
         let file = match open(if workload.direct { flags | O_DIRECT } else { flags }) {
@@ -158,37 +163,35 @@ impl Bench {
     }
 
     /// Writes every block: holes and preallocated extents are read without any I/O.
-    fn write_data(&mut self, bytes: u64) -> Result<()> {
-        if self.written >= bytes {
+    fn write_data(&mut self, bytes: u64, compressible_percent: f64) -> Result<()> {
+        if self.written >= bytes && self.compressible_percent == compressible_percent {
             return Ok(());
         }
         self.remove_data()?;
         let file =
             self.options(true).open(self.data_path()).context("cannot create the data file")?;
-        let mut random = Xoshiro256PlusPlus::from_rng(&mut rand::rng());
         let piece = Size::mib(1).0;
-        let mut buffer = Buffer::random(piece as usize, &mut random);
+        let mut buffer = Buffer::compressible(piece, compressible_percent);
         for offset in (0..bytes).step_by(piece as usize) {
-            buffer.refresh(random.next_u64());
-            let data = &buffer.bytes()[..piece.min(bytes - offset) as usize];
+            let data = buffer.fresh(piece.min(bytes - offset));
             file.write_all_at(data, self.origin() + offset)
                 .context("cannot write the data file")?;
         }
         file.sync_all().context("cannot write the data file")?;
-        self.written = bytes;
+        (self.written, self.compressible_percent) = (bytes, compressible_percent);
         Ok(())
     }
 }
 
-fn mix(workload: &Workload) -> Result<Mix> {
+fn mix(workload: &Synthetic) -> Result<Mix> {
     let only = |usual| Mix { usual, other: None };
     let reads_but = |other, share| {
         anyhow::Ok(Mix { usual: Operation::Read, other: Some((other, Bernoulli::new(share)?)) })
     };
     Ok(match workload.kind {
         _ if !workload.writes() => only(Operation::Read),
-        Kind::Rewrite => only(Operation::Rewrite),
-        Kind::Seeks => reads_but(Operation::Rewrite, REWRITTEN_SEEKS)?,
+        BuiltIn::Rewrite => only(Operation::Rewrite),
+        BuiltIn::Seeks => reads_but(Operation::Rewrite, REWRITTEN_SEEKS)?,
         kind if kind.is_pattern() => {
             reads_but(Operation::Write, 1.0 - workload.read_percent / 100.0)?
         }

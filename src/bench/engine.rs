@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 
 use super::{
     Buffer, Tally,
-    requests::{Operation, Request, Requests},
-    ring,
+    requests::{Operation, Request},
+    ring::Ring,
+    schedule::Schedule,
     stopwatch::Gate,
 };
 use crate::model::{Engine, bad_input};
@@ -16,7 +17,7 @@ use crate::model::{Engine, bad_input};
 pub fn best_engine() -> Result<Engine> {
     let available = io_uring::IoUring::new(2).is_ok();
     match std::env::var("RAIDSWEEP_ENGINE").ok().filter(|name| !name.is_empty()) {
-        None if available => Ok(Engine::IoUring),
+        None if available && Ring::has_room() => Ok(Engine::IoUring),
         None => Ok(Engine::Threads),
         Some(name) => match name.parse() {
             Ok(Engine::IoUring) if !available => bail!("this kernel forbids io_uring"),
@@ -26,45 +27,76 @@ pub fn best_engine() -> Result<Engine> {
     }
 }
 
-pub struct Lane<'a> {
-    pub file: &'a File,
-    pub requests: Requests,
+/// What a lane needs to know of its requests beforehand.
+#[derive(Clone, Copy)]
+pub struct Shape {
     pub depth: usize,
+    pub longest: u64,
+    pub compressible_percent: f64,
 }
 
-impl Lane<'_> {
-    pub fn run(mut self, gate: Gate, tally: &mut Tally) -> Result<()> {
-        let block = self.requests.block as usize;
-        let mut buffers: Vec<_> =
-            (0..self.depth).map(|_| Buffer::random(block, &mut self.requests.random)).collect();
-        match &mut buffers[..] {
-            // One request at a time needs no queue, and plain calls are what such programs make.
-            [buffer] => self.run_plain(buffer, gate, tally),
-            _ => ring::run(self.file, self.requests, buffers, gate, tally),
-        }
+pub struct Lane<'a, R> {
+    file: &'a File,
+    requests: R,
+    shape: Shape,
+    /// One request at a time needs no queue, and plain calls are what such programs make.
+    ring: Option<Ring>,
+}
+
+impl<'a, R: Iterator<Item = Request>> Lane<'a, R> {
+    /// Make all lanes before running any: rings and their buffers share the user's limit on locked
+    /// memory, and only the buffers can do without.
+    pub fn new(file: &'a File, requests: R, shape: Shape) -> Result<Self> {
+        let ring = (shape.depth > 1).then(|| Ring::new(shape.depth)).transpose()?;
+        Ok(Self { file, requests, shape, ring })
     }
 
-    fn run_plain(mut self, buffer: &mut Buffer, gate: Gate, tally: &mut Tally) -> Result<()> {
-        let deadline = gate.wait();
-        let mut start = Instant::now();
-        // The `_exact` and `_all` calls go on after a short transfer or a signal.
-        while let Some(Request { operation, offset }) = self.requests.next() {
-            if operation != Operation::Write {
-                self.file.read_exact_at(buffer.bytes(), offset).context("read")?;
-                tally.read += self.requests.block;
+    pub fn run(mut self, gate: Gate, tally: &mut Tally) -> Result<()> {
+        let Shape { depth, longest, compressible_percent } = self.shape;
+        let buffer = || Buffer::compressible(longest, compressible_percent);
+        let start = || gate.wait().staggered(longest);
+        let schedule = match self.ring.take() {
+            None => self.run_plain(&mut buffer(), start(), tally)?,
+            Some(ring) => {
+                let queue = ring.queue(self.file, (0..depth).map(|_| buffer()))?;
+                queue.run(self.requests, start(), tally)?
             }
-            if operation != Operation::Read {
-                buffer.refresh(self.requests.key());
-                self.file.write_all_at(buffer.bytes(), offset).context("write")?;
-                tally.written += self.requests.block;
+        };
+        schedule.count_backlog(Instant::now(), tally);
+        Ok(())
+    }
+
+    fn run_plain(
+        self,
+        buffer: &mut Buffer,
+        mut schedule: Schedule,
+        tally: &mut Tally,
+    ) -> Result<Schedule> {
+        let begun = Instant::now();
+        let mut now = schedule.rest(begun);
+        if now > begun && now >= schedule.deadline {
+            return Ok(schedule);
+        }
+        // The `_exact` and `_all` calls go on after a short transfer or a signal.
+        for request @ Request { operation, offset, length } in self.requests {
+            let start = schedule.take(request, now);
+            if operation.reads() {
+                let bytes = &mut buffer.bytes()[..length as usize];
+                self.file.read_exact_at(bytes, offset).context("read")?;
+            }
+            if operation.writes() {
+                self.file.write_all_at(buffer.fresh(length), offset).context("write")?;
+            }
+            if operation == Operation::Flush {
+                self.file.sync_data().context("fsync")?;
             }
             let end = Instant::now();
-            tally.count(start, end);
-            if end >= deadline {
+            tally.complete(request, start, end);
+            now = schedule.rest(end);
+            if now >= schedule.deadline {
                 break;
             }
-            start = end;
         }
-        Ok(())
+        Ok(schedule)
     }
 }

@@ -18,7 +18,7 @@ use nix::{
 };
 
 use super::{Bench, Stopwatch, Tally, stopwatch::Gate};
-use crate::model::{Fsync, Kind, Workload};
+use crate::model::{BuiltIn, Fsync, Synthetic};
 
 /// The files of one test: a folder for each job.
 #[derive(Clone, Copy, PartialEq)]
@@ -131,15 +131,15 @@ impl Bench {
 
     pub(super) fn file_pass(
         &mut self,
-        workload: &Workload,
+        workload: &Synthetic,
         stopwatch: &mut Stopwatch,
     ) -> Result<()> {
         let (verb, shuffled) = match workload.kind {
-            Kind::SeqCreate => (Verb::Create, false),
-            Kind::SeqStat => (Verb::Stat, false),
-            Kind::SeqDelete => (Verb::Delete, false),
-            Kind::RandomCreate => (Verb::Create, true),
-            Kind::RandomStat => (Verb::Stat, true),
+            BuiltIn::SeqCreate => (Verb::Create, false),
+            BuiltIn::SeqStat => (Verb::Stat, false),
+            BuiltIn::SeqDelete => (Verb::Delete, false),
+            BuiltIn::RandomCreate => (Verb::Create, true),
+            BuiltIn::RandomStat => (Verb::Stat, true),
             _ => (Verb::Delete, true),
         };
         let jobs = workload.jobs;

@@ -6,6 +6,7 @@ mod engine;
 mod file_tests;
 mod requests;
 mod ring;
+mod schedule;
 mod spool;
 mod stopwatch;
 
@@ -19,10 +20,10 @@ pub use buffer::Buffer;
 pub use engine::best_engine;
 use file_tests::FileSet;
 use serde::{Deserialize, Serialize};
-use stopwatch::Stopwatch;
 pub use stopwatch::{Observer, Tally, Timing};
+use stopwatch::{Span, Stopwatch};
 
-use crate::model::{Engine, Kind, Workload};
+use crate::model::{BuiltIn, Engine, Synthetic};
 
 /// What is measured.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -38,21 +39,27 @@ pub enum BenchTarget {
 pub struct Bench {
     target: BenchTarget,
     engine: Engine,
-    /// How much of the data file has been written.
+    /// How much of the data file has been written, and how compressible that is.
     written: u64,
+    compressible_percent: f64,
     files: Option<FileSet>,
 }
 
 impl Bench {
     pub fn new(target: BenchTarget, engine: Engine) -> Self {
-        Self { target, engine, written: 0, files: None }
+        Self { target, engine, written: 0, compressible_percent: 0.0, files: None }
     }
 
-    pub fn measure(&mut self, workload: &Workload, observer: &mut dyn Observer) -> Result<Timing> {
-        let mut stopwatch = Stopwatch::new(workload, observer)?;
+    pub fn measure(&mut self, workload: &Synthetic, observer: &mut dyn Observer) -> Result<Timing> {
+        let span = match workload.kind {
+            kind if kind.is_pattern() || kind == BuiltIn::Seeks => Span::Fill(workload.duration),
+            kind if kind.is_timed() => Span::AtMost(workload.duration),
+            _ => Span::Whole(workload.duration),
+        };
+        let mut stopwatch = Stopwatch::new(span, workload.rate, observer)?;
         while stopwatch.wants_more() {
             match workload.kind {
-                Kind::SmallFiles => self.spool_pass(workload, &mut stopwatch),
+                BuiltIn::SmallFiles => self.spool_pass(workload, &mut stopwatch),
                 kind if kind.is_metadata() => self.file_pass(workload, &mut stopwatch),
                 _ => self.data_pass(workload, &mut stopwatch),
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rand::{Rng, RngExt, distr::Bernoulli};
+use rand::{RngExt, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,12 +11,27 @@ pub enum Operation {
     Write,
     /// A read, and then a write to the same place.
     Rewrite,
+    /// An fdatasync, of no length.
+    Flush,
+}
+
+impl Operation {
+    #[inline]
+    pub fn reads(self) -> bool {
+        matches!(self, Self::Read | Self::Rewrite)
+    }
+
+    #[inline]
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::Rewrite)
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Request {
     pub operation: Operation,
     pub offset: u64,
+    pub length: u64,
 }
 
 /// `usual`, except for a share of `other`.
@@ -38,14 +53,6 @@ pub struct Requests {
     pub random: Xoshiro256PlusPlus,
 }
 
-impl Requests {
-    /// For making a block's data new.
-    #[inline]
-    pub fn key(&mut self) -> u64 {
-        self.random.next_u64()
-    }
-}
-
 impl Iterator for Requests {
     type Item = Request;
 
@@ -65,6 +72,6 @@ impl Iterator for Requests {
             Some((other, share)) if self.random.sample(share) => other,
             _ => self.mix.usual,
         };
-        Some(Request { operation, offset: self.origin + index * self.block })
+        Some(Request { operation, offset: self.origin + index * self.block, length: self.block })
     }
 }

@@ -12,7 +12,7 @@ use nix::{
     sys::stat::Mode,
     unistd::{UnlinkatFlags, unlinkat},
 };
-use rand::{Rng, RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
@@ -20,26 +20,25 @@ use super::{
     file_tests::{job_folders, name},
     stopwatch::Gate,
 };
-use crate::model::{Fsync, Workload};
+use crate::model::{Fsync, Synthetic};
 
 fn open(folder: &File, name: &str, flags: OFlag) -> Result<File> {
     Ok(openat(folder, name, flags, Mode::S_IRUSR | Mode::S_IWUSR).context("open")?.into())
 }
 
-fn deliver(folder: &File, workload: &Workload, gate: Gate, tally: &mut Tally) -> Result<()> {
+fn deliver(folder: &File, workload: &Synthetic, gate: Gate, tally: &mut Tally) -> Result<()> {
     let largest = workload.block.0;
     let count =
         workload.files.min(workload.size.0 / largest.next_multiple_of(4096)) / workload.jobs;
     let mut random = Xoshiro256PlusPlus::from_rng(&mut rand::rng());
     let (mut buffer, mut text) =
-        (Buffer::random(largest as usize, &mut random), String::with_capacity(32));
-    let deadline = gate.wait();
+        (Buffer::compressible(largest, workload.compressible_percent), String::with_capacity(32));
+    let deadline = gate.wait().deadline;
     for index in 0..count.max(1) {
         let (start, size) = (Instant::now(), random.random_range(1..=largest));
-        buffer.refresh(random.next_u64());
         let flags = OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_WRONLY;
         let mut file = open(folder, name(index, true, &mut text), flags)?;
-        file.write_all(&buffer.bytes()[..size as usize]).context("write")?;
+        file.write_all(buffer.fresh(size)).context("write")?;
         if workload.fsync == Fsync::Each {
             file.sync_all().context("fsync")?;
         }
@@ -70,7 +69,7 @@ fn collect(folder: &File, count: u64, largest: usize, gate: Gate, tally: &mut Ta
 impl Bench {
     pub(super) fn spool_pass(
         &mut self,
-        workload: &Workload,
+        workload: &Synthetic,
         stopwatch: &mut Stopwatch,
     ) -> Result<()> {
         self.remove_data()?;

@@ -10,7 +10,11 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use hdrhistogram::Histogram;
 
-use crate::model::{Kind, Workload};
+use super::{
+    requests::{Operation, Request},
+    schedule::{Pace, Schedule},
+};
+use crate::model::{Measurement, Rate};
 
 /// A workload that is over sooner repeats, unless its duration is shorter still.
 const LONG_ENOUGH: Duration = Duration::from_secs(1);
@@ -31,6 +35,8 @@ pub struct Tally {
     pub read: u64,
     pub written: u64,
     pub operations: u64,
+    /// The operations' lengths, in which a rewrite counts once.
+    pub moved: u64,
     /// Nanoseconds, to within 1%.
     pub latency: Histogram<u64>,
 }
@@ -42,10 +48,36 @@ pub struct Timing {
     pub direct_refused: bool,
 }
 
+impl Timing {
+    /// Adds the rates and latencies to what the checks found.
+    pub fn figures(&self, checked: Measurement) -> Measurement {
+        let (Tally { latency, operations, moved, .. }, seconds) =
+            (&self.tally, self.elapsed.as_secs_f64());
+        let microseconds = |quantile| {
+            Some(latency.median_equivalent(latency.value_at_quantile(quantile)) as f64 / 1e3)
+        };
+        Measurement {
+            bytes_per_s: Some(*moved as f64 / seconds),
+            ops_per_s: Some(*operations as f64 / seconds),
+            latency_p50_us: microseconds(0.5),
+            latency_p99_us: microseconds(0.99),
+            latency_p999_us: microseconds(0.999),
+            latency_max_us: microseconds(1.0),
+            ..checked
+        }
+    }
+}
+
 impl Tally {
     pub(super) fn new() -> Result<Self> {
         let a_day = 86_400_000_000_000;
-        Ok(Self { read: 0, written: 0, operations: 0, latency: Histogram::new_with_max(a_day, 2)? })
+        Ok(Self {
+            read: 0,
+            written: 0,
+            operations: 0,
+            moved: 0,
+            latency: Histogram::new_with_max(a_day, 2)?,
+        })
     }
 
     /// Counts one operation that began at `start` and ended at `end`.
@@ -55,10 +87,22 @@ impl Tally {
         self.latency.saturating_record((end - start).as_nanos() as u64);
     }
 
+    /// Counts a request that has been carried out. A flush has its latency, and is no operation.
+    #[inline]
+    pub(super) fn complete(&mut self, request: Request, start: Instant, end: Instant) {
+        let Request { operation, length, .. } = request;
+        self.read += if operation.reads() { length } else { 0 };
+        self.written += if operation.writes() { length } else { 0 };
+        self.moved += length;
+        self.operations += u64::from(operation != Operation::Flush);
+        self.latency.saturating_record((end - start).as_nanos() as u64);
+    }
+
     fn add(&mut self, other: &Self) -> Result<()> {
         self.read += other.read;
         self.written += other.written;
         self.operations += other.operations;
+        self.moved += other.moved;
         Ok(self.latency.add(&other.latency)?)
     }
 }
@@ -68,35 +112,49 @@ pub struct Gate<'a> {
     ready: mpsc::Sender<()>,
     open: &'a RwLock<()>,
     allowance: Duration,
+    pace: Option<Pace>,
 }
 
 impl Gate<'_> {
-    /// Returns the time by which to stop.
-    pub fn wait(self) -> Instant {
+    /// Returns when the lane's requests are due, and when it has to stop.
+    pub fn wait(self) -> Schedule {
         drop(self.ready);
         drop(self.open.read());
-        Instant::now() + self.allowance
+        Schedule::from_now(self.allowance, self.pace)
     }
+}
+
+/// What a workload's duration means to it.
+#[derive(Clone, Copy)]
+pub enum Span {
+    /// Passes follow each other until the duration is up.
+    Fill(Duration),
+    /// A pass ends with its work, or with the duration.
+    AtMost(Duration),
+    /// A pass ends with its work, however long that takes.
+    Whole(Duration),
 }
 
 pub struct Stopwatch<'a> {
     pub observer: &'a mut dyn Observer,
     pub timing: Timing,
-    workload: &'a Workload,
+    span: Span,
+    rate: Option<Rate>,
     first_start: Option<Instant>,
 }
 
 impl<'a> Stopwatch<'a> {
-    pub fn new(workload: &'a Workload, observer: &'a mut dyn Observer) -> Result<Self> {
+    pub fn new(span: Span, rate: Option<Rate>, observer: &'a mut dyn Observer) -> Result<Self> {
         let timing =
             Timing { tally: Tally::new()?, elapsed: Duration::ZERO, direct_refused: false };
-        Ok(Self { observer, timing, workload, first_start: None })
+        Ok(Self { observer, timing, span, rate, first_start: None })
     }
 
     pub fn wants_more(&self) -> bool {
-        let Workload { kind, duration, .. } = *self.workload;
-        let fills_duration = kind.is_pattern() || kind == Kind::Seeks;
-        let wanted = if fills_duration { duration } else { duration.min(LONG_ENOUGH) };
+        let (duration, wanted) = match self.span {
+            Span::Fill(duration) => (duration, duration),
+            Span::AtMost(duration) | Span::Whole(duration) => (duration, duration.min(LONG_ENOUGH)),
+        };
         self.first_start.is_none_or(|start| {
             self.timing.elapsed < wanted && start.elapsed() < duration * MOST_DURATIONS_SPENT
         })
@@ -111,17 +169,24 @@ impl<'a> Stopwatch<'a> {
     where
         L: FnOnce(Gate, &mut Tally) -> Result<()> + Send,
     {
-        let allowance = match self.workload.kind.is_timed() {
-            true => self.workload.duration.saturating_sub(self.timing.elapsed),
-            false => Duration::from_secs(u32::MAX.into()),
+        let Timing { tally, elapsed, .. } = &self.timing;
+        let allowance = match self.span {
+            Span::Fill(duration) | Span::AtMost(duration) => duration.saturating_sub(*elapsed),
+            Span::Whole(_) => Duration::from_secs(u32::MAX.into()),
+        };
+        let count = lanes.len() as u64;
+        let pace = |lane| {
+            let rate = self.rate?;
+            let served = rate.time_for(tally.operations, tally.moved);
+            Some(Pace { rate, lane, lanes: count, served, elapsed: *elapsed })
         };
         let open = RwLock::new(());
         let (start, tallies) = thread::scope(|scope| {
             let closed = open.write();
             let (ready, all_ready) = mpsc::channel();
             let mut threads = Vec::new();
-            for lane in lanes {
-                let gate = Gate { ready: ready.clone(), open: &open, allowance };
+            for (index, lane) in (0..).zip(lanes) {
+                let gate = Gate { ready: ready.clone(), open: &open, allowance, pace: pace(index) };
                 let run = move || {
                     let mut tally = Tally::new()?;
                     lane(gate, &mut tally).map(|()| tally)

@@ -6,7 +6,7 @@ use super::{clean, output, progress::Progress, survey};
 use crate::{
     bench,
     host::{machine, signals},
-    model::{Axis, Hooks, Kind, Size, Status, Workload, bad_input, spelling},
+    model::{Axis, BuiltIn, Hooks, Size, Status, Workload, bad_input, spelling},
     report::{export, single},
     run::{Event, Local, Rig, TrialOutcome, TrialRequest},
     sweep::{self, BenchmarkDraft},
@@ -114,7 +114,7 @@ impl Args {
             ));
         }
         let has_a_column =
-            |one: &Workload| Kind::BONNIE.iter().any(|kind| kind.to_string() == one.name);
+            |one: &Workload| BuiltIn::BONNIE.iter().any(|kind| kind.to_string() == one.name);
         if self.format == Format::Bonnie && !workloads.iter().any(has_a_column) {
             return Err(bad_input!(
                 "bonnie's CSV holds only the twelve `bonnie` workloads; use --format json"

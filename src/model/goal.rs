@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-use super::{ArrayState, Flag, Kind, Measurement, Status, Trial, axis::Axis, spelling};
+use super::{ArrayState, BuiltIn, Flag, Measurement, Status, Trial, axis::Axis, spelling};
 
 /// A goal as typed: `db: 2`, `db.p99: 1`.
 pub type Weights = IndexMap<String, f64>;
@@ -92,16 +92,16 @@ impl Goal {
     }
 
     fn default_terms(workloads: &[&str]) -> Vec<Term> {
-        let is = |name: &str, test: fn(Kind) -> bool| name.parse().is_ok_and(test);
-        let file_tests = workloads.iter().filter(|name| is(name, Kind::is_metadata)).count();
-        let only_characters = workloads.iter().all(|name| is(name, Kind::is_per_character));
+        let is = |name: &str, test: fn(BuiltIn) -> bool| name.parse().is_ok_and(test);
+        let file_tests = workloads.iter().filter(|name| is(name, BuiltIn::is_metadata)).count();
+        let only_characters = workloads.iter().all(|name| is(name, BuiltIn::is_per_character));
         let term = |name: &&str| Term {
             workload: (*name).into(),
             figure: Figure::Rate,
-            weight: if is(name, Kind::is_metadata) {
+            weight: if is(name, BuiltIn::is_metadata) {
                 1.0 / file_tests as f64
             } else {
-                f64::from(only_characters || !is(name, Kind::is_per_character))
+                f64::from(only_characters || !is(name, BuiltIn::is_per_character))
             },
         };
         workloads.iter().map(term).collect()

@@ -27,4 +27,4 @@ pub use machine::{DeviceKind, Disk, Machine};
 pub use record::{Engine, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
 pub use size::Size;
 pub use step::{Action, Arg, Check, Phase, Step, Target, Token, Undo};
-pub use workload::{Fsync, Kind, Workload};
+pub use workload::{BuiltIn, Effort, Fsync, Load, Rate, Synthetic, Workload};

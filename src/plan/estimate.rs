@@ -3,7 +3,7 @@
 use super::fit;
 use crate::{
     model::{
-        Benchmark, Configuration, Filesystem, InitialSync, Kind, Machine, Precondition, Size,
+        Benchmark, Configuration, Effort, Filesystem, InitialSync, Machine, Precondition, Size,
         Trial, Workload,
     },
     stack::Spec,
@@ -38,11 +38,10 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
     let spec = Spec::of(configuration);
     let disks = spec.as_ref().map_or(1.0, |spec| spec.redundancy().data_members.max(1.0));
     let streaming = |size: Size| size.0 as f64 / (BYTES_PER_S * disks);
-    let workload = |workload: &Workload| match workload.kind {
-        kind if kind.is_timed() => workload.duration.as_secs_f64(),
-        kind if kind.is_metadata() => (workload.files as f64 / FILES_PER_S).max(1.0),
-        Kind::Rewrite => (2.0 * streaming(workload.size)).max(1.0),
-        _ => streaming(workload.size).max(1.0),
+    let workload = |workload: &Workload| match workload.effort() {
+        Effort::Time(duration) => duration.as_secs_f64(),
+        Effort::Files(files) => (files as f64 / FILES_PER_S).max(1.0),
+        Effort::Stream(size) => streaming(size).max(1.0),
     };
     let slow = spec.iter().flat_map(|spec| slow_steps(spec, machine)).map(|(_, seconds)| seconds);
     BUILD_SECONDS

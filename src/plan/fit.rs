@@ -82,7 +82,7 @@ pub(super) fn data_misfit(
     machine: &Machine,
 ) -> Option<String> {
     let raw = configuration.get(&Axis::Filesystem) == "none";
-    let runs = |workload: &&Workload| !(raw && workload.kind.uses_many_files());
+    let runs = |workload: &&Workload| !(raw && workload.needs_filesystem());
     let workloads = benchmark.workloads.iter().filter(runs);
     if workloads.clone().next().is_none() {
         return Some("the raw device has no files, and every workload needs them".into());

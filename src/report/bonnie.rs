@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::model::{Kind, Measurement, Size, Trial, bad_input};
+use crate::model::{BuiltIn, Measurement, Size, Trial, bad_input};
 
 pub fn lines(trials: &[Trial]) -> Result<String> {
     let lines = trials.iter().filter_map(line).join("");
@@ -17,7 +17,7 @@ pub fn lines(trials: &[Trial]) -> Result<String> {
 }
 
 fn line(trial: &Trial) -> Option<String> {
-    let measured = Kind::BONNIE.map(|kind| trial.measurement(&kind.to_string()));
+    let measured = BuiltIn::BONNIE.map(|kind| trial.measurement(&kind.to_string()));
     measured.iter().flatten().next()?;
     // Nothing is quoted in this format, and bon_csv2html copies the name into its page.
     let name = trial.label.as_ref().or(trial.host.as_ref()).map_or("raidsweep", |name| name);
@@ -35,7 +35,7 @@ fn line(trial: &Trial) -> Option<String> {
         .next()
         .map(|one| (one.files.unwrap_or(0) / 1024).max(1).to_string());
     let pairs = |range: std::ops::Range<usize>| {
-        range.map(|index| pair(Kind::BONNIE[index], measured[index])).join(",")
+        range.map(|index| pair(BuiltIn::BONNIE[index], measured[index])).join(",")
     };
     let latencies = measured
         .iter()
@@ -50,14 +50,14 @@ fn line(trial: &Trial) -> Option<String> {
     ))
 }
 
-fn pair(kind: Kind, measurement: Option<&Measurement>) -> String {
+fn pair(kind: BuiltIn, measurement: Option<&Measurement>) -> String {
     let Some(measurement) = measurement else { return ",".into() };
     let rate = if kind.counts_operations() {
         measurement.ops_per_s
     } else {
         measurement.bytes_per_s.map(|bytes| bytes / 1024.0)
     };
-    let decimals = usize::from(kind == Kind::Seeks);
+    let decimals = usize::from(kind == BuiltIn::Seeks);
     match rate {
         Some(rate) => {
             let cpu = measurement.cpu_percent.map(|cpu| format!("{cpu:.0}")).unwrap_or_default();

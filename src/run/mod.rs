@@ -6,6 +6,7 @@ mod health;
 mod hooks;
 mod journal;
 mod live;
+mod loads;
 mod local;
 mod measure;
 mod read_back;

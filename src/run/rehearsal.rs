@@ -19,14 +19,7 @@ pub fn disks(count: usize) -> VirtualDisks {
 pub fn shrink_benchmark(benchmark: &mut Benchmark) {
     benchmark.repeats = 1;
     benchmark.size = Size::mib(1);
-    for workload in &mut benchmark.workloads {
-        workload.block = workload.block.min(Size::mib(4));
-        workload.depth = workload.depth.min(2);
-        workload.jobs = workload.jobs.min(2);
-        workload.size = benchmark.size.max(workload.least_size());
-        workload.duration = Duration::from_millis(20);
-        workload.files = workload.files.min(32);
-    }
+    benchmark.workloads.retain_mut(|one| one.shrink(benchmark.size, Duration::from_millis(20)));
 }
 
 /// As little of each member as will do, so that syncs and fills take seconds.

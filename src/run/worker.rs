@@ -5,9 +5,12 @@ use std::{fs::File, io, os::unix::fs::OpenOptionsExt};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::checks::Inspector;
+use super::{
+    checks::Inspector,
+    loads::{self, Parent, Watcher},
+};
 use crate::{
-    bench::{Bench, BenchTarget, Observer},
+    bench::{Bench, BenchTarget},
     host::{receive, send},
     model::{Engine, Measurement, Size, Workload},
 };
@@ -34,7 +37,8 @@ pub(super) enum Reply {
     Failed(String),
 }
 
-struct Watcher(Inspector);
+/// At the other end of our standard input and output.
+struct Trial;
 
 fn ask(request: &Reply) -> Result<()> {
     send(&mut io::stdout(), request)?;
@@ -42,22 +46,13 @@ fn ask(request: &Reply) -> Result<()> {
     Ok(())
 }
 
-impl Observer for Watcher {
+impl Parent for Trial {
     fn evict_metadata(&mut self) -> Result<()> {
         ask(&Reply::Evict)
     }
 
-    fn inspect(&mut self, file: &File) {
-        self.0.inspect(file);
-    }
-
-    fn start(&mut self) -> Result<()> {
-        ask(&Reply::Starting)?;
-        self.0.start()
-    }
-
-    fn stop(&mut self) -> Result<()> {
-        self.0.stop()
+    fn announce_start(&mut self) -> Result<()> {
+        ask(&Reply::Starting)
     }
 }
 
@@ -75,9 +70,10 @@ fn work() -> Result<()> {
     };
     let mut bench = Bench::new(target.clone(), engine);
     while let Some(Command::Measure(workload)) = receive()? {
-        let mut watcher = Watcher(Inspector::new(&target, parity_stripe)?);
-        let timing = bench.measure(&workload, &mut watcher)?;
-        send(&mut io::stdout(), &Reply::Measured(vec![watcher.0.conclude(&workload, &timing)]))?;
+        let inspector = Inspector::new(&target, parity_stripe)?;
+        let mut watcher = Watcher { parent: &mut Trial, inspector };
+        let measured = loads::measure(&workload, &mut bench, &mut watcher)?;
+        send(&mut io::stdout(), &Reply::Measured(measured))?;
     }
     Ok(())
 }

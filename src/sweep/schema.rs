@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::workloads;
+use super::workloads::synthetic;
 use crate::model::{Axis, Domain};
 
 fn scalar() -> Value {
@@ -45,13 +45,13 @@ fn axis(axis: &Axis) -> Value {
 }
 
 fn workload() -> Value {
-    let built_in: Vec<_> = workloads::built_in_names().collect();
+    let built_in: Vec<_> = synthetic::built_in_names().collect();
     let mut own = json!({
         "name": {"type": "string", "pattern": "^[A-Za-z0-9_-]+$"},
         "use": {"enum": built_in},
         "pattern": {"enum": ["sequential", "random"]},
     });
-    for option in workloads::OPTIONS {
+    for option in synthetic::OPTIONS {
         own[option] = one_or_many(&scalar());
     }
     json!({"anyOf": [{"const": "bonnie"}, {"enum": built_in}, object(own)]})

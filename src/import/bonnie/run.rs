@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, izip};
 
-use crate::model::{Flag, Kind, Measurement, Size, Trial};
+use crate::model::{BuiltIn, Flag, Measurement, Size, Trial};
 
 /// How many runs away a table may be from its CSV line.
 const REACH: usize = 128;
@@ -28,7 +28,7 @@ pub struct Run {
     pub files: Option<u64>,
     /// The size and the files as printed, with their options.
     pub settings: String,
-    /// In the order of [`Kind::BONNIE`].
+    /// In the order of [`BuiltIn::BONNIE`].
     pub phases: [Phase; 12],
     pub from_csv: bool,
     pub lost_file_rates: bool,
@@ -57,7 +57,7 @@ impl Run {
     }
 
     pub fn trial(&self) -> Trial {
-        let measurement = |(kind, phase): (Kind, &Phase)| {
+        let measurement = |(kind, phase): (BuiltIn, &Phase)| {
             let rate = phase.rate.filter(|rate| *rate > 0.0);
             let cpu_bound = phase.cpu.is_some_and(|cpu| cpu >= Flag::CPU_BOUND_PERCENT);
             let flags =
@@ -79,7 +79,7 @@ impl Run {
             host: name.clone(),
             label: name,
             tool: Some(self.tool.clone()),
-            measurements: izip!(Kind::BONNIE, &self.phases).filter_map(measurement).collect(),
+            measurements: izip!(BuiltIn::BONNIE, &self.phases).filter_map(measurement).collect(),
             ..Trial::default()
         }
     }

@@ -11,9 +11,9 @@ use meter::{Counters, Interval, Reading};
 use placement::Placement;
 
 use crate::{
-    bench::{BenchTarget, Tally, Timing},
+    bench::BenchTarget,
     host::machine,
-    model::{Flag, Measurement, Size, Workload},
+    model::{Flag, Measurement, Size},
 };
 
 /// bonnie++ prints plus signs below this.
@@ -29,6 +29,23 @@ const FOREIGN_IO_LEAST: Size = Size::mib(2);
 const FOREIGN_CPU_SHARE: f64 = 0.25;
 const FOREIGN_CORES_LEAST: f64 = 0.4;
 const MISALIGNED_SHARE: f64 = 0.1;
+
+/// What a load asked of the storage, to be held against the counters.
+pub struct Demand {
+    pub asked: Asked,
+    /// How many threads shared the work.
+    pub threads: u64,
+    /// The size of its writes, if they reach the device one by one: direct, or each synced.
+    pub lone_write: Option<Size>,
+    /// The filesystem has no direct I/O, so the page cache served instead.
+    pub direct_refused: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Asked {
+    Data { read: u64, written: u64 },
+    Inodes { count: u64, changed: bool },
+}
 
 pub struct Inspector {
     counters: Counters,
@@ -69,79 +86,65 @@ impl Inspector {
         }
     }
 
-    pub fn conclude(&self, workload: &Workload, timing: &Timing) -> Measurement {
-        let (Timing { tally, elapsed, .. }, total) = (timing, &self.total);
-        let seconds = elapsed.as_secs_f64();
+    /// What the counters say of the timed passes. The name and the load's own figures are left open.
+    pub fn conclude(&self, demand: &Demand, elapsed: Duration) -> Measurement {
+        let (total, seconds) = (&self.total, elapsed.as_secs_f64());
         let cpu_percent = 100.0 * total.own.cpu().as_secs_f64() / seconds;
-        let microseconds = |quantile| {
-            Some(
-                tally.latency.median_equivalent(tally.latency.value_at_quantile(quantile)) as f64
-                    / 1e3,
-            )
-        };
         let counted = !self.counters.top.is_empty();
         let members = total.members.iter().copied().sum::<crate::host::Traffic>();
         let loads = total.members.iter().map(|member| member.total() as f64).minmax().into_option();
-        let threads = (workload.jobs as usize).min(machine::cores()) as f64;
+        let threads = (demand.threads as usize).min(machine::cores()) as f64;
         let flags = [
-            (Flag::Cached, timing.direct_refused || counted && self.is_cached(workload, tally)),
+            (Flag::Cached, demand.direct_refused || counted && self.is_cached(demand.asked)),
             (Flag::CpuBound, cpu_percent >= Flag::CPU_BOUND_PERCENT * threads),
-            (Flag::TooShort, *elapsed < SHORTEST),
+            (Flag::TooShort, elapsed < SHORTEST),
             (Flag::Syncing, total.syncing),
-            (Flag::Busy, self.has_foreign_io(workload) || self.has_foreign_load(*elapsed)),
-            (Flag::Misaligned, self.is_misaligned(workload)),
+            (Flag::Busy, self.has_foreign_io(demand.asked) || self.has_foreign_load(elapsed)),
+            (Flag::Misaligned, self.is_misaligned(demand)),
             (Flag::Unchecked, !counted),
         ];
-        let many_files = workload.kind.uses_many_files();
+        let written = if let Asked::Data { written, .. } = demand.asked { written } else { 0 };
         Measurement {
-            workload: workload.name.clone(),
-            bytes_per_s: (!workload.kind.counts_operations())
-                .then(|| (tally.operations * workload.block.0) as f64 / seconds),
-            ops_per_s: Some(tally.operations as f64 / seconds),
             seconds: Some(seconds),
             cpu_percent: Some(cpu_percent),
-            latency_p50_us: microseconds(0.5),
-            latency_p99_us: microseconds(0.99),
-            latency_p999_us: microseconds(0.999),
-            latency_max_us: microseconds(1.0),
             flags: flags.into_iter().filter(|(_, set)| *set).map(|(flag, _)| flag).collect(),
             disk_read_bytes: counted.then_some(members.read as f64),
             disk_written_bytes: counted.then_some(members.written as f64),
             parity_read_bytes: self.parity_stripe.map(|_| (members - total.top).read as f64),
-            write_amplification: (counted && tally.written > 0)
-                .then(|| members.written as f64 / tally.written as f64),
+            write_amplification: (counted && written > 0)
+                .then(|| members.written as f64 / written as f64),
             member_balance: loads
                 .filter(|(_, most)| total.members.len() > 1 && *most > 0.0)
                 .map(|(least, most)| least / most),
             span_percent: self.placement.as_ref().map(|placement| 100.0 * placement.span),
             rebuild_bytes_per_s: total.rebuilt.map(|rebuilt| rebuilt as f64 / seconds),
-            size: (!many_files).then_some(workload.size),
-            files: many_files.then_some(workload.files),
+            ..Measurement::default()
         }
     }
 
-    fn is_cached(&self, workload: &Workload, tally: &Tally) -> bool {
+    fn is_cached(&self, asked: Asked) -> bool {
         let device = self.total.top;
-        if workload.kind.is_metadata() {
-            let moved = if workload.writes() { device.written } else { device.read };
+        let (read, written) = match asked {
+            Asked::Data { read, written } => (read, written),
             // Deleting a whole block of inodes may log less than one byte for each.
-            return moved < if workload.writes() { 1 } else { tally.operations * SMALLEST_INODE };
-        }
+            Asked::Inodes { changed: true, .. } => return device.written == 0,
+            Asked::Inodes { count, .. } => return device.read < count * SMALLEST_INODE,
+        };
         let short = |reached: u64, asked: u64| (reached as f64) < UNCACHED * asked as f64;
         // A degraded array serves reads from its stripe cache, which only the members can show.
         let members_read = self.total.members.iter().map(|member| member.read).sum();
-        short(device.read, tally.read)
-            || short(device.written, tally.written)
-            || self.counters.members_count() && short(members_read, tally.read)
+        short(device.read, read)
+            || short(device.written, written)
+            || self.counters.members_count() && short(members_read, read)
     }
 
-    fn has_foreign_io(&self, workload: &Workload) -> bool {
+    fn has_foreign_io(&self, asked: Asked) -> bool {
         let total = &self.total;
         let unexplained = total.disks - total.own.storage;
         // A plain read explains all of its traffic. Parity and journals add to any other
         // workload's, so there the excess counts only as far as other processes account for it.
         let plain_read =
-            !workload.writes() && !workload.kind.is_metadata() && !total.syncing && !total.degraded;
+            matches!(asked, Asked::Data { written: 0, .. }) && !total.syncing && !total.degraded;
         let theirs = total.others.storage - total.elsewhere;
         let foreign = match plain_read {
             true => {
@@ -162,14 +165,13 @@ impl Inspector {
     }
 
     /// Only writes that reach md one by one, each a whole number of stripes, have anything to lose.
-    fn is_misaligned(&self, workload: &Workload) -> bool {
-        let one_by_one = workload.direct || workload.fsync == crate::model::Fsync::Each;
-        let whole_stripes =
-            self.parity_stripe.is_some_and(|stripe| workload.block.0.is_multiple_of(stripe.0));
+    fn is_misaligned(&self, demand: &Demand) -> bool {
+        let sizes = demand.lone_write.zip(self.parity_stripe);
+        let whole_stripes = sizes.is_some_and(|(write, stripe)| write.0.is_multiple_of(stripe.0));
         let astray = self
             .placement
             .as_ref()
             .is_some_and(|placement| placement.misaligned > MISALIGNED_SHARE);
-        workload.writes() && one_by_one && whole_stripes && astray
+        whole_stripes && astray
     }
 }

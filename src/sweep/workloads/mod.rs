@@ -1,0 +1,134 @@
+//! The `benchmark:` section, and the workloads that its lists expand to.
+
+pub(super) mod synthetic;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::HashSet, time::Duration};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::document::{Document, Node};
+use crate::model::{Benchmark, BuiltIn, Size, Workload, bad_input, spelling};
+
+const MOST_WORKLOADS: usize = 256;
+
+/// The benchmark as typed. The default data size is settled once the devices are known.
+#[derive(Debug, Clone)]
+pub struct BenchmarkDraft {
+    pub size: Option<Size>,
+    pub repeats: u32,
+    workloads: Vec<Workload>,
+    rows: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Defaults {
+    duration: Duration,
+    files: u64,
+}
+
+impl BenchmarkDraft {
+    pub const DEFAULT_SIZE: Size = Size::mib(2048);
+    const DEFAULTS: Defaults = Defaults { duration: Duration::from_secs(10), files: 16384 };
+
+    pub(super) fn parse(node: Option<&Node>) -> Result<Self> {
+        let mut settings = Self { size: None, repeats: 3, workloads: Vec::new(), rows: Vec::new() };
+        let mut defaults = Self::DEFAULTS;
+        let mut listed = Vec::new();
+        if let Some(node) = node {
+            let fields = node.fields(&["size", "duration", "files", "repeats", "workloads"])?;
+            settings.size = fields.parse("size", data_size)?;
+            let repeats = fields.parse("repeats", |text| spelling::count(text, 1..=1000))?;
+            settings.repeats = repeats.map_or(settings.repeats, |repeats| repeats as u32);
+            defaults.duration =
+                fields.parse("duration", spelling::duration)?.unwrap_or(defaults.duration);
+            defaults.files = fields.parse("files", file_count)?.unwrap_or(defaults.files);
+            listed = fields.get("workloads").map(Node::items).transpose()?.unwrap_or_default();
+        }
+        settings.add_all(&listed, defaults)?;
+        Ok(settings)
+    }
+
+    /// From the command line, where each workload is a name or a YAML map.
+    pub fn from_arguments(
+        workloads: &[String],
+        size: Option<Size>,
+        duration: Option<Duration>,
+        files: Option<u64>,
+    ) -> Result<Self> {
+        let defaults = Defaults {
+            duration: duration.unwrap_or(Self::DEFAULTS.duration),
+            files: files.unwrap_or(Self::DEFAULTS.files),
+        };
+        let documents: Vec<_> =
+            workloads.iter().map(|text| Document::parse("--workload", text)).try_collect()?;
+        let mut settings = Self { size, repeats: 1, workloads: Vec::new(), rows: Vec::new() };
+        settings.add_all(&documents.iter().map(Document::root).collect_vec(), defaults)?;
+        Ok(settings)
+    }
+
+    fn add_all(&mut self, nodes: &[Node], defaults: Defaults) -> Result<()> {
+        let bonnie = || BuiltIn::BONNIE.map(|kind| synthetic::built_in(kind, defaults)).to_vec();
+        let mut names = HashSet::new();
+        for node in nodes {
+            let made = match node.is_map() {
+                true => synthetic::parse(node, defaults)?,
+                false if node.text()?.eq_ignore_ascii_case("bonnie") => bonnie(),
+                false => vec![synthetic::built_in(node.parse(synthetic::built_in_kind)?, defaults)],
+            };
+            for workload in made {
+                if !names.insert(workload.name.to_lowercase().replace('-', "_")) {
+                    return Err(node.error(format!("two workloads are named `{}`", workload.name)));
+                }
+                self.workloads.push(workload);
+            }
+            if self.workloads.len() > MOST_WORKLOADS {
+                return Err(node.error(format!("the limit is {MOST_WORKLOADS} workloads")));
+            }
+        }
+        if nodes.is_empty() {
+            self.workloads = bonnie();
+        }
+        self.rows = self.workloads.iter().flat_map(Workload::rows).collect();
+        Ok(())
+    }
+
+    /// Of the measurements.
+    pub fn names(&self) -> Vec<&str> {
+        self.rows.iter().map(String::as_str).collect()
+    }
+
+    pub(super) fn longest_duration(&self) -> Duration {
+        self.workloads.iter().map(Workload::duration).max().unwrap_or_default()
+    }
+
+    pub fn uses_many_files(&self) -> bool {
+        self.workloads.iter().any(Workload::needs_filesystem)
+    }
+
+    /// The default data size, or the largest power of two that stays within `room`.
+    pub fn size_within(room: Size) -> Size {
+        Size(1 << room.0.max(Size::mib(1).0).ilog2()).min(Self::DEFAULT_SIZE)
+    }
+
+    pub fn with_size(&self, size: Size) -> Result<Benchmark> {
+        let mut workloads = self.workloads.clone();
+        for workload in &mut workloads {
+            workload.take_size(size).map_err(|cause| bad_input!("{cause}"))?;
+        }
+        Ok(Benchmark { size, repeats: self.repeats, workloads })
+    }
+}
+
+pub fn data_size(text: &str) -> Result<Size, String> {
+    match text.parse()? {
+        size if size >= Size::kib(4) => Ok(size),
+        _ => Err(format!("`{text}` is too little data; give 4K or more")),
+    }
+}
+
+pub fn file_count(text: &str) -> Result<u64, String> {
+    spelling::count(text, 1..=1_000_000_000)
+}

@@ -1,0 +1,141 @@
+//! A built-in workload or a pattern, as typed.
+
+use anyhow::Result;
+use itertools::Itertools;
+use strum::VariantNames;
+
+use super::{Defaults, MOST_WORKLOADS, data_size, file_count};
+use crate::{
+    model::{BuiltIn, Fsync, Load, Size, Synthetic, Workload, spelling},
+    sweep::document::{Fields, Node},
+};
+
+pub const OPTIONS: [&str; 11] = [
+    "block",
+    "read",
+    "depth",
+    "jobs",
+    "direct",
+    "fsync",
+    "size",
+    "duration",
+    "files",
+    "rate",
+    "compressible",
+];
+
+const MOST_IN_FLIGHT: u64 = 4096;
+const LARGEST_BUFFERS: Size = Size::mib(4096);
+
+pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    BuiltIn::VARIANTS.iter().copied().filter(|name| !name.parse().is_ok_and(BuiltIn::is_pattern))
+}
+
+pub(super) fn built_in_kind(text: &str) -> Result<BuiltIn, String> {
+    spelling::variant(spelling::word(text, &built_in_names().collect_vec())?)
+}
+
+pub(super) fn built_in(kind: BuiltIn, Defaults { duration, files }: Defaults) -> Workload {
+    Workload {
+        name: kind.to_string(),
+        load: Load::Synthetic(Synthetic::new(kind, duration, files)),
+    }
+}
+
+fn own_kind(node: &Node, fields: &Fields) -> Result<BuiltIn> {
+    match (fields.get("use"), fields.get("pattern")) {
+        (Some(varied), None) => varied.parse(built_in_kind),
+        (None, Some(pattern)) if fields.get("read").is_some() => pattern
+            .parse(|text| spelling::variant(spelling::word(text, &["sequential", "random"])?)),
+        (None, Some(_)) => Err(node.error("a pattern needs `read:`, from 0% to 100%")),
+        _ => Err(node.error("give either `use:` with a built-in workload, or `pattern:`")),
+    }
+}
+
+/// A list makes one workload for each of its values.
+pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
+    let fields = node.fields(&[&["name", "use", "pattern"][..], &OPTIONS].concat())?;
+    let kind = own_kind(node, &fields)?;
+    let name = fields.parse("name", spelling::identifier)?.unwrap_or(kind.to_string());
+    let mut variants = vec![(name, Synthetic::new(kind, defaults.duration, defaults.files))];
+    for (option, values) in OPTIONS.iter().filter_map(|key| Some((*key, fields.get(key)?))) {
+        let items = values.items()?;
+        if variants.len() * items.len() > MOST_WORKLOADS {
+            return Err(values.error(format!("the limit is {MOST_WORKLOADS} workloads")));
+        }
+        let vary = |((name, mut load), item): ((String, Synthetic), &Node)| {
+            let suffix = item.parse(|text| set(&mut load, option, text))?.replace('.', "_");
+            anyhow::Ok((if values.is_list() { format!("{name}-{suffix}") } else { name }, load))
+        };
+        variants = variants.into_iter().cartesian_product(&items).map(vary).try_collect()?;
+    }
+    let finish = |(name, load)| match check(&load) {
+        Ok(()) => Ok(Workload { name, load: Load::Synthetic(load) }),
+        Err(cause) => Err(node.error(format!("`{name}`: {cause}"))),
+    };
+    variants.into_iter().map(finish).collect()
+}
+
+/// Sets one option, and says what it adds to the name when it comes from a list.
+fn set(workload: &mut Synthetic, option: &str, text: &str) -> Result<String, String> {
+    let kind = workload.kind;
+    let applies = match option {
+        "read" => kind.is_pattern(),
+        "files" => kind.uses_many_files(),
+        "block" | "size" => !kind.is_metadata(),
+        "compressible" => !kind.is_metadata() && !kind.is_per_character(),
+        "depth" | "direct" | "rate" => !kind.uses_many_files() && !kind.is_per_character(),
+        _ => true,
+    };
+    if !applies {
+        return Err(format!("`{option}` means nothing for {kind}"));
+    }
+    fn store<T: Copy>(field: &mut T, value: T) -> T {
+        *field = value;
+        value
+    }
+    Ok(match option {
+        "block" => store(&mut workload.block, text.parse()?).to_string(),
+        "read" => format!("read{}", store(&mut workload.read_percent, spelling::percentage(text)?)),
+        "depth" => format!("depth{}", store(&mut workload.depth, spelling::count(text, 1..=1024)?)),
+        "jobs" => format!("jobs{}", store(&mut workload.jobs, spelling::count(text, 1..=256)?)),
+        "direct" if store(&mut workload.direct, spelling::switch(text)?) => "direct".into(),
+        "direct" => "buffered".into(),
+        "fsync" => format!("fsync_{}", store(&mut workload.fsync, fsync(text, kind)?)),
+        "size" => format!("size{}", store(&mut workload.size, data_size(text)?)),
+        "files" => format!("files{}", store(&mut workload.files, file_count(text)?)),
+        "rate" => format!("rate{}", workload.rate.insert(text.parse()?)).replace("/s", ""),
+        "compressible" => {
+            let share = store(&mut workload.compressible_percent, spelling::percentage(text)?);
+            format!("compressible{share}")
+        }
+        _ => {
+            let duration = store(&mut workload.duration, spelling::duration(text)?);
+            humantime::format_duration(duration).to_string().replace(' ', "")
+        }
+    })
+}
+
+fn fsync(text: &str, kind: BuiltIn) -> Result<Fsync, String> {
+    match spelling::switch(text) {
+        Ok(true) if kind.is_pattern() || kind.uses_many_files() => Ok(Fsync::Each),
+        Ok(true) => Ok(Fsync::End),
+        Ok(false) => Ok(Fsync::Never),
+        Err(_) => spelling::variant(text),
+    }
+}
+
+fn check(workload: &Synthetic) -> Result<(), String> {
+    let Synthetic { block, .. } = workload;
+    if !(Size(1)..=Size::mib(256)).contains(block) {
+        Err("the block should be from 1B to 256M".into())
+    } else if workload.direct && block.0 % Size::SECTOR != 0 {
+        Err(format!("direct I/O needs whole sectors, and {block} is not; add `direct: false`"))
+    } else if workload.depth * workload.jobs > MOST_IN_FLIGHT {
+        Err(format!("depth x jobs is over the limit of {MOST_IN_FLIGHT}"))
+    } else if workload.least_size() > LARGEST_BUFFERS {
+        Err(format!("block x depth x jobs is over the limit of {LARGEST_BUFFERS}"))
+    } else {
+        Ok(())
+    }
+}
