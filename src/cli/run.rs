@@ -128,8 +128,9 @@ impl Args {
         let finished = rig.finish();
         drop(progress);
         // The first error is the one that the exit status tells of.
-        let mut errors =
-            [measured, finished, self.conclude(&folder)].into_iter().filter_map(Result::err);
+        let mut errors = [measured, finished, self.conclude(&folder, schedule.failures)]
+            .into_iter()
+            .filter_map(Result::err);
         let Some(first) = errors.next() else { return Ok(()) };
         errors.for_each(|error| output::warn(&format!("{error:#}")));
         if Fault::is_interruption(&first) {
@@ -199,6 +200,7 @@ impl Args {
             seed: sweep.seed,
             devices: if self.rehearse { DeviceKind::Vm } else { sweep.devices.kind() },
             benchmark: plan.benchmark.clone(),
+            hooks: sweep.hooks.clone(),
             goal: sweep.goal.clone(),
             baselines: plan.baselines.clone(),
             configurations: plan.configurations.len(),
@@ -209,7 +211,7 @@ impl Args {
     }
 
     /// Reports on what there is, however the run ended.
-    fn conclude(&self, folder: &Path) -> Result<()> {
+    fn conclude(&self, folder: &Path, failures: usize) -> Result<()> {
         if !Manifest::exists_in(folder) {
             return Ok(());
         }
@@ -238,9 +240,9 @@ impl Args {
         }
         output::print(format!("Report: {}\n", folder.join(report::PAGE).display()))?;
         ensure!(
-            failed.is_empty(),
+            failures == 0,
             "{} failed; the same command tries again",
-            counted(failed.len(), "trial")
+            counted(failures, "trial")
         );
         Ok(())
     }

@@ -14,16 +14,36 @@ pub fn describe() -> Result<Machine> {
     let kernel = nix::sys::utsname::uname()?.release().to_string_lossy().into_owned();
     let processors = CpuInfo::current().ok();
     let cpu = processors.as_ref().and_then(|info| info.model_name(0)).unwrap_or(env::consts::ARCH);
+    let memory = Size(Meminfo::current()?.mem_total);
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     Ok(Machine {
         host: host_name()?,
         cpu: cpu.into(),
         cores: cores(),
-        memory: Size(Meminfo::current()?.mem_total),
+        memory,
+        memory_limit: memory_limit(&groups, Path::new("/sys/fs/cgroup"))
+            .filter(|limit| *limit < memory),
         page_size: Size(procfs::page_size()),
         drivers: drivers::of_running_kernel(&kernel),
         kernel,
         ..Machine::default()
     })
+}
+
+/// The tightest limit on any of these cgroups, or above one. Slurm sets it on the job's.
+fn memory_limit(groups: &str, root: &Path) -> Option<Size> {
+    let limits = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let files: &[_] = match controllers {
+            "" => &["memory.max", "memory.high"],
+            "memory" => &["memory.limit_in_bytes"],
+            _ => return None,
+        };
+        let folders = Path::new(group).ancestors().map(|above| root.join(controllers).join(above));
+        let paths = folders.flat_map(|folder| files.iter().map(move |file| folder.join(file)));
+        paths.filter_map(|path| read_attribute(&path).ok()?.parse().ok()).min()
+    };
+    groups.lines().filter_map(limits).min().map(Size)
 }
 
 pub fn host_name() -> Result<String> {
@@ -72,4 +92,28 @@ pub fn tool_versions<'a>(programs: impl IntoIterator<Item = &'a str>) -> BTreeMa
         Some((program.to_owned(), number.to_owned()))
     };
     programs.into_iter().filter_map(version).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_memory_limit_is_the_tightest_above_our_cgroup() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in [
+            ("job/memory.max", "4096"),
+            ("job/step/memory.max", "max"),
+            ("other/memory.max", "1"),
+            ("memory/job/memory.limit_in_bytes", "8192"),
+        ] {
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, format!("{limit}\n")).unwrap();
+        }
+        let limit = |groups| memory_limit(groups, root.path());
+        assert_eq!(limit("0::/job/step\n"), Some(Size(4096)));
+        assert_eq!(limit("5:cpu:/other\n4:memory:/job/step\n0::/\n"), Some(Size(8192)));
+        assert_eq!(limit("0::/\n"), None);
+    }
 }

@@ -51,6 +51,8 @@ pub struct Machine {
     pub cpu: String,
     pub cores: usize,
     pub memory: Size,
+    /// What a cgroup leaves of it, page cache included, where that is less.
+    pub memory_limit: Option<Size>,
     pub page_size: Size,
     pub engine: Option<Engine>,
     /// The md levels, filesystems and schedulers that the kernel has or can load.
@@ -69,6 +71,8 @@ impl Machine {
             ("processor".into(), format!("{} x {}", self.cores, self.cpu)),
             ("memory".into(), self.memory.rounded()),
         ];
+        let limit = self.memory_limit.filter(|limit| *limit < self.memory);
+        facts.extend(limit.map(|limit| ("memory limit".into(), limit.rounded())));
         facts.extend(self.engine.map(|engine| ("engine".into(), engine.to_string())));
         facts.extend(self.tools.clone());
         for (index, disk) in self.disks.iter().enumerate() {

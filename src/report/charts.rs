@@ -7,8 +7,8 @@ use super::{
     numbers::{figure, percent},
     page::Tab,
     plot::{Bar, Colour, Grid, Key, Line, Plot, Point, Shape, Spread},
-    provenance,
     ranking::{self, MOST_WORKLOADS},
+    warnings,
 };
 use crate::{
     analysis::{Basis, Entry, Estimate, Figures},
@@ -49,7 +49,7 @@ impl<'a> Charts<'a> {
         let values = match &coloured {
             Some(axis) => values(entries(), axis),
             None => entries()
-                .filter_map(|entry| provenance::family(entry.trial))
+                .filter_map(|entry| warnings::family(entry.trial))
                 .unique()
                 .sorted()
                 .take(Colour::COUNT)
@@ -61,7 +61,7 @@ impl<'a> Charts<'a> {
     fn colour(&self, entry: &Entry) -> Colour {
         let value = match &self.coloured {
             Some(axis) => Some(entry.configuration.get(axis)),
-            None => provenance::family(entry.trial),
+            None => warnings::family(entry.trial),
         };
         Colour(self.values.iter().position(|known| Some(*known) == value).unwrap_or(0))
     }

@@ -5,9 +5,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
+    format::Format,
     numbers::{change, interval, rate},
-    page::{Block, Cell, Depth, Format, Page, Row, Table},
-    provenance,
+    page::{Block, Cell, Depth, Page, Row, Table},
+    warnings,
 };
 use crate::{
     analysis::{Change, Comparison, Direction},
@@ -49,8 +50,7 @@ pub fn render(
                 .into(),
         );
     }
-    warnings
-        .extend(provenance::incomparable(sides.iter().flat_map(|(_, results)| &results.trials)));
+    warnings.extend(warnings::incomparable(sides.iter().flat_map(|(_, results)| &results.trials)));
     let model = Model { before: sides[0].0, after: sides[1].0, comparison, warnings };
     format.render(&model, |depth| model.page(depth), None)
 }

@@ -1,20 +1,8 @@
 //! A report as blocks of plain text, which the terminal, HTML and Markdown each lay out.
 
-use std::path::Path;
-
-use anyhow::Result;
 use serde::Serialize;
 
-use super::{plot::Plot, templates, terminal};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Html,
-    #[value(alias = "md")]
-    Markdown,
-    Json,
-}
+use super::plot::Plot;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -82,22 +70,6 @@ pub struct Cell {
     pub value: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
-}
-
-impl Format {
-    pub(super) fn render(
-        self,
-        model: &impl Serialize,
-        page: impl Fn(Depth) -> Page,
-        plots: Option<&Path>,
-    ) -> Result<String> {
-        match self {
-            Self::Json => Ok(serde_json::to_string_pretty(model)? + "\n"),
-            Self::Text => Ok(terminal::page(&page(Depth::Brief))),
-            Self::Html => templates::html(page(Depth::Full)),
-            Self::Markdown => templates::markdown(page(Depth::Full), plots),
-        }
-    }
 }
 
 impl Page {

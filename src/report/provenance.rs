@@ -7,11 +7,7 @@ use super::{
     numbers::some_of,
     page::{Block, Cell, Depth, Page, Row, Table},
 };
-use crate::{
-    analysis::Analysis,
-    model::{Flag, Measurement, Status, Trial, spelling::counted, varying_axes},
-    store::Results,
-};
+use crate::model::{Flag, Measurement, Status, spelling::counted, varying_axes};
 
 pub fn subtitle(report: &Report) -> String {
     let trials = &report.results.trials;
@@ -32,82 +28,8 @@ pub fn subtitle(report: &Report) -> String {
     parts.join(" · ")
 }
 
-/// The tools whose figures can be set against each other.
-pub fn family(trial: &Trial) -> Option<&str> {
-    let tool = trial.tool.as_deref()?;
-    Some(match tool.split_once(' ').unwrap_or((tool, "")) {
-        ("bonnie++", version) if version.starts_with("1.0") => "bonnie++ 1.0x",
-        ("bonnie++", "") => "bonnie++",
-        ("bonnie++", _) => "bonnie++ 1.9x+",
-        (name, _) => name,
-    })
-}
-
-pub fn incomparable<'a>(trials: impl Iterator<Item = &'a Trial>) -> Option<String> {
-    let families = trials.filter_map(family).unique().sorted().collect_vec();
-    (families.len() > 1).then(|| {
-        format!(
-            "These figures come from different tools ({}). Their per-character rates are not \
-             comparable, and their write, seek and file rates only loosely, because they differ in \
-             what they sync and cache.",
-            some_of(families, 8)
-        )
-    })
-}
-
-pub fn warnings(results: &Results, analysis: &Analysis) -> Vec<String> {
-    let mut warnings = results.warnings.clone();
-    if results.trials.is_empty() {
-        warnings.push("No trial has finished yet.".into());
-    }
-    if !results.missing_shards.is_empty() {
-        let shards = results.missing_shards.iter().map(ToString::to_string).collect_vec();
-        warnings.push(format!(
-            "Missing shards: {}. Their trials are not in this report.",
-            some_of(shards.iter().map(String::as_str), 40)
-        ));
-    } else if let Some(sweep) = results.sweep.as_ref().filter(|sweep| sweep.budget.is_none()) {
-        let planned = sweep.configurations * sweep.benchmark.repeats as usize;
-        if results.trials.len() < planned {
-            warnings.push(format!(
-                "Only {} of {planned} trials have run. Run the same command again to go on.",
-                results.trials.len()
-            ));
-        }
-    }
-    let failed = analysis.left_out.iter().filter(|one| one.status != Status::Ok).count();
-    let counts = [
-        (failed, "trial", "failed"),
-        (analysis.left_out.len() - failed, "trial", "got no score"),
-        (results.skipped.len(), "configuration", "could not be run"),
-    ];
-    let troubles = counts
-        .iter()
-        .filter(|one| one.0 > 0)
-        .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)));
-    warnings.extend(
-        Some(troubles.collect_vec().join(", and "))
-            .filter(|text| !text.is_empty())
-            .map(|text| text + "; the reasons are below."),
-    );
-    warnings.extend(incomparable(results.trials.iter()));
-    if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {
-        warnings.push(
-            "This was a rehearsal. It shows what can be built, and its figures mean nothing."
-                .into(),
-        );
-    } else if measurements(results).any(|one| one.flags.contains(&Flag::Emulated)) {
-        warnings.push(flags::explain(Flag::Emulated).into());
-    }
-    warnings
-}
-
-fn measurements(results: &Results) -> impl Iterator<Item = &Measurement> {
-    results.trials.iter().flat_map(|trial| &trial.measurements)
-}
-
 pub fn add(page: &mut Page, report: &Report) {
-    add_flags(page, measurements(report.results));
+    add_flags(page, report.results.measurements());
     if !report.left_out.is_empty() || !report.skipped.is_empty() {
         page.heading("Left out");
         let all = report.results.trials.iter().map(|trial| &trial.configuration);

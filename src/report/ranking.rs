@@ -4,9 +4,8 @@ use itertools::Itertools;
 
 use super::{
     Finding, Report,
-    charts::Charts,
     numbers::{self, Scale, change, figure, interval, percent},
-    page::{Block, Cell, Depth, Page, Row, Table},
+    page::{Block, Cell, Depth, Page, Row, Tab, Table},
 };
 use crate::{
     analysis::{Basis, Entry, Figures, Verdict},
@@ -16,12 +15,17 @@ use crate::{
 /// More columns than this make a table that nobody reads.
 pub const MOST_WORKLOADS: usize = 40;
 
-pub fn add_leaders(page: &mut Page, report: &Report, finding: &Finding, charts: &Charts) {
+pub fn add_leaders(
+    page: &mut Page,
+    report: &Report,
+    finding: &Finding,
+    chart: impl FnOnce() -> Tab,
+) {
     let verdict = finding.verdict;
     page.heading(finding.heading("Ranking"));
     match page.depth {
         Depth::Brief => add_ranking(page, report, verdict),
-        Depth::Full => page.add(Block::Plots { tabs: vec![charts.ranking(finding)] }),
+        Depth::Full => page.add(Block::Plots { tabs: vec![chart()] }),
     }
     let levels = verdict.best_of_each_level();
     if !levels.is_empty() {

@@ -6,7 +6,10 @@ use anyhow::Result;
 use handlebars::Handlebars;
 use serde_json::json;
 
-use super::page::{Block, Format, Page};
+use super::{
+    format::Format,
+    page::{Block, Page},
+};
 use crate::model::{Trial, bad_input, spelling::printable};
 
 pub fn html(mut page: Page) -> Result<String> {

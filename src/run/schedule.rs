@@ -23,6 +23,8 @@ pub struct Schedule<'a> {
     guessed: f64,
     /// Serves until a trial has been timed.
     first_correction: f64,
+    /// In this run. An earlier failure has been tried again, or is no longer asked for.
+    pub failures: usize,
 }
 
 impl<'a> Schedule<'a> {
@@ -50,6 +52,7 @@ impl<'a> Schedule<'a> {
             spent: 0.0,
             guessed: 0.0,
             first_correction: correction.unwrap_or(1.0),
+            failures: 0,
         }
     }
 
@@ -73,6 +76,7 @@ impl<'a> Schedule<'a> {
 
     pub fn record(&mut self, slot: Slot, trial: &Trial) {
         self.taken.insert(slot);
+        self.failures += usize::from(trial.status == Status::Failed);
         let log_score = self.goal.trusted_log_score(trial);
         self.history.push(Observation {
             configuration: slot.configuration,

@@ -1,15 +1,13 @@
 //! Reads one result folder.
 
-use std::{
-    collections::HashSet,
-    fs::File,
-    io::{BufRead, BufReader, ErrorKind},
-    path::Path,
+use std::{collections::HashSet, path::Path};
+
+use anyhow::Result;
+
+use super::{
+    Manifest,
+    log::{Log, TRIALS},
 };
-
-use anyhow::{Context, Result};
-
-use super::{Manifest, TRIALS};
 use crate::model::Trial;
 
 pub struct Folder {
@@ -22,25 +20,15 @@ pub struct Folder {
 impl Folder {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
-        let path = folder.join(TRIALS);
-        let (mut trials, mut warnings) = (Vec::<Trial>::new(), Vec::new());
-        let cannot = || format!("cannot read {}", path.display());
-        let file = match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            other => Some(other.with_context(cannot)?),
-        };
-        for (index, line) in
-            file.into_iter().flat_map(|file| BufReader::new(file).split(b'\n')).enumerate()
-        {
-            match serde_json::from_slice(&line.with_context(cannot)?) {
-                Ok(trial) => trials.push(trial),
-                Err(_) => warnings.push(format!(
-                    "line {} of {} is torn or damaged, so that one trial is left out",
-                    index + 1,
-                    path.display()
-                )),
-            }
-        }
+        let Log { mut trials, torn, .. } = Log::read(folder)?;
+        let warnings = Vec::from_iter(torn.map(|torn| {
+            let path = folder.join(TRIALS);
+            format!(
+                "line {} of {} is torn, so that one trial is left out",
+                torn.number,
+                path.display()
+            )
+        }));
         let mut seen = HashSet::new();
         let mut is_latest: Vec<bool> = trials
             .iter()

@@ -5,12 +5,16 @@ use std::{fs, path::Path};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::MANIFEST;
-use crate::model::{
-    Benchmark, Budget, Configuration, DeviceKind, Machine, Shard, Skip, Trial, Weights, bad_input,
+use crate::{
+    model::{
+        Benchmark, Budget, Configuration, DeviceKind, Hooks, Machine, Shard, Skip, Trial, Weights,
+        bad_input,
+    },
+    sweep::Sweep,
 };
 
-const FORMAT: u32 = 1;
+pub const MANIFEST: &str = "manifest.json";
+const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
@@ -34,6 +38,8 @@ pub struct SweepRecord {
     pub seed: u64,
     pub devices: DeviceKind,
     pub benchmark: Benchmark,
+    #[serde(default)]
+    pub hooks: Hooks,
     pub goal: Weights,
     pub baselines: Vec<Configuration>,
     /// How many were planned, the skipped ones apart.
@@ -78,6 +84,20 @@ impl Manifest {
                  {FORMAT}; upgrade raidsweep"
             ));
         }
-        serde_json::from_slice(&bytes).map_err(damaged)
+        let mut manifest: Self = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if format == 1 {
+            manifest.upgrade(&path);
+        }
+        Ok(manifest)
+    }
+
+    /// Format 1 had the hooks only in the sweep's text.
+    fn upgrade(&mut self, path: &Path) {
+        self.format = FORMAT;
+        if let Some(record) = self.sweep.as_mut().filter(|record| !record.rehearsal)
+            && let Ok(sweep) = Sweep::parse(path, &record.text)
+        {
+            record.hooks = sweep.hooks;
+        }
     }
 }

@@ -8,8 +8,8 @@ use std::{
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Folder, Manifest, SweepRecord};
-use crate::model::{Configuration, Machine, Shard, Skip, Trial, bad_input, baselines};
+use super::{Differences, Folder, Manifest, SweepRecord};
+use crate::model::{Configuration, Machine, Measurement, Shard, Skip, Trial, bad_input, baselines};
 
 pub struct Results {
     pub name: String,
@@ -37,7 +37,7 @@ impl Results {
         for ((one_path, one), (other_path, other)) in sweeps.tuple_windows() {
             if let Some(difference) = one.difference_from(other) {
                 return Err(bad_input!(
-                    "{} and {} cannot be pooled, because their sweeps differ in {difference}; \
+                    "{} and {} cannot be pooled, because their sweeps differ in {difference}\n\
                      `raidsweep compare` sets two folders side by side",
                     one_path.display(),
                     other_path.display()
@@ -50,6 +50,10 @@ impl Results {
     /// For an export, which takes any rows.
     pub fn gather(paths: &[PathBuf]) -> Result<Self> {
         Self::join(paths.iter().map(|path| Folder::read(path)).try_collect()?)
+    }
+
+    pub fn measurements(&self) -> impl Iterator<Item = &Measurement> {
+        self.trials.iter().flat_map(|trial| &trial.measurements)
     }
 
     fn join(folders: Vec<Folder>) -> Result<Self> {
@@ -129,19 +133,16 @@ impl Results {
 }
 
 impl SweepRecord {
-    /// The first way in which this sweep measures other things than `other`.
-    fn difference_from(&self, other: &Self) -> Option<&'static str> {
+    /// What keeps this sweep's trials from being pooled with those of `other`.
+    fn difference_from(&self, other: &Self) -> Option<String> {
         let shards = |sweep: &Self| sweep.shard.map(|shard| (shard.count, sweep.seed));
-        let differences = [
-            (self.rehearsal != other.rehearsal, "being a rehearsal"),
-            (self.devices != other.devices, "the kind of devices"),
-            (
-                self.benchmark.workloads != other.benchmark.workloads,
-                "the workloads and their sizes",
-            ),
-            (self.matrix != other.matrix, "the matrix"),
-            (shards(self) != shards(other), "how the shards were dealt"),
-        ];
-        differences.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
+        match Differences::between(self, other) {
+            differences if !differences.is_empty() => {
+                Some(format!("what they measure:{differences}"))
+            }
+            _ if self.matrix != other.matrix => Some("the matrix".into()),
+            _ if shards(self) != shards(other) => Some("how the shards were dealt".into()),
+            _ => None,
+        }
     }
 }

@@ -7,9 +7,12 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde::de::IgnoredAny;
 
-use super::{Folder, MANIFEST, Manifest, TRIALS};
+use super::{
+    Folder, Manifest,
+    log::{Log, TORN, TRIALS},
+    manifest::MANIFEST,
+};
 use crate::{
     host::files,
     model::{Trial, bad_input, refuse},
@@ -48,14 +51,21 @@ impl Writer {
         files::replace(&self.folder.join(MANIFEST), &serde_json::to_vec_pretty(manifest)?)
     }
 
-    /// A torn line would swallow the next one.
+    /// A torn line would swallow the next one, so it moves to a file of its own.
     fn mend_last_line(&mut self) -> Result<()> {
-        let bytes = fs::read(self.folder.join(TRIALS))?;
-        let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-        if serde_json::from_slice::<IgnoredAny>(&bytes[whole..]).is_ok() {
+        let Log { torn, ends_a_line, .. } = Log::read(&self.folder)?;
+        if let Some(torn) = torn {
+            let path = self.folder.join(TORN);
+            let keep = |mut file: File| {
+                file.write_all(&[torn.bytes.trim_ascii_end(), b"\n"].concat())?;
+                file.sync_all()
+            };
+            let kept = File::options().create(true).append(true).open(&path).and_then(keep);
+            kept.with_context(|| format!("cannot write {}", path.display()))?;
+            self.trials.set_len(torn.offset)?;
+        }
+        if !ends_a_line {
             self.trials.write_all(b"\n")?;
-        } else {
-            self.trials.set_len(whole as u64)?;
         }
         Ok(())
     }
@@ -77,7 +87,9 @@ impl Writer {
         })
     }
 
+    /// For a rehearsal, or where every trial failed. It refuses a line that it cannot read.
     pub fn discard_trials(&mut self) -> Result<()> {
+        self.mend_last_line()?;
         Ok(self.trials.set_len(0)?)
     }
 }

@@ -13,6 +13,7 @@ mod manual;
 mod plan;
 mod power_cut;
 mod report;
+mod resume;
 mod run;
 mod search;
 mod slurm;

@@ -73,7 +73,7 @@ fn a_change_that_spoils_comparison_is_refused_with_the_difference() {
         "sed -i 's/\"kernel\": \"/&2.6/' results/sweep/manifest.json; raidsweep run sweep.yaml",
     )
     .exits(2, "kernel: was 2.6");
-    desk.shell("sed -i 's/\"format\": 1/\"format\": 99/' results/sweep/manifest.json").ok();
+    desk.shell("sed -i 's/\"format\": 2/\"format\": 99/' results/sweep/manifest.json").ok();
     for command in ["run sweep.yaml", "report results/sweep", "export results/sweep"] {
         desk.run(command).exits(2, "result format 99");
     }
@@ -90,6 +90,8 @@ fn a_torn_last_line_costs_that_trial_only() {
     desk.run("export results/sweep").exits(0, "line 3");
     desk.run("run sweep.yaml").exits(0, "after 2 trials");
     assert_eq!(desk.trials("results/sweep").len(), 3);
+    let torn = whole[..whole.len() - 40].lines().last().unwrap();
+    assert_eq!(desk.read("results/sweep/trials.torn"), format!("{torn}\n"));
     assert_eq!(
         desk.read(TRIALS).lines().take(2).collect_vec(),
         whole.lines().take(2).collect_vec()

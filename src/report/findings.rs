@@ -1,0 +1,76 @@
+//! What a report holds, before it is laid out.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{answer::Answer, recipe::Recipe, warnings};
+use crate::{
+    analysis::{Analysis, LeftOut, Verdict},
+    model::{Axis, Goal, Machine, Skip},
+    store::{Results, SweepRecord},
+};
+
+/// The one model behind every format. It is also the JSON.
+#[derive(Serialize)]
+pub struct Report<'a> {
+    pub(super) name: &'a str,
+    pub(super) goal: &'a Goal,
+    pub(super) workloads: &'a [&'a str],
+    pub(super) axes: &'a [Axis],
+    pub(super) verdicts: Vec<Finding<'a>>,
+    pub(super) warnings: Vec<String>,
+    pub(super) trials: usize,
+    pub(super) left_out: &'a [LeftOut],
+    pub(super) skipped: &'a [Skip],
+    pub(super) missing_shards: Vec<String>,
+    pub(super) machines: &'a [Machine],
+    pub(super) sweep: Option<&'a SweepRecord>,
+    #[serde(skip)]
+    pub(super) results: &'a Results,
+}
+
+#[derive(Serialize)]
+pub(super) struct Finding<'a> {
+    #[serde(flatten)]
+    pub(super) verdict: &'a Verdict<'a>,
+    #[serde(flatten)]
+    pub(super) answer: Answer,
+    pub(super) recipe: Option<Recipe>,
+    /// Its conditions, where the sweep had several.
+    #[serde(skip)]
+    pub(super) title: Option<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(results: &'a Results, analysis: &'a Analysis<'a>) -> Self {
+        let finding = |verdict: &'a Verdict<'a>| Finding {
+            verdict,
+            answer: Answer::of(verdict, analysis, results),
+            recipe: verdict
+                .recommendation()
+                .and_then(|entry| Recipe::of(entry.trial, results.machines.first())),
+            title: (analysis.verdicts.len() > 1).then(|| verdict.conditions.label(&analysis.axes)),
+        };
+        Self {
+            name: &results.name,
+            goal: &analysis.goal,
+            workloads: &analysis.workloads,
+            axes: &analysis.axes,
+            verdicts: analysis.verdicts.iter().map(finding).collect(),
+            warnings: warnings::of(results, analysis),
+            trials: results.trials.len(),
+            left_out: &analysis.left_out,
+            skipped: &results.skipped,
+            missing_shards: results.missing_shards.iter().map(ToString::to_string).collect(),
+            machines: &results.machines,
+            sweep: results.sweep.as_ref(),
+            results,
+        }
+    }
+}
+
+impl Finding<'_> {
+    pub fn heading(&self, text: &str) -> String {
+        std::iter::once(text).chain(self.title.as_deref()).join(": ")
+    }
+}
