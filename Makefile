@@ -10,6 +10,9 @@ TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils \
 	slurmctld slurmd slurm-client munge chromium
 LINTERS := shellcheck node-typescript
 
+# The guest tests, with this command to boot their guest.
+in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
+
 .PHONY: demo test lint test-host test-guest rehearse bench deb build compiler guest-tools
 # Guests and builds would disturb each other.
 .NOTPARALLEL:
@@ -24,20 +27,25 @@ lint: compiler
 	@cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
 	cargo fmt --check
 	cargo clippy $(CARGO) --all-targets --test guest -- --deny warnings
-	shellcheck .ci/run scripts/* src/vm/init.sh
+	shellcheck .ci/run scripts/* src/vm/init.sh tests/guest/hardware/boot
 	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/page.js tests/cli/browser.js
 
 test-host: guest-tools
 	@scripts/install-packages $(PEERS) $(TESTS)
 	cargo test $(CARGO) --no-fail-fast
 
-# Two guests at once, each leaving out the other's tests. ONLY=claims runs those so named.
+# Two guests at once, each leaving out the other's tests, and then one with disks of other kinds.
+# ONLY=claims runs the tests so named, and ONLY=hardware::rig some of that last guest's.
 test-guest: guest-tools
 	@scripts/install-packages $(TESTS)
+ifeq ($(filter hardware%,$(ONLY)),)
 	printf '%s\n' '--skip axes:: --skip flags:: --skip udev::' '--skip claims:: --skip failures:: --skip recovery::' | \
-		xargs --max-lines=1 --max-procs=2 cargo test $(CARGO) --test guest \
-		--config 'target."cfg(unix)".runner = "$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --"' \
-		-- --test-threads=1 $(ONLY)
+		xargs --max-lines=1 --max-procs=2 $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --) \
+		--skip hardware:: $(ONLY)
+endif
+ifeq ($(filter-out hardware%,$(ONLY)),)
+	$(call in-guest,$(abspath tests/guest/hardware/boot $(RAIDSWEEP))) $(or $(ONLY),hardware::)
+endif
 
 rehearse: guest-tools build
 	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done

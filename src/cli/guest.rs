@@ -30,6 +30,9 @@ pub struct Args {
     /// An image that outlives the guest, in place of the blank disks
     #[arg(long)]
     image: Vec<PathBuf>,
+    /// A word for QEMU's command line, to add disks of other kinds
+    #[arg(long, value_name = "WORD")]
+    qemu: Vec<String>,
     /// How long the command may be silent
     #[arg(long, default_value = "10m", value_parser = spelling::duration)]
     patience: Duration,
@@ -43,6 +46,7 @@ impl Args {
         let disks = Disks {
             shape: VirtualDisks { count, size, iops, bandwidth, memory },
             images: self.image,
+            others: self.qemu,
         };
         let folder = std::env::current_dir()?;
         let command = self.command.iter().map(|word| shell_word(word)).join(" ");

@@ -3,7 +3,6 @@
 use std::{
     fmt, fs,
     fs::File,
-    ops::{Add, Sub},
     os::unix::fs::{FileTypeExt, MetadataExt},
     path::{Path, PathBuf},
 };
@@ -11,7 +10,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use nix::sys::stat::{major, makedev, minor};
 
-use super::syscalls::{self, LoopBacking};
+use super::{
+    Statistics, Traffic,
+    syscalls::{self, LoopBacking},
+};
 use crate::model::{Size, bad_input, spelling};
 
 const CLASS: &str = "/sys/class/block";
@@ -19,13 +21,6 @@ const CLASS: &str = "/sys/class/block";
 /// By the kernel's name for it, which holds until the device goes away.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockDevice(String);
-
-/// Bytes moved since the device appeared.
-#[derive(Debug, Default, Clone, Copy, PartialEq)]
-pub struct Traffic {
-    pub read: u64,
-    pub written: u64,
-}
 
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -147,21 +142,27 @@ impl BlockDevice {
         Ok(syscalls::loop_backing(&self.open(File::options().read(true))?)?)
     }
 
-    fn statistics(&self) -> Option<Vec<u64>> {
-        self.read("stat").ok()?.split_whitespace().map(|field| field.parse().ok()).collect()
+    /// The hidden devices through which an NVMe namespace is reached: nvme0c1n2 leads to nvme0n2.
+    pub fn paths(&self) -> Vec<Self> {
+        let Some((subsystem, namespace)) =
+            self.0.strip_prefix("nvme").and_then(|numbers| numbers.split_once('n'))
+        else {
+            return Vec::new();
+        };
+        let (start, end) = (format!("nvme{subsystem}c"), format!("n{namespace}"));
+        let mut paths = Self::all();
+        paths.retain(|path| path.0.starts_with(&start) && path.0.ends_with(&end));
+        paths
     }
 
     /// `None` where the kernel keeps no count.
     pub fn traffic(&self) -> Option<Traffic> {
-        let fields = self.statistics()?;
-        let bytes = |index: usize| Some(fields.get(index)? * Size::SECTOR);
-        Some(Traffic { read: bytes(2)?, written: bytes(6)? })
+        self.statistics().map(Statistics::traffic)
     }
 
     /// Sectors written or discarded.
     pub fn sectors_changed(&self) -> u64 {
-        let fields = self.statistics().unwrap_or_default();
-        [6, 13].iter().filter_map(|index| fields.get(*index)).sum()
+        self.statistics().map_or(0, Statistics::sectors_changed)
     }
 
     /// The file that switches the drive's own cache. `queue/write_cache` only stops flushes.
@@ -183,36 +184,5 @@ pub(super) fn read_attribute(path: &Path) -> Result<String> {
 impl fmt::Display for BlockDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.node().display().fmt(f)
-    }
-}
-
-impl Traffic {
-    pub fn total(self) -> u64 {
-        self.read + self.written
-    }
-}
-
-impl Add for Traffic {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { read: self.read + other.read, written: self.written + other.written }
-    }
-}
-
-impl Sub for Traffic {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            read: self.read.saturating_sub(other.read),
-            written: self.written.saturating_sub(other.written),
-        }
-    }
-}
-
-impl std::iter::Sum for Traffic {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), Add::add)
     }
 }

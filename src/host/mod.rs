@@ -11,10 +11,12 @@ pub mod mounts;
 pub mod processes;
 mod program;
 pub mod signals;
+mod statistics;
 pub mod syscalls;
 pub mod udev;
 
-pub use block::{BlockDevice, Traffic};
+pub use block::BlockDevice;
 pub use channel::{ChildChannel, Heard, receive, send};
 pub use kernel_log::KernelLog;
 pub use program::Program;
+pub use statistics::{Statistics, Traffic};

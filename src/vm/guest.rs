@@ -52,7 +52,8 @@ impl Guest {
         let [folder, engine, program] = words.each_ref().map(|word| shell_word(word));
         let command =
             format!("cd {folder}\nRAIDSWEEP_ENGINE={engine} {program} agent <&3 >&3 3>&-\n");
-        let qemu = Qemu::boot(kernel, &Disks { shape, images: Vec::new() }, &command)?;
+        let qemu =
+            Qemu::boot(kernel, &Disks { shape, images: Vec::new(), others: Vec::new() }, &command)?;
         let patience = timeout.clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
         let mut guest = Self { qemu, patience, engine: Engine::Threads };
         match guest.hear("while booting")? {

@@ -27,6 +27,8 @@ pub struct Disks {
     /// Images that outlive the guest, each with its file's name for a serial number. They take
     /// the place of the blank disks.
     pub images: Vec<PathBuf>,
+    /// Words for QEMU's command line that add disks of other kinds.
+    pub others: Vec<String>,
 }
 
 pub struct Qemu {
@@ -121,6 +123,7 @@ impl Qemu {
             option("-device", &format!("virtio-blk-pci,drive=disk{index},serial={serial}"));
             files.push(file);
         }
+        args.extend(disks.others.iter().cloned());
         let line =
             ChildChannel::start(&Program::new(QEMU, args), Some(Path::new(&path_of(&complaints))))?;
         Ok(Self { line, console, complaints, _files: files })

@@ -64,7 +64,9 @@ impl Lab {
     pub fn sweep(&self, disks: usize, rest: &str) {
         self.sweep_on(&CLAIMED[..disks].join(", "), rest);
     }
+}
 
+impl Desk {
     pub fn sweep_on(&self, disks: &str, rest: &str) {
         let rest = rest.lines().map(str::trim).join("\n");
         self.write("sweep.yaml", format!("devices: {{disks: [{disks}]}}\n{rest}\n"));

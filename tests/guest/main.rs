@@ -6,6 +6,7 @@ mod axes;
 mod claims;
 mod failures;
 mod flags;
+mod hardware;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod lab;

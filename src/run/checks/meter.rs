@@ -108,6 +108,7 @@ impl Devices {
         unrelated.retain(|disk| {
             !disks.contains(disk)
                 && disk.slaves().is_empty()
+                && disk.count("hidden") != Some(1)
                 && (!on_loops || disk.is_attached_loop())
         });
         let rebuilding = counters.arrays.iter().find(|array| md::is_rebuilding(array));

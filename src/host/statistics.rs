@@ -1,0 +1,107 @@
+//! What the kernel has counted on a block device.
+
+use std::ops::{Add, Sub};
+
+use super::BlockDevice;
+use crate::model::Size;
+
+/// Bytes moved.
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub struct Traffic {
+    pub read: u64,
+    pub written: u64,
+}
+
+/// The fields of a device's `stat` file, counted since it appeared.
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub struct Statistics([u64; 16]);
+
+impl Statistics {
+    fn of(device: &BlockDevice) -> Option<Self> {
+        // At 0 the counters stand still.
+        device.whole_disk().count("queue/iostats").filter(|on| *on != 0)?;
+        let mut fields = Self::default();
+        for (field, text) in fields.0.iter_mut().zip(device.text("stat")?.split_whitespace()) {
+            *field = text.parse().ok()?;
+        }
+        Some(fields)
+    }
+
+    pub fn traffic(self) -> Traffic {
+        Traffic { read: self.0[2] * Size::SECTOR, written: self.0[6] * Size::SECTOR }
+    }
+
+    /// Written or discarded.
+    pub fn sectors_changed(self) -> u64 {
+        self.0[6] + self.0[13]
+    }
+}
+
+impl BlockDevice {
+    /// `None` where the kernel keeps no count. NVMe with several paths is counted on those, since
+    /// before Linux 6.2 the device itself counts nothing; so the sums fall when a path is lost.
+    pub fn statistics(&self) -> Option<Statistics> {
+        let disk = self.whole_disk();
+        match &disk.paths()[..] {
+            [] => Statistics::of(self),
+            paths if disk == *self => paths.iter().map(Statistics::of).sum(),
+            // The paths have no partitions. A disk that counts has counted the read of its table.
+            _ => {
+                Statistics::of(&disk).filter(|all| all.traffic().read > 0).and(Statistics::of(self))
+            }
+        }
+    }
+}
+
+impl Add for Statistics {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(std::array::from_fn(|field| self.0[field] + other.0[field]))
+    }
+}
+
+impl Sub for Statistics {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(std::array::from_fn(|field| self.0[field].saturating_sub(other.0[field])))
+    }
+}
+
+impl std::iter::Sum for Statistics {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}
+
+impl Traffic {
+    pub fn total(self) -> u64 {
+        self.read + self.written
+    }
+}
+
+impl Add for Traffic {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { read: self.read + other.read, written: self.written + other.written }
+    }
+}
+
+impl Sub for Traffic {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            read: self.read.saturating_sub(other.read),
+            written: self.written.saturating_sub(other.written),
+        }
+    }
+}
+
+impl std::iter::Sum for Traffic {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}
