@@ -8,7 +8,7 @@ use crate::{
     host::Heard,
     model::{Size, spelling},
     stack::shell_word,
-    sweep::VirtualDisks,
+    sweep::{HardDisk, Pace, VirtualDisks},
     vm::{Disks, Kernel, Qemu},
 };
 
@@ -21,9 +21,16 @@ pub struct Args {
     disks: u64,
     #[arg(long, default_value = "512M")]
     size: Size,
-    #[arg(long)]
+    #[arg(long, conflicts_with = "model")]
     iops: Option<u64>,
-    #[arg(long)]
+    /// Give the disks a hard disk's seek time, rotation and zones
+    #[arg(long, value_parser = ["hdd"])]
+    model: Option<String>,
+    #[arg(long, requires = "model", value_parser = HardDisk::rpm)]
+    rpm: Option<u64>,
+    #[arg(long, requires = "model", value_parser = HardDisk::seek)]
+    seek: Option<Duration>,
+    #[arg(long, value_parser = VirtualDisks::bandwidth)]
     bandwidth: Option<Size>,
     #[arg(long, default_value = "1G")]
     memory: Size,
@@ -43,8 +50,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let Self { disks: count, size, iops, bandwidth, memory, .. } = self;
+        let pace = match self.model {
+            Some(_) => Pace::HardDisk(HardDisk::new(self.rpm, self.seek, bandwidth)),
+            None => Pace::Throttled { iops, bandwidth },
+        };
         let disks = Disks {
-            shape: VirtualDisks { count, size, iops, bandwidth, memory },
+            shape: VirtualDisks { count, size, pace, memory },
             images: self.image,
             others: self.qemu,
         };

@@ -49,19 +49,7 @@ fn starter() -> Result<String> {
     };
     let claimed = with(Standing::Claimed).collect_vec();
     let machine = match claimed.len() {
-        0 => {
-            Survey::of_guest(
-                VirtualDisks {
-                    count: 4,
-                    size: Size::mib(1024),
-                    iops: None,
-                    bandwidth: None,
-                    memory: VirtualDisks::DEFAULT_MEMORY,
-                },
-                stack::programs(),
-            )?
-            .machine
-        }
+        0 => Survey::of_guest(VirtualDisks::new(4, Size::mib(1024)), stack::programs())?.machine,
         _ => Machine { tools: machine::tool_versions(stack::programs()), ..machine::describe()? },
     };
     let is_usable = |filesystem: &&Filesystem| {

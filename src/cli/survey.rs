@@ -49,8 +49,9 @@ impl Survey {
                 machine.disks = (1..=*count).map(disk).collect();
             }
             Devices::Disks(_) | Devices::DisksByHost(_) => {
-                let describe =
-                    |path: &PathBuf| BlockDevice::at(path).map(|device| scratch::describe(&device));
+                let describe = |path: &PathBuf| {
+                    BlockDevice::meant_by(path).map(|device| scratch::describe(&device))
+                };
                 match disk_paths(sweep, &machine.host)
                     .and_then(|paths| paths.iter().map(describe).try_collect())
                 {

@@ -13,6 +13,7 @@ use nix::sys::stat::{major, makedev, minor};
 use super::{
     Statistics, Traffic,
     syscalls::{self, LoopBacking},
+    udev,
 };
 use crate::model::{Size, bad_input, spelling};
 
@@ -47,6 +48,18 @@ impl BlockDevice {
             return Err(bad_input!("{shown} is not a block device"));
         }
         Self::numbered(node.rdev()).ok_or_else(|| bad_input!("{shown}: no device is behind it"))
+    }
+
+    /// The one device that a user can mean by this path.
+    pub fn meant_by(path: &Path) -> Result<Self> {
+        let (device, shown) = (Self::at(path)?, path.display());
+        if udev::is_shared(path, &device) {
+            return Err(bad_input!(
+                "several devices share the link {shown}, and it may lead to another at any time; \
+                 `raidsweep disks` lists a name for each"
+            ));
+        }
+        Ok(device)
     }
 
     pub fn numbered(number: u64) -> Option<Self> {

@@ -10,6 +10,7 @@ pub mod md;
 pub mod mounts;
 pub mod processes;
 mod program;
+mod queue;
 pub mod signals;
 mod statistics;
 pub mod syscalls;

@@ -42,12 +42,24 @@ pub fn keep_away<'a>(devices: impl IntoIterator<Item = &'a BlockDevice>) -> Resu
     disks.values().map(lock).collect()
 }
 
-/// The device's names under /dev/disk/by-id, the most telling first.
+/// Whether several disks ask for this link, as the namespaces of one NVMe controller do. It then
+/// leads to whichever udev saw last.
+pub fn is_shared(link: &Path, device: &BlockDevice) -> bool {
+    let Ok(name) = link.strip_prefix("/dev") else { return false };
+    let name = name.to_string_lossy().replace('\\', r"\x5c").replace('/', r"\x2f");
+    let askers = fs::read_dir(Path::new("/run/udev/links").join(name)).into_iter().flatten();
+    let is_disk = |asker: &fs::DirEntry| asker.file_name().as_encoded_bytes().starts_with(b"b");
+    // A multipath volume always wins the links of its paths.
+    askers.flatten().filter(is_disk).count() > 1 && device.slaves().is_empty()
+}
+
+/// The device's own names under /dev/disk/by-id, the most telling first.
 pub fn links(device: &BlockDevice) -> Vec<PathBuf> {
     let entries = fs::read_dir("/dev/disk/by-id").into_iter().flatten().flatten();
     let mut links: Vec<_> = entries
         .map(|entry| entry.path())
         .filter(|link| link.canonicalize().is_ok_and(|node| node == device.node()))
+        .filter(|link| !is_shared(link, device))
         .collect();
     let opaque = |link: &Path| {
         let name = link.to_string_lossy();

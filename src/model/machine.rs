@@ -41,6 +41,24 @@ pub struct Disk {
     /// The sysfs file that switches the drive's write cache, if there is one.
     pub cache_attribute: Option<String>,
     pub discards: bool,
+    pub rotates: bool,
+    /// The least that it can read or write; 0 if that is not known.
+    pub sector: Size,
+    /// The `id` of the disk that it is a partition of.
+    pub part_of: Option<String>,
+    pub queue: Option<Queue>,
+    /// What a virtual disk may stream each second.
+    pub bandwidth: Option<Size>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Queue {
+    /// How many requests the driver takes at once.
+    pub tags: u64,
+    /// Whether other disks of the same controller draw on them.
+    pub shares_tags: bool,
+    /// Whether it had a scheduler other than `none` before the sweep.
+    pub is_scheduled: bool,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]

@@ -23,7 +23,7 @@ pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
 pub use goal::{Figure, Goal, Term, Weights};
 pub use level::{Layout, Level};
-pub use machine::{DeviceKind, Disk, Machine};
+pub use machine::{DeviceKind, Disk, Machine, Queue};
 pub use record::{Engine, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
 pub use size::Size;
 pub use step::{Action, Arg, Check, Phase, Step, Target, Token, Undo};

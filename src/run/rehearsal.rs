@@ -12,8 +12,7 @@ use crate::{
 const ROOM: Size = Size::mib(48);
 
 pub fn disks(count: usize) -> VirtualDisks {
-    let (size, memory) = (Size::mib(2048), Size::mib(2048));
-    VirtualDisks { count: count as u64, size, iops: None, bandwidth: None, memory }
+    VirtualDisks { memory: Size::mib(2048), ..VirtualDisks::new(count as u64, Size::mib(2048)) }
 }
 
 pub fn shrink_benchmark(benchmark: &mut Benchmark) {

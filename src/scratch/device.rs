@@ -50,7 +50,7 @@ pub(super) fn lock(device: &BlockDevice) -> Result<File> {
 
 /// The devices at `paths`, if each is named once and is the only one of its identity.
 pub(super) fn distinct(paths: &[PathBuf]) -> Result<Vec<BlockDevice>> {
-    let devices: Vec<_> = paths.iter().map(|path| BlockDevice::at(path)).try_collect()?;
+    let devices: Vec<_> = paths.iter().map(|path| BlockDevice::meant_by(path)).try_collect()?;
     for [(one, one_path), (other, other_path)] in devices.iter().zip(paths).array_combinations() {
         let (one_path, other_path) = (one_path.display(), other_path.display());
         if one == other {

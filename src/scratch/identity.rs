@@ -65,14 +65,17 @@ impl Identity {
     }
 }
 
+fn id(device: &BlockDevice) -> String {
+    Identity::of(device).hardware.unwrap_or(device.name().into())
+}
+
 /// What the user types to give up a device's data. The kernel's name is too easily another disk's,
 /// so it serves only where there is nothing better.
 pub fn names(device: &BlockDevice) -> Vec<String> {
     let links = udev::links(device);
     let links = links.iter().filter_map(|link| Some(link.file_name()?.to_str()?.to_owned()));
-    let id = Identity::of(device).hardware.unwrap_or(device.name().into());
     let serial = qualified(device, serial(&device.whole_disk()));
-    std::iter::once(id).chain(serial).chain(links).collect()
+    std::iter::once(id(device)).chain(serial).chain(links).collect()
 }
 
 pub fn describe(device: &BlockDevice) -> Disk {
@@ -80,7 +83,7 @@ pub fn describe(device: &BlockDevice) -> Disk {
     let path = udev::links(device).into_iter().next().unwrap_or(device.node());
     Disk {
         path: path.display().to_string(),
-        id: Identity::of(device).hardware.unwrap_or(device.name().into()),
+        id: id(device),
         size: device.size(),
         model: disk.text("device/model"),
         firmware: disk.text("device/firmware_rev").or_else(|| disk.text("device/rev")),
@@ -88,5 +91,10 @@ pub fn describe(device: &BlockDevice) -> Disk {
         has_queue: disk.sysfs().join("mq").exists(),
         cache_attribute: device.cache_attribute(),
         discards: disk.count("queue/discard_max_bytes").is_some_and(|bytes| bytes > 0),
+        rotates: disk.count("queue/rotational") == Some(1),
+        sector: Size(disk.count("queue/logical_block_size").unwrap_or(0)),
+        part_of: (*device != disk).then(|| id(&disk)),
+        queue: disk.queue(),
+        bandwidth: None,
     }
 }

@@ -6,7 +6,10 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::document::{Fields, Node};
+use super::{
+    VirtualDisks,
+    document::{Fields, Node},
+};
 use crate::model::{DeviceKind, Size, spelling};
 
 #[derive(Debug, Clone)]
@@ -18,23 +21,6 @@ pub enum Devices {
     Directory(Vec<String>),
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct VirtualDisks {
-    pub count: u64,
-    pub size: Size,
-    /// Throttles, for each disk.
-    pub iops: Option<u64>,
-    pub bandwidth: Option<Size>,
-    /// The guest's.
-    pub memory: Size,
-}
-
-impl VirtualDisks {
-    pub const DEFAULT_MEMORY: Size = Size::mib(512);
-    /// What fits on the guest's PCI bus.
-    pub const MOST: u64 = 24;
-}
-
 impl Devices {
     pub(super) fn parse(node: &Node) -> Result<Self> {
         match node.fields(&["disks", "vm", "loop", "directory"])?.only()? {
@@ -43,7 +29,7 @@ impl Devices {
                 disks.entries()?.into_iter().map(of_host).try_collect().map(Self::DisksByHost)
             }
             ("disks", disks) => paths(disks).map(Self::Disks),
-            ("vm", vm) => virtual_disks(vm).map(Self::Vm),
+            ("vm", vm) => VirtualDisks::parse(vm).map(Self::Vm),
             ("loop", node) => {
                 let (count, size) = count_and_size(&node.fields(&["count", "size"])?, 64)?;
                 Ok(Self::Loop { count, size })
@@ -103,29 +89,18 @@ fn paths(node: &Node) -> Result<Vec<PathBuf>> {
     node.items()?.iter().map(|item| item.parse(path)).collect()
 }
 
-fn size_from(least: Size) -> impl Fn(&str) -> Result<Size, String> {
+pub(super) fn size_from(least: Size) -> impl Fn(&str) -> Result<Size, String> {
     move |text| match text.parse()? {
         size if size >= least => Ok(size),
         _ => Err(format!("`{text}` is too little; give {least} or more")),
     }
 }
 
-fn count_and_size(fields: &Fields, most: u64) -> Result<(u64, Size)> {
-    let count = fields.require("count")?.parse(|text| spelling::count(text, 1..=most))?;
-    let size = fields.require("size")?.parse(size_from(Size::mib(16)))?;
-    Ok((count, size.round_down(Size::mib(1))))
+pub(super) fn disk_size(text: &str) -> Result<Size, String> {
+    Ok(size_from(Size::mib(16))(text)?.round_down(Size::mib(1)))
 }
 
-fn virtual_disks(node: &Node) -> Result<VirtualDisks> {
-    let fields = node.fields(&["count", "size", "iops", "bandwidth", "memory"])?;
-    let (count, size) = count_and_size(&fields, VirtualDisks::MOST)?;
-    let per_second = |text: &str| size_from(Size::kib(64))(text.trim_end_matches("/s"));
-    let memory = fields.parse("memory", size_from(Size::mib(256)))?;
-    Ok(VirtualDisks {
-        count,
-        size,
-        iops: fields.parse("iops", |text| spelling::count(text, 1..=10_000_000))?,
-        bandwidth: fields.parse("bandwidth", per_second)?,
-        memory: memory.unwrap_or(VirtualDisks::DEFAULT_MEMORY),
-    })
+pub(super) fn count_and_size(fields: &Fields, most: u64) -> Result<(u64, Size)> {
+    let count = fields.require("count")?.parse(|text| spelling::count(text, 1..=most))?;
+    Ok((count, fields.require("size")?.parse(disk_size)?))
 }

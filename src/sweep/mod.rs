@@ -4,15 +4,17 @@ mod devices;
 mod document;
 mod matrix;
 pub mod schema;
+mod virtual_disks;
 mod workloads;
 mod yaml;
 
 use std::{path::Path, time::Duration};
 
 use anyhow::{Error, Result};
-pub use devices::{Devices, VirtualDisks};
+pub use devices::Devices;
 use document::{Document, Fields, Node};
 pub use matrix::{Matrix, Selector};
+pub use virtual_disks::{HardDisk, Pace, VirtualDisks};
 pub use workloads::{BenchmarkDraft, data_size, file_count};
 
 use crate::{

@@ -68,6 +68,7 @@ pub fn generate() -> Value {
         "disks": {"anyOf": [texts, map_of(&texts)]},
         "vm": object(json!({
             "count": count, "size": size, "iops": count, "bandwidth": size, "memory": size,
+            "model": {"enum": ["hdd"]}, "rpm": count, "seek": duration,
         })),
         "loop": object(json!({"count": count, "size": size})),
         "directory": texts,

@@ -11,15 +11,17 @@ use super::{
 };
 use crate::{
     host::Heard,
-    model::{Disk, Engine, Status, Trial},
+    model::{Disk, Engine, Queue, Size, Status, Trial},
     run::{Event, Rig, Stop, TrialOutcome, TrialRequest},
     stack::{CACHE_TYPE, shell_word},
-    sweep::VirtualDisks,
+    sweep::{HardDisk, Pace, VirtualDisks},
 };
 
 /// The agent speaks every second, so this much silence is a hang. `timeout:` can shorten it.
 const LONGEST_SILENCE: Duration = Duration::from_secs(180);
 const SHORTEST_SILENCE: Duration = Duration::from_secs(30);
+
+const VIRTIO_TAGS: u64 = 256;
 
 pub struct Guest {
     qemu: Qemu,
@@ -28,9 +30,16 @@ pub struct Guest {
 }
 
 pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
-    let iops = shape.iops.map(|iops| format!("{iops} IOPS"));
-    let bandwidth = shape.bandwidth.map(|rate| format!("{rate}/s"));
-    let model = ["virtual".into()].into_iter().chain(iops).chain(bandwidth).join(", ");
+    let (details, bandwidth, rotates) = match shape.pace {
+        Pace::Throttled { iops, bandwidth } => {
+            (iops.map(|iops| format!("{iops} IOPS")), bandwidth, false)
+        }
+        Pace::HardDisk(HardDisk { rpm, seek, bandwidth }) => {
+            (Some(format!("hard disk, {rpm} rpm, {seek:?} seek")), Some(bandwidth), true)
+        }
+    };
+    let rate = bandwidth.map(|rate| format!("{rate}/s"));
+    let model = ["virtual".into()].into_iter().chain(details).chain(rate).join(", ");
     let disk = |number: u64| Disk {
         path: format!("/dev/vd{}", char::from(b'a' + ((number - 1) % 26) as u8)),
         id: Disks::serial(number),
@@ -38,7 +47,11 @@ pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
         model: Some(model.clone()),
         has_queue: true,
         cache_attribute: Some(CACHE_TYPE.into()),
-        discards: true,
+        discards: !rotates,
+        rotates,
+        sector: Size(Size::SECTOR),
+        queue: Some(Queue { tags: VIRTIO_TAGS, ..Queue::default() }),
+        bandwidth,
         ..Disk::default()
     };
     (1..=shape.count).map(disk).collect()

@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod guest;
+mod hdd;
 mod initramfs;
 mod kernel;
 mod qemu;

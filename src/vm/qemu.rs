@@ -9,11 +9,11 @@ use std::{
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use itertools::Itertools;
 
-use super::{Kernel, initramfs};
+use super::{Kernel, hdd, initramfs};
 use crate::{
     host::{ChildChannel, Program, machine},
     model::spelling,
-    sweep::VirtualDisks,
+    sweep::{Pace, VirtualDisks},
 };
 
 const QEMU: &str = "qemu-system-x86_64";
@@ -69,6 +69,32 @@ impl Disks {
     }
 }
 
+/// QEMU's options for one disk, and the file that they name.
+struct Backend {
+    drive: String,
+    device: &'static str,
+    file: File,
+}
+
+impl Backend {
+    fn new(pace: Pace, image: File) -> Result<Self> {
+        match pace {
+            Pace::Throttled { iops, bandwidth } => {
+                let iops = iops.map(|iops| format!("throttling.iops-total={iops}"));
+                let bandwidth = bandwidth.map(|rate| format!("throttling.bps-total={}", rate.0));
+                let plain = format!("file={},cache=unsafe,discard=unmap", path_of(&image));
+                let drive = [plain].into_iter().chain(iops).chain(bandwidth).join(",");
+                Ok(Self { drive, device: "", file: image })
+            }
+            Pace::HardDisk(disk) => {
+                let socket = hdd::spin_up(disk, image)?;
+                let drive = format!("file=nbd+unix://?socket={}", path_of(&socket));
+                Ok(Self { drive, device: ",discard=off,write-zeroes=off", file: socket })
+            }
+        }
+    }
+}
+
 impl Qemu {
     pub fn cores() -> usize {
         machine::cores().min(4)
@@ -107,20 +133,11 @@ impl Qemu {
             "-virtfs",
             "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
         );
-        let iops = disks.shape.iops.map(|iops| format!(",throttling.iops-total={iops}"));
-        let bandwidth =
-            disks.shape.bandwidth.map(|rate| format!(",throttling.bps-total={}", rate.0));
-        let throttles = iops.into_iter().chain(bandwidth).join("");
         let mut files = vec![initramfs];
-        for (index, (serial, file)) in disks.open()?.into_iter().enumerate() {
-            let path = path_of(&file);
-            option(
-                "-drive",
-                &format!(
-                    "file={path},format=raw,if=none,id=disk{index},cache=unsafe,discard=unmap{throttles}"
-                ),
-            );
-            option("-device", &format!("virtio-blk-pci,drive=disk{index},serial={serial}"));
+        for (index, (serial, image)) in disks.open()?.into_iter().enumerate() {
+            let Backend { drive, device, file } = Backend::new(disks.shape.pace, image)?;
+            option("-drive", &format!("if=none,id=disk{index},format=raw,{drive}"));
+            option("-device", &format!("virtio-blk-pci,drive=disk{index},serial={serial}{device}"));
             files.push(file);
         }
         args.extend(disks.others.iter().cloned());

@@ -22,9 +22,8 @@ fn each_kind_of_disk_has_its_traits() {
     assert_eq!(machine.attribute("4kn1", "queue/logical_block_size"), "4096");
     assert_eq!(machine.attribute("huge1", "size"), "31251759104");
     assert_eq!(machine.attribute("zoned1", "queue/zoned"), "host-managed");
-    let wwid = |name| machine.attribute(name, "device/wwid");
-    assert_eq!(wwid("dock1"), wwid("dock2"));
-    assert_ne!(wwid("512e1"), wwid("512e2"));
+    let serial = |name| std::fs::read(machine.sysfs(name).join("device/vpd_pg80")).unwrap();
+    assert_eq!(serial("dock1"), serial("dock2"));
     machine.set_write_cache("512e1", "write through");
     assert_eq!(machine.attribute("512e1", "queue/write_cache"), "write through");
     for name in ["512e1", "sata2", "dual1"] {
