@@ -15,4 +15,5 @@ hooks:                          # put in your own controller and volume
 
 benchmark:
   size: 16G                     # well over the controller's memory
+  repeats: auto
   workloads: [block_write, sync_write, small_files]

@@ -15,6 +15,7 @@ matrix:
 
 benchmark:
   duration: 20s
+  repeats: auto
   workloads:
     - {name: stream, pattern: sequential, read: 100%, direct: true}
     - {name: db, pattern: random, read: 70%, block: 8K, depth: 16}

@@ -12,7 +12,7 @@ matrix:
 benchmark:
   size: 32M
   duration: 1s
-  repeats: 2
+  repeats: auto
   workloads:
     - block_write
     - block_read

@@ -13,4 +13,5 @@ matrix:
   member_size: 50G              # ext3's mkfs on whole disks takes very long
 
 benchmark:
+  repeats: auto
   workloads: [bonnie, small_files]

@@ -9,6 +9,7 @@ matrix:
   write_cache: [on, off]        # the drive's own; skipped where Linux cannot switch it
 
 benchmark:
+  repeats: auto
   workloads:
     - {name: file, use: sync_write, block: [512B, 4K, 64K, 1M]}     # one fsync at the end
     - {name: commit, pattern: sequential, read: 0%, block: [4K, 64K], fsync: each}

@@ -13,6 +13,7 @@ matrix:
   member_size: 50G
 
 benchmark:
+  repeats: auto
   workloads:
     - block_write
     - small_files

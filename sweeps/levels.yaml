@@ -13,6 +13,7 @@ matrix:
   filesystem: xfs
 
 benchmark:
+  repeats: auto
   workloads:
     - block_write
     - block_read

@@ -14,6 +14,7 @@ matrix:
   member_size: 50G
 
 benchmark:
+  repeats: auto
   workloads:
     - {name: write, use: block_write, jobs: [1, 2]}
     - {name: read, use: block_read, jobs: [1, 2]}

@@ -4,4 +4,5 @@ devices:
 
 benchmark:
   size: 8G                      # over the server's RAM, or its cache is what is measured
+  repeats: auto
   workloads: [block_write, block_read, sync_write, small_files]

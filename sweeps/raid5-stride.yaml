@@ -14,4 +14,5 @@ matrix:
   member_size: 50G
 
 benchmark:
+  repeats: auto
   workloads: [block_write, rewrite, block_read, seeks]

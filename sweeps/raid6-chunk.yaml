@@ -17,6 +17,7 @@ matrix:
 benchmark:
   size: 8G
   duration: 30s
+  repeats: auto
   workloads:
     - block_write
     - block_read

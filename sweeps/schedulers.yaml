@@ -13,6 +13,7 @@ matrix:
   nr_requests: [default, 32]
 
 benchmark:
+  repeats: auto
   workloads:
     - {name: streams, use: block_read, jobs: 4}
     - {name: db, pattern: random, read: 70%, block: 8K, depth: 16, jobs: 2}

@@ -9,6 +9,7 @@ matrix:
 
 benchmark:
   duration: 60s                 # long enough to use up the drive's fast cache
+  repeats: auto
   workloads:
     - block_write
     - {name: writes, pattern: random, read: 0%, block: 4K, depth: 32}

@@ -8,17 +8,20 @@ mod footprint;
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
 mod search;
+#[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/harness/synthetic.rs"]
 mod synthetic;
 mod table;
+mod verdict;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 9] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("bonnie", disks::against_bonnie),
     ("memory", footprint::memory),
     ("runner", footprint::runner),
     ("report", footprint::report),
+    ("verdict", verdict::on_landscapes),
     ("search", search::on_landscapes),
     ("replay", search::on_a_real_sweep),
 ];

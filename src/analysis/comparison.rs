@@ -5,37 +5,21 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{Estimate, Figures, Unit, entry, noise::Noise, table};
+use super::{
+    change::{self, COMPARED, Change, Noises},
+    entry,
+    pattern::Pattern,
+    table::{self, Figures},
+};
 use crate::{
-    model::{Axis, Configuration, Flag, Status, Trial, varying_axes},
+    model::{Axis, Configuration, Figure, Status, Trial, varying_axes},
     store::Results,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Direction {
-    Faster,
-    Slower,
-    NoClearChange,
-}
-
-#[derive(Serialize)]
-pub struct Change<'a> {
-    pub label: String,
-    pub configuration: &'a Configuration,
-    pub workload: &'a str,
-    pub unit: Unit,
-    pub before: f64,
-    pub after: f64,
-    /// After over before.
-    pub ratio: Estimate,
-    pub verdict: Direction,
-    /// The flags of a side whose figure cannot be trusted. Such a change is never clear.
-    pub spoiled_by: Vec<Flag>,
-}
-
 #[derive(Default, Serialize)]
 pub struct Comparison<'a> {
+    pub patterns: Vec<Pattern<'a>>,
+    /// The rates, and then the latencies.
     pub changes: Vec<Change<'a>>,
     pub only_before: Vec<String>,
     pub only_after: Vec<String>,
@@ -65,42 +49,26 @@ impl<'a> Comparison<'a> {
         comparison.only_before = unmatched((&old, &old_figures), (&new, &new_figures), &axes);
         comparison.only_after = unmatched((&new, &new_figures), (&old, &old_figures), &axes);
 
-        let (old_noise, new_noise) = (noise(&old_figures), noise(&new_figures));
-        for ((key, trials), figures) in izip!(&old, &old_figures) {
+        let [old_noise, new_noise] =
+            [&old_figures, &new_figures].map(|all| Noises::of(all.iter().flatten()));
+        for (figure, ((key, trials), figures)) in
+            COMPARED.into_iter().cartesian_product(old.iter().zip(&old_figures))
+        {
             let Some((index, _, theirs)) = new.get_full(key) else { continue };
-            let names = [trials[0], theirs[0]].map(|trial| entry::label(trial, &axes));
-            for (workload, was) in figures {
-                let Some(is) = new_figures[index].get(workload).filter(|is| is.unit == was.unit)
-                else {
-                    continue;
-                };
-                let own = |noise: &IndexMap<&str, Noise>, figures: &Figures| {
-                    noise.get(workload).copied().filter(|_| figures.rate.low.is_some())
-                };
-                let noises = own(&old_noise, was).zip(own(&new_noise, is));
-                let half_width = noises.and_then(|(old, new)| welch([(old, was), (new, is)]));
-                let ratio = Estimate::from_log(is.sample.mean - was.sample.mean, half_width);
-                let spoiled = [was, is].into_iter().filter(|figures| figures.spoiled);
-                let spoiled_by =
-                    spoiled.flat_map(|figures| &figures.flags).copied().unique().collect_vec();
-                comparison.changes.push(Change {
-                    label: names.iter().dedup().join(" to "),
-                    configuration: &trials[0].configuration,
-                    workload,
-                    unit: was.unit,
-                    before: was.rate.estimate,
-                    after: is.rate.estimate,
-                    verdict: match ratio {
-                        _ if !spoiled_by.is_empty() => Direction::NoClearChange,
-                        Estimate { low: Some(low), .. } if low > 1.0 + 1e-9 => Direction::Faster,
-                        Estimate { high: Some(high), .. } if high < 1.0 - 1e-9 => Direction::Slower,
-                        _ => Direction::NoClearChange,
-                    },
-                    ratio,
-                    spoiled_by,
-                });
-            }
+            let label = [trials[0], theirs[0]]
+                .map(|trial| entry::label(trial, &axes))
+                .iter()
+                .dedup()
+                .join(" to ");
+            let change = |(workload, was): (&&'a str, &Figures)| {
+                let is = new_figures[index].get(workload).filter(|is| is.unit == was.unit)?;
+                let sides = [(was, &old_noise), (is, &new_noise)];
+                Change::of((&label, &trials[0].configuration), (workload, figure), sides)
+            };
+            comparison.changes.extend(figures.iter().filter_map(change));
         }
+        change::judge(&mut comparison.changes);
+        comparison.patterns = Pattern::find(&comparison.changes);
         Ok(comparison)
     }
 }
@@ -147,34 +115,20 @@ fn unmatched(ours: (&Side, &Summaries), theirs: (&Side, &Summaries), axes: &[Axi
     let lines = izip!(ours.0, ours.1).filter_map(|((key, trials), figures)| {
         let label = entry::label(trials[0], axes);
         let Some(index) = theirs.0.get_index_of(key) else { return Some(label) };
-        let matches =
-            |name: &str, unit| theirs.1[index].get(name).is_some_and(|other| other.unit == unit);
-        let alone = figures
-            .iter()
-            .filter(|(name, own)| !matches(name, own.unit))
-            .map(|(name, _)| name)
-            .join(", ");
+        let alone = |(name, own): (&&str, &Figures)| {
+            let Some(other) = theirs.1[index].get(name).filter(|other| other.unit == own.unit)
+            else {
+                return vec![name.to_string()];
+            };
+            let lost = |figure: &&Figure| {
+                own.sample_of(**figure).is_some() && other.sample_of(**figure).is_none()
+            };
+            COMPARED.iter().filter(lost).map(|figure| format!("{name}.{figure}")).collect()
+        };
+        let alone = figures.iter().flat_map(alone).join(", ");
         (!alone.is_empty()).then(|| format!("{label}: {alone}"))
     });
     lines.collect()
-}
-
-fn noise<'a>(summaries: &Summaries<'a>) -> IndexMap<&'a str, Noise> {
-    let samples =
-        summaries.iter().flatten().map(|(workload, figures)| (*workload, &figures.sample));
-    let pooled = |(workload, samples)| Some((workload, Noise::pool(samples, 0)?));
-    samples.into_group_map().into_iter().filter_map(pooled).collect()
-}
-
-/// Half the interval of a difference, where each side has a noise of its own.
-fn welch(sides: [(Noise, &Figures); 2]) -> Option<f64> {
-    let parts = sides.map(|(noise, figures)| {
-        ((noise.variance / figures.sample.count).max(1e-30), noise.freedom)
-    });
-    let variance = parts[0].0 + parts[1].0;
-    let freedom =
-        variance.powi(2) / parts.iter().map(|(part, freedom)| part.powi(2) / freedom).sum::<f64>();
-    Some(Noise::new(variance, freedom)?.half_width(1.0))
 }
 
 fn differences(before: &Results, after: &Results) -> Vec<Difference> {

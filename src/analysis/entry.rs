@@ -6,11 +6,13 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Estimate, Figures, noise::Sample};
-use crate::{
-    model::{Axis, Configuration, Machine, Redundancy, Size, Trial},
-    stack::Spec,
+use super::{
+    noise::{Estimate, Sample},
+    rules::Breach,
+    table::Figures,
+    trade,
 };
+use crate::model::{Axis, Configuration, Machine, Redundancy, Size, Trial};
 
 #[derive(Serialize)]
 pub struct Entry<'a> {
@@ -18,11 +20,19 @@ pub struct Entry<'a> {
     pub configuration: &'a Configuration,
     /// Over the highest score. `None` if no trial has a score.
     pub score: Option<Estimate>,
+    /// On the same scale, once strength is borrowed from similar configurations.
+    pub expected: Option<f64>,
     /// How many trials the score rests on.
     pub repeats: usize,
     pub tied: bool,
-    /// A search measured it afresh at its end, and only those repeats count.
+    /// A search measured it at its end, to settle the verdict.
     pub finalist: bool,
+    /// The requirements that it breaks.
+    pub breaches: Vec<Breach>,
+    /// It is ruled out for surviving no failure, where others do.
+    pub fragile: bool,
+    /// The workloads of the goal that do not apply to it.
+    pub lacks: Vec<String>,
     pub redundancy: Option<Redundancy>,
     /// With whole disks as members.
     pub usable: Option<Size>,
@@ -33,15 +43,12 @@ pub struct Entry<'a> {
     /// Of the logarithms of its scores.
     #[serde(skip)]
     pub(super) sample: Sample,
+    #[serde(skip)]
+    pub(super) expected_log: Option<f64>,
 }
 
 impl<'a> Entry<'a> {
     pub(super) fn new(trial: &'a Trial, axes: &[Axis], machine: Option<&Machine>) -> Self {
-        let spec = Spec::of(&trial.configuration).map(|spec| Spec { member_size: None, ..spec });
-        let usable = |spec: &Spec| {
-            let members = machine?.disks.iter().take(spec.members as usize);
-            Some(spec.capacity(members.map(|disk| disk.size).min()?))
-        };
         Self {
             label: label(trial, axes),
             configuration: &trial.configuration,
@@ -49,12 +56,21 @@ impl<'a> Entry<'a> {
             repeats: 0,
             tied: false,
             finalist: false,
-            redundancy: spec.as_ref().map(Spec::redundancy),
-            usable: spec.as_ref().and_then(usable),
+            expected: None,
+            expected_log: None,
+            breaches: Vec::new(),
+            fragile: false,
+            lacks: Vec::new(),
+            redundancy: trade::redundancy(&trial.configuration),
+            usable: trade::usable(&trial.configuration, machine),
             workloads: IndexMap::new(),
             trial,
             sample: Sample::default(),
         }
+    }
+
+    pub fn is_ruled_out(&self) -> bool {
+        self.fragile || !self.breaches.is_empty()
     }
 
     /// The workload's figures, unless a flag bars them from winning.
@@ -68,15 +84,6 @@ pub(super) fn label(trial: &Trial, axes: &[Axis]) -> String {
         Some(name) if trial.series.is_some() => name.clone(),
         _ => trial.configuration.label(axes),
     }
-}
-
-/// The repeats of each configuration or series, in the order of their first trials.
-pub(super) fn group<'a>(trials: &[&'a Trial]) -> Vec<Vec<&'a Trial>> {
-    let mut groups: IndexMap<_, Vec<&Trial>> = IndexMap::new();
-    for trial in trials {
-        groups.entry((&trial.configuration, trial.series)).or_default().push(trial);
-    }
-    groups.into_values().collect()
 }
 
 /// Imported runs often share a name.

@@ -8,19 +8,19 @@ use statrs::function::erf::erfc;
 use super::noise::{Noise, Sample};
 
 const CONFIDENCE: f64 = 0.95;
-/// A configuration within this share of the best is tied, however exact the measurements are.
-pub const NEGLIGIBLE: f64 = 0.03;
 
 pub struct Contest {
     noise: Option<Noise>,
     /// In standard errors of a difference.
     critical: f64,
+    /// A configuration within this of the best is tied, however exact the measurements are.
+    margin: f64,
     /// The best sample of each size, which are all that can rule another out.
     leaders: Vec<Sample>,
 }
 
 impl Contest {
-    pub fn among(samples: &[Sample], noise: Option<Noise>) -> Self {
+    pub fn among(samples: &[Sample], noise: Option<Noise>, margin: f64) -> Self {
         let mut leaders: HashMap<u64, Sample> = HashMap::new();
         for sample in samples {
             let leader = leaders.entry(sample.count as u64).or_insert(*sample);
@@ -28,14 +28,14 @@ impl Contest {
         }
         let rivals = samples.len().max(2) - 1;
         let critical = noise.map_or(0.0, |noise| dunnett(rivals, noise.freedom));
-        Self { noise, critical, leaders: leaders.into_values().collect() }
+        Self { noise, critical, margin, leaders: leaders.into_values().collect() }
     }
 
-    /// Without repeats, only the negligible share counts.
+    /// Without repeats, only the margin counts.
     pub fn is_tied(&self, sample: &Sample) -> bool {
         self.leaders.iter().all(|leader| {
             let hsu = self.noise.map_or(0.0, |noise| self.critical * noise.between(leader, sample));
-            leader.mean - sample.mean <= hsu.max(-(1.0 - NEGLIGIBLE).ln())
+            leader.mean - sample.mean <= hsu.max(self.margin)
         })
     }
 

@@ -1,42 +1,59 @@
 //! From trials to estimates and verdicts. Touches nothing. docs/method.md explains the statistics.
 
+mod across;
+mod belief;
+mod change;
 mod comparison;
 mod effects;
 mod entry;
+mod evidence;
+mod field;
 mod hsu;
 mod noise;
+mod pattern;
+mod question;
+mod race;
+mod rules;
+mod scoring;
+#[cfg(test)]
+pub mod synthetic;
 mod table;
+#[cfg(test)]
+mod tests;
+mod trade;
 mod variation;
 mod verdict;
 
-use std::collections::BTreeMap;
-
+pub use across::{Across, Contender};
 use anyhow::Result;
-pub use comparison::{Change, Comparison, Direction};
+pub use change::{Change, Direction};
+pub use comparison::Comparison;
 pub use entry::Entry;
-pub use hsu::NEGLIGIBLE;
-use indexmap::IndexMap;
+pub use field::{Basis, Candidate, Field};
 use itertools::Itertools;
 pub use noise::Estimate;
+pub use pattern::Pattern;
+pub use question::{Overrides, Question};
+pub use race::Race;
+pub use rules::Breach;
 use serde::Serialize;
 pub use table::{Figures, Unit};
-pub use verdict::{Basis, Verdict};
+pub use trade::survives;
+pub use verdict::Verdict;
 
 use crate::{
-    model::{Axis, Configuration, Goal, Status, Trial, Weights, bad_input, varying_axes},
+    model::{Axis, Criteria, Goal, Status, varying_axes},
     store::Results,
 };
 
-/// The share of imported runs that must have a workload for it to count by default.
-const COMMON: f64 = 0.9;
-
-#[derive(Serialize)]
 pub struct Analysis<'a> {
     pub goal: Goal,
+    pub criteria: Criteria,
     pub workloads: Vec<&'a str>,
     /// The axes that were swept, conditions included.
     pub axes: Vec<Axis>,
     pub verdicts: Vec<Verdict<'a>>,
+    pub across: Option<Across>,
     /// Trials that failed, or that have no score.
     pub left_out: Vec<LeftOut>,
 }
@@ -50,58 +67,46 @@ pub struct LeftOut {
 }
 
 impl<'a> Analysis<'a> {
-    /// `weights` take the place of the sweep's own goal, if there are any.
-    pub fn of(results: &'a Results, weights: &Weights) -> Result<Self> {
-        let workloads = workloads(results);
-        let (goal, baselines) = (goal(results, weights)?, &results.baselines);
+    pub fn of(results: &'a Results, overrides: &Overrides) -> Result<Self> {
+        let question = Question::of(results, overrides)?;
+        let fields = Field::all(results, &question);
         let axes = varying_axes(results.trials.iter().map(|trial| &trial.configuration).unique());
+        let is_measured =
+            |field: &&Field| field.candidates.iter().any(|one| !one.finished().is_empty());
+        let verdicts =
+            fields.iter().filter(is_measured).map(|field| Verdict::of(field, &question, results));
+        let verdicts: Vec<_> = verdicts.try_collect()?;
+        Ok(Self {
+            left_out: left_out(&fields, &axes),
+            goal: question.goal,
+            criteria: question.criteria,
+            workloads: results.workloads(),
+            axes,
+            across: Across::of(&verdicts),
+            verdicts,
+        })
+    }
 
-        let mut groups: IndexMap<Configuration, Vec<&Trial>> =
-            baselines.iter().map(|baseline| (baseline.conditions(), Vec::new())).collect();
-        for trial in results.trials.iter().filter(|trial| trial.status == Status::Ok) {
-            groups.entry(trial.configuration.conditions()).or_default().push(trial);
-        }
-        let groups = groups.into_iter().filter(|(_, trials)| !trials.is_empty());
-        let verdicts = groups.map(|(conditions, trials)| {
-            let baseline = baselines.iter().find(|one| one.conditions() == conditions);
-            Verdict::of(conditions, &trials, baseline, &goal, results)
-        });
-        let verdicts = verdicts.try_collect()?;
+    /// What to build: the choice across the conditions, or else the first recommendation.
+    pub fn choice(&self) -> Option<&Entry<'a>> {
+        let across = self.across.as_ref().and_then(|across| across.entry(&self.verdicts));
+        across.or_else(|| self.verdicts.iter().find_map(Verdict::recommendation))
+    }
+}
 
-        let left_out = results.trials.iter().filter_map(|trial| {
+fn left_out(fields: &[Field], axes: &[Axis]) -> Vec<LeftOut> {
+    let candidates = fields.iter().flat_map(|field| &field.candidates);
+    let attempts =
+        candidates.flat_map(|one| one.attempts.iter().map(|attempt| (attempt, &one.scoring)));
+    let left_out =
+        attempts.sorted_by_key(|(attempt, _)| attempt.place).filter_map(|(attempt, scoring)| {
+            let trial = attempt.trial;
             let reason = match trial.status {
-                Status::Ok => goal.log_score(trial).err().or_else(|| goal.objection(trial))?,
+                Status::Ok => scoring.trusted_log_score(trial).err()?,
                 _ => trial.reason.clone().unwrap_or_default(),
             };
-            let label = entry::label(trial, &axes);
+            let label = entry::label(trial, axes);
             Some(LeftOut { label, repeat: trial.repeat, status: trial.status, reason })
         });
-        Ok(Self { left_out: left_out.collect(), goal, workloads, axes, verdicts })
-    }
-}
-
-fn workloads(results: &Results) -> Vec<&str> {
-    let planned = results.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads);
-    let measured = results.trials.iter().flat_map(|trial| &trial.measurements);
-    let names = planned.map(|one| &*one.name).chain(measured.map(|one| &*one.workload));
-    names.unique().collect()
-}
-
-/// From `weights`, or else the sweep's own, or else the default.
-pub fn goal(results: &Results, weights: &Weights) -> Result<Goal> {
-    let own = results.sweep.as_ref().map(|sweep| &sweep.goal).filter(|_| weights.is_empty());
-    let mut workloads = workloads(results);
-    // Other tools' runs each leave out what was too fast or was not asked for.
-    if weights.is_empty() && results.sweep.is_none() {
-        let mut counts = BTreeMap::<&str, f64>::new();
-        let measured = results.trials.iter().flat_map(|trial| &trial.measurements);
-        for measurement in measured.filter(|one| one.rate().is_some()) {
-            *counts.entry(&measurement.workload).or_default() += 1.0;
-        }
-        let foreign = results.trials.iter().any(|trial| trial.series.is_some());
-        let most = counts.values().copied().fold(0.0, f64::max);
-        let least = if foreign { COMMON * most } else { 0.0 };
-        workloads.retain(|name| counts.get(name).is_some_and(|count| *count >= least));
-    }
-    Goal::new(own.unwrap_or(weights), &workloads).map_err(|cause| bad_input!("{cause}"))
+    left_out.collect()
 }

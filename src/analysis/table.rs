@@ -12,13 +12,14 @@ use super::{
     effects::Hosts,
     noise::{Estimate, Noise, Sample},
 };
-use crate::model::{Flag, Measurement, Trial};
+use crate::model::{Figure, Flag, Measurement, Trial};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
     BytesPerS,
     OpsPerS,
+    Microseconds,
 }
 
 /// One workload on one configuration, over its repeats.
@@ -41,6 +42,22 @@ pub struct Figures {
     pub spoiled: bool,
     #[serde(skip)]
     pub(super) sample: Sample,
+    /// Of the logarithms, for each of `PERCENTILES`.
+    #[serde(skip)]
+    latency_samples: [Sample; 3],
+}
+
+const PERCENTILES: [Figure; 3] = [Figure::P50, Figure::P99, Figure::P999];
+
+impl Figures {
+    /// Of the logarithms. `None` if it was not measured.
+    pub(super) fn sample_of(&self, figure: Figure) -> Option<Sample> {
+        let mut latencies = PERCENTILES.into_iter().zip(self.latency_samples);
+        match figure {
+            Figure::Rate => Some(self.sample),
+            _ => latencies.find(|one| one.0 == figure && one.1.count > 0.0).map(|one| one.1),
+        }
+    }
 }
 
 type Reading = fn(&Measurement) -> Option<f64>;
@@ -179,6 +196,9 @@ fn aggregate(cells: &[&[Row]]) -> Result<Vec<Figures>> {
             flags: cell.iter().flat_map(|row| &row.measurement.flags).copied().collect(),
             spoiled: trial.spoiler(measurement).is_some(),
             sample: Sample { count, mean, squares: variance * count },
+            latency_samples: PERCENTILES.map(|figure| {
+                cell.iter().filter_map(|row| figure.value(row.measurement)).map(f64::ln).collect()
+            }),
         }
     };
     Ok(cells.iter().enumerate().map(figures).collect())

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::{output, report::format_of};
 use crate::{
-    analysis::{Change, Comparison, Direction},
+    analysis::{Comparison, Direction},
     model::spelling::{self, counted},
     report::{Format, comparison},
     store::Results,
@@ -26,7 +26,8 @@ pub struct Args {
     /// Write it to this file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Exit 1 if a figure is clearly slower, and by more than this
+    /// Exit 1 if a rate or a latency is clearly worse by more than this, or if a figure is flagged,
+    /// missing or without repeats
     #[arg(long, value_name = "P%", value_parser = spelling::percentage)]
     fail_if_slower: Option<f64>,
 }
@@ -54,17 +55,24 @@ impl Args {
             !comparison.changes.is_empty(),
             "the folders have nothing in common, so a regression could not show"
         );
-        let regressed = |change: &&Change| {
-            change.verdict == Direction::Slower && change.ratio.estimate < 1.0 - percent / 100.0
-        };
-        let count = comparison.changes.iter().filter(regressed).count();
-        ensure!(
-            count == 0,
-            "{} became clearly slower, by more than {percent}%",
-            counted(count, "figure")
-        );
-        if comparison.changes.iter().any(|change| change.ratio.low.is_none()) {
-            output::warn("figures without repeats on both sides cannot fail this check");
+        let worse = comparison.changes.iter().filter(|change| change.loss() > percent / 100.0);
+        let (clear, unclear): (Vec<_>, Vec<_>) =
+            worse.partition(|change| change.verdict == Direction::Slower);
+        let mut failures = Vec::from_iter((!clear.is_empty()).then(|| {
+            format!(
+                "{} became clearly slower, by more than {percent}%",
+                counted(clear.len(), "figure")
+            )
+        }));
+        let spots = comparison::blind_spots(&comparison);
+        failures
+            .extend(spots.iter().map(|spot| format!("cannot tell whether it is slower: {spot}")));
+        ensure!(failures.is_empty(), "{}", failures.join("\n"));
+        if !unclear.is_empty() {
+            output::warn(&format!(
+                "{} measured over {percent}% slower, but within the noise; more repeats would tell",
+                counted(unclear.len(), "figure")
+            ));
         }
         Ok(())
     }

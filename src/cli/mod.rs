@@ -4,6 +4,7 @@ mod bench;
 mod claim;
 mod clean;
 mod compare;
+mod destination;
 mod disks;
 #[cfg(test)]
 mod examples;

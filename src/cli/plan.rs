@@ -201,6 +201,8 @@ fn text(
         counted(cost.trials, "trial"),
         if cost.trials < all {
             format!(" of {all}, chosen by a search under the budget")
+        } else if sweep.settings.settling.auto {
+            ", and then more of those that can still win, usually half as many again".into()
         } else {
             String::new()
         },

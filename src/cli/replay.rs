@@ -1,54 +1,58 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use itertools::Itertools;
 
-use super::{output, report::GoalArgs};
+use super::{output, report::QuestionArgs};
 use crate::{
-    analysis::{self, Analysis},
+    analysis::{Analysis, Question},
     model::{Budget, Status, bad_input},
     report::{Format, Report},
-    search,
+    search::Replay,
     store::Results,
 };
 
-/// Show what a budget would have found, drawing its trials from a finished sweep
+/// Show what a budget or `repeats: auto` would have found, drawing its trials from a finished sweep
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  raidsweep replay results/demo --trials 12")]
+#[command(
+    after_help = "Example:\n  raidsweep replay results/demo --trials 12\n  raidsweep replay results/demo --settle"
+)]
 pub struct Args {
     /// The result folders of a finished sweep
     #[arg(required = true)]
     results: Vec<PathBuf>,
     /// The budget
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    trials: u32,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), required_unless_present = "settle")]
+    trials: Option<u32>,
+    /// Measure everything twice, and then what can still win, as `repeats: auto` does
+    #[arg(long)]
+    settle: bool,
     /// [default: the sweep's own]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     #[command(flatten)]
-    goal: GoalArgs,
+    question: QuestionArgs,
     #[arg(long, default_value = "text")]
     format: Format,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (mut results, weights) = (Results::merge(&self.results)?, self.goal.weights());
+        let (mut results, overrides) = (Results::merge(&self.results)?, self.question.overrides());
         results.trials.retain(|trial| trial.status == Status::Ok);
         if results.trials.is_empty() || results.trials.iter().any(|trial| trial.series.is_some()) {
             return Err(bad_input!(
-                "a search needs finished trials of configurations, and these results have none"
+                "a replay needs finished trials of configurations, and these results have none"
             ));
         }
-        let goal = analysis::goal(&results, &weights)?;
+        let question = Question::of(&results, &overrides)?;
         let seed = self.seed.or(results.sweep.as_ref().map(|sweep| sweep.seed)).unwrap_or(0);
-        results.planned = results.trials.iter().map(|trial| &trial.configuration).unique().count();
-        results.trials =
-            search::replay(&results.trials, &results.baselines, &goal, self.trials as usize, seed);
+        let budget = self.trials.map(|trials| trials as usize);
+        Replay { seed, budget, settles: self.settle }.run(&mut results, &question);
         if let Some(sweep) = &mut results.sweep {
-            (sweep.budget, sweep.seed) = (Some(Budget::Trials(self.trials as usize)), seed);
+            (sweep.budget, sweep.seed) =
+                (Some(Budget::Trials(budget.unwrap_or(results.trials.len()))), seed);
         }
-        let analysis = Analysis::of(&results, &weights)?;
+        let analysis = Analysis::of(&results, &overrides)?;
         output::print(Report::new(&results, &analysis).render(self.format, None)?)
     }
 }

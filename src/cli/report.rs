@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::output;
 use crate::{
-    analysis::Analysis,
+    analysis::{Analysis, Overrides},
     host::files,
-    model::{Goal, Size, Weights},
+    model::{Criteria, Goal, Requirement, Size},
     report::{Format, Report},
     store::Results,
 };
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
-    goal: GoalArgs,
+    question: QuestionArgs,
     /// Write it to this file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -43,10 +43,17 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct GoalArgs {
+pub struct QuestionArgs {
     /// What matters, in place of the sweep's own goal: db=2, or db.p99=1 for a latency
     #[arg(long, value_name = "W=WEIGHT", value_parser = term)]
     goal: Vec<(String, f64)>,
+    /// What a configuration must meet, in place of the sweep's own rules: 'survives>=2',
+    /// 'usable>=40T', 'db>=2000/s' or 'db.p99<=50ms'
+    #[arg(long, value_name = "RULE")]
+    require: Vec<Requirement>,
+    /// A difference that does not matter [default: the sweep's own, or 3%]
+    #[arg(long, value_name = "P%", value_parser = Criteria::parse_tolerance)]
+    tolerance: Option<f64>,
 }
 
 fn term(text: &str) -> Result<(String, f64), String> {
@@ -54,9 +61,13 @@ fn term(text: &str) -> Result<(String, f64), String> {
     Ok((workload.trim().into(), Goal::parse_weight(weight.trim())?))
 }
 
-impl GoalArgs {
-    pub fn weights(&self) -> Weights {
-        self.goal.iter().cloned().collect()
+impl QuestionArgs {
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            weights: self.goal.iter().cloned().collect(),
+            require: self.require.clone(),
+            tolerance: self.tolerance,
+        }
     }
 }
 
@@ -71,7 +82,7 @@ impl Args {
         let template =
             self.template.as_ref().map(|path| files::read_text(path, Size::mib(8))).transpose()?;
         let results = Results::merge(&self.results)?;
-        let analysis = Analysis::of(&results, &self.goal.weights())?;
+        let analysis = Analysis::of(&results, &self.question.overrides())?;
         let report = Report::new(&results, &analysis);
         let format = format_of(self.format, file);
         output::no_colour_in(file);
@@ -95,7 +106,7 @@ impl Args {
 
 /// Writes a result folder's page and plots, and returns the verdict as text.
 pub fn save(results: &Results, folder: &Path) -> Result<String> {
-    let analysis = Analysis::of(results, &Weights::new())?;
+    let analysis = Analysis::of(results, &Overrides::default())?;
     let (report, plots) = (Report::new(results, &analysis), folder.join("plots"));
     files::replace(&folder.join(PAGE), report.render(Format::Html, None)?.as_bytes())?;
     // An earlier run's plots may be of axes that are gone.

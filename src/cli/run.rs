@@ -1,9 +1,11 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{
-    clean, output,
+    clean,
+    destination::Destination,
+    output,
     plan::{correction, require_work},
     progress::Progress,
     report,
@@ -13,11 +15,10 @@ use crate::{
     bench,
     host::signals,
     model::{
-        DeviceKind, Engine, Fault, Goal, Hooks, Machine, Shard, Status, bad_input,
-        spelling::counted,
+        DeviceKind, Engine, Fault, Hooks, Machine, Shard, Status, bad_input, spelling::counted,
     },
     plan::Plan,
-    run::{Local, Rig, Schedule, TrialRequest, rehearsal, resume, run_trials},
+    run::{Extent, Local, Pace, Rig, Schedule, TrialRequest, rehearsal, resume, run_trials},
     scratch::Scratch,
     store::{Folder, Manifest, Results, SweepRecord, Writer},
     sweep::{Devices, Sweep, VirtualDisks},
@@ -27,7 +28,7 @@ use crate::{
 /// Run or resume a sweep, print the verdict, and write the report. Erases the sweep's disks
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  raidsweep run sweep.yaml --rehearse\n  sudo raidsweep run sweep.yaml"
+    after_help = "Example:\n  raidsweep run sweep.yaml --rehearse\n  sudo raidsweep run sweep.yaml\n  sudo raidsweep run sweep.yaml --settle"
 )]
 pub struct Args {
     /// The sweep file
@@ -41,6 +42,10 @@ pub struct Args {
     /// Run share K of N, into a result folder of its own [default: results/NAME-shard-K-of-N]
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Add the trials that settle the verdicts, whatever the budget. For a set of shards, --out names
+    /// one of them or the folder that holds them
+    #[arg(long, conflicts_with = "rehearse")]
+    settle: bool,
 }
 
 impl Args {
@@ -51,11 +56,12 @@ impl Args {
                          remove `budget` or --shard";
             return Err(sweep.error(&["budget"], cause));
         }
-        let folder = self.folder(&sweep);
         let (mut machine, guest) = self.survey(&sweep)?;
         let mut plan = Plan::new(&sweep, &machine, None)?;
         require_work(&plan)?;
 
+        let destination = self.destination(&sweep, &machine)?;
+        let folder = destination.folder.clone();
         signals::catch()?;
         let (mut writer, earlier) = Writer::open(&folder)?;
         let earlier = self.keep(earlier, &mut writer, &folder)?;
@@ -67,20 +73,24 @@ impl Args {
             (sweep.hooks, sweep.budget) = (Hooks::default(), None);
         }
         plan.notes.iter().for_each(|note| output::warn(note));
-        let record = self.record(&sweep, &plan)?;
-        let goal = Goal::new(&sweep.goal, &sweep.settings.names()).map_err(Error::msg)?;
-        let mut schedule = Schedule::new(
-            &plan,
-            goal,
-            self.shard,
-            &machine,
-            correction(&sweep, &machine).filter(|_| !self.rehearse),
-        );
-        if let Some(budget) = sweep.budget {
-            schedule.limit_to(budget, sweep.seed);
-        }
+        let record = self.record(&sweep, &plan, destination.shard)?;
         if let Some(earlier) = &earlier {
             resume::require_comparable(&folder, earlier, &record, &machine)?;
+        }
+        let so_far = Folder {
+            manifest: manifest(&sweep.name, record.clone(), &plan, &machine, earlier.as_ref()),
+            trials: earlier.iter().flat_map(|earlier| earlier.trials.clone()).collect(),
+            warnings: Vec::new(),
+        };
+        let peers = destination.peers.iter().map(|peer| Folder::read(peer));
+        let folders = [Ok(so_far)].into_iter().chain(peers).collect::<Result<_>>()?;
+        let mut schedule = Schedule::new(
+            &plan,
+            Results::pool(&destination.all(), folders)?,
+            self.extent(&record, earlier.is_some()),
+            Pace::new(&plan, &machine, correction(&sweep, &machine).filter(|_| !self.rehearse)),
+        )?;
+        if let Some(earlier) = &earlier {
             schedule.resume_after(&earlier.trials);
             earlier.warnings.iter().for_each(|warning| output::warn(warning));
             output::note(&format!(
@@ -128,7 +138,7 @@ impl Args {
         let finished = rig.finish();
         drop(progress);
         // The first error is the one that the exit status tells of.
-        let mut errors = [measured, finished, self.conclude(&folder, schedule.failures)]
+        let mut errors = [measured, finished, self.conclude(&destination, schedule.failures)]
             .into_iter()
             .filter_map(Result::err);
         let Some(first) = errors.next() else { return Ok(()) };
@@ -139,13 +149,29 @@ impl Args {
         Err(first)
     }
 
-    fn folder(&self, sweep: &Sweep) -> PathBuf {
-        let share = self.shard.map(|Shard { number, count }| format!("-shard-{number}-of-{count}"));
-        let folder = self
-            .out
-            .clone()
-            .unwrap_or(format!("results/{}{}", sweep.name, share.unwrap_or_default()).into());
-        if self.rehearse { folder.join("rehearsal") } else { folder }
+    fn destination(&self, sweep: &Sweep, machine: &Machine) -> Result<Destination> {
+        let mut destination = Destination::new(&sweep.name, self.out.as_deref(), self.shard);
+        if self.rehearse {
+            destination.folder.push("rehearsal");
+        }
+        match self.settle {
+            true => destination.pooled(&sweep.name, &machine.host, self.out.is_none()),
+            false => Ok(destination),
+        }
+    }
+
+    fn extent(&self, record: &SweepRecord, resumes: bool) -> Extent {
+        // What a search left unmeasured is measured only if it threatens the verdict.
+        let passes_budget = self.settle && resumes && record.budget.is_some();
+        // One shard has too few of the trials to tell what can still win.
+        let is_auto = record.settling.auto && record.shard.is_none() && !self.rehearse;
+        Extent {
+            shard: record.shard,
+            budget: record.budget.filter(|_| !passes_budget),
+            follows_plan: !passes_budget,
+            settles: self.settle || is_auto,
+            retakes: !self.rehearse,
+        }
     }
 
     /// The machine that runs the trials, with its disks if it is a guest.
@@ -192,30 +218,34 @@ impl Args {
         Ok(Some(earlier))
     }
 
-    fn record(&self, sweep: &Sweep, plan: &Plan) -> Result<SweepRecord> {
+    fn record(&self, sweep: &Sweep, plan: &Plan, shard: Option<Shard>) -> Result<SweepRecord> {
         Ok(SweepRecord {
             description: sweep.description.clone(),
             text: sweep.text().into(),
+            path: Some(self.sweep.to_string_lossy().into()),
             matrix: serde_json::to_value(&sweep.matrix)?,
             seed: sweep.seed,
             devices: if self.rehearse { DeviceKind::Vm } else { sweep.devices.kind() },
             benchmark: plan.benchmark.clone(),
             hooks: sweep.hooks.clone(),
             goal: sweep.goal.clone(),
+            criteria: sweep.criteria.clone(),
+            settling: sweep.settings.settling,
             baselines: plan.baselines.clone(),
             configurations: plan.configurations.len(),
             budget: sweep.budget,
-            shard: self.shard,
+            shard,
             rehearsal: self.rehearse,
         })
     }
 
     /// Reports on what there is, however the run ended.
-    fn conclude(&self, folder: &Path, failures: usize) -> Result<()> {
+    fn conclude(&self, destination: &Destination, failures: usize) -> Result<()> {
+        let folder = &destination.folder;
         if !Manifest::exists_in(folder) {
             return Ok(());
         }
-        let results = Results::merge(&[folder.into()])?;
+        let results = Results::merge(&destination.all())?;
         let verdict = report::save(&results, folder)?;
         let (failed, sound): (Vec<_>, Vec<_>) =
             results.trials.iter().partition(|trial| trial.status != Status::Ok);
@@ -287,6 +317,7 @@ fn manifest(
         .filter(|one| one.host != machine.host);
     manifest.machines = others.chain([machine]).cloned().collect();
     manifest.sweep = Some(record);
+    manifest.candidates = plan.configurations.clone();
     manifest.skipped = plan.skipped.clone();
     manifest
 }

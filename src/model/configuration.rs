@@ -56,15 +56,6 @@ impl Configuration {
         self.only(|axis| !axis.is_condition())
     }
 
-    /// How many settings one has to change to get here from `other`.
-    pub fn changes_from(&self, other: &Self) -> usize {
-        let changed = |(axis, value): &(&Axis, &str)| match other.get(axis) {
-            "" => *value != axis.default(),
-            theirs => *value != theirs,
-        };
-        self.iter().filter(changed).count()
-    }
-
     fn has_default_layout(&self) -> bool {
         let default = self.typed(&Axis::Level).and_then(Level::default_layout);
         self.get(&Axis::Layout) == default.map(|layout| layout.to_string()).unwrap_or_default()

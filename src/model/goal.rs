@@ -9,7 +9,7 @@ use super::{ArrayState, BuiltIn, Flag, Measurement, Status, Trial, axis::Axis, s
 /// A goal as typed: `db: 2`, `db.p99: 1`.
 pub type Weights = IndexMap<String, f64>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display, EnumString, Serialize)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[serde(rename_all = "lowercase")]
 pub enum Figure {
@@ -23,6 +23,10 @@ pub enum Figure {
 impl Figure {
     /// Larger is better, so a latency counts inverted.
     pub fn merit(self, measurement: &Measurement) -> Option<f64> {
+        self.value(measurement).map(|value| if self == Self::Rate { value } else { value.recip() })
+    }
+
+    pub fn value(self, measurement: &Measurement) -> Option<f64> {
         let latency = match self {
             Self::Rate => return measurement.rate(),
             Self::P50 => measurement.latency_p50_us,
@@ -30,7 +34,7 @@ impl Figure {
             Self::P999 => measurement.latency_p999_us,
             Self::Max => measurement.latency_max_us,
         };
-        latency.filter(|latency| *latency > 0.0).map(f64::recip)
+        latency.filter(|latency| *latency > 0.0)
     }
 }
 
@@ -131,9 +135,13 @@ impl Goal {
         })
     }
 
-    /// The score, if the trial deserves one.
-    pub fn trusted_log_score(&self, trial: &Trial) -> Option<f64> {
-        self.log_score(trial).ok().filter(|_| self.objection(trial).is_none())
+    /// Whether the trial lost its score only to what may be over by now.
+    pub fn was_disturbed(&self, trial: &Trial) -> bool {
+        let measured = self.0.iter().filter_map(|term| trial.measurement(&term.workload));
+        let mut spoilers = measured.filter_map(|one| trial.spoiler(one)).peekable();
+        trial.status == Status::Ok
+            && spoilers.peek().is_some()
+            && spoilers.all(|flag| matches!(flag, Flag::Busy | Flag::Syncing))
     }
 }
 

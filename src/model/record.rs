@@ -72,7 +72,7 @@ pub enum Engine {
     Threads,
 }
 
-/// Why a search under a budget ran a trial.
+/// Why a trial ran that the plan did not ask for.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize,
 )]
@@ -80,7 +80,7 @@ pub enum Engine {
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Search,
-    /// A fresh repeat of a finalist or the baseline.
+    /// To settle a verdict, or to measure a search's baseline.
     Final,
 }
 

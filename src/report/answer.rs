@@ -3,10 +3,13 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::numbers::{change, interval, percent, some_of};
+use super::{
+    numbers::{change, interval, percent, some_of},
+    rules, settling,
+};
 use crate::{
-    analysis::{Analysis, Basis, Entry, NEGLIGIBLE, Verdict},
-    model::{Axis, Figure, Goal, Term, spelling::counted},
+    analysis::{Analysis, Basis, Entry, Verdict, survives},
+    model::{Axis, Criteria, Figure, Goal, Subject, Term, spelling::counted},
     store::Results,
 };
 
@@ -22,8 +25,20 @@ impl Answer {
     pub fn of(verdict: &Verdict, analysis: &Analysis, results: &Results) -> Self {
         let mut answer = Self::default();
         match (verdict.recommendation(), verdict.basis) {
-            (Some(chosen), _) => answer.recommend(verdict, chosen),
+            (Some(chosen), _) => answer.recommend(verdict, chosen, &analysis.criteria, results),
             (None, Basis::Runs) => answer.name_the_fastest(verdict),
+            (None, basis) if basis != Basis::Flagged => {
+                answer.headline = match analysis.criteria.require.is_empty() {
+                    true => {
+                        "No recommendation: nothing that survives a failed disk has a score yet"
+                            .into()
+                    }
+                    false => {
+                        "No recommendation: nothing that was measured meets the requirements".into()
+                    }
+                };
+                answer.details = rules::nearest(verdict, &analysis.criteria.require);
+            }
             (None, _) => {
                 answer.headline = "No recommendation".into();
                 answer.cautions.push(
@@ -39,78 +54,72 @@ impl Answer {
         answer
     }
 
-    fn recommend(&mut self, verdict: &Verdict, chosen: &Entry) {
-        let (label, baseline) = (&chosen.label, verdict.entry(verdict.baseline.as_ref()));
-        let keeps = verdict.recommended == verdict.baseline;
-        let is_default = |axis: &Axis| {
-            let has_default = !axis.default().is_empty()
-                || matches!(axis, Axis::Scheduler | Axis::WriteCache | Axis::MkfsOptions);
-            chosen.configuration.get(axis) == axis.default()
-                || !has_default && !matches!(axis, Axis::Param(_))
-        };
-        self.headline = match verdict.ranking.len() {
-            1 => format!("Only {label} was measured"),
-            _ if keeps && verdict.axes.iter().all(is_default) => {
-                format!("Keep the defaults: {label}")
-            }
-            _ if keeps => format!("Keep the baseline: {label}"),
-            _ => format!("Build {label}"),
-        };
-        let rivals = verdict.ranking.iter().filter(|entry| entry.score.is_some()).count() - 1;
-        match (verdict.gain, baseline) {
-            _ if keeps && rivals > 0 => {
-                self.details.push("No change is clearly better than this baseline.".into())
-            }
-            (Some(gain), Some(baseline)) if !keeps => {
-                let range = interval(gain, change)
-                    .map(|range| format!(" (95% interval {range})"))
-                    .unwrap_or_default();
-                self.details.push(format!(
-                    "It scores {}{range} over the baseline, {}.",
-                    change(gain.estimate),
-                    baseline.label
-                ));
-            }
-            _ if keeps || verdict.basis == Basis::UnfinishedSearch => {}
-            _ => self.details.push("The baseline has no score, so no gain can be given.".into()),
+    fn recommend(
+        &mut self,
+        verdict: &Verdict,
+        chosen: &Entry,
+        criteria: &Criteria,
+        results: &Results,
+    ) {
+        let rivals =
+            verdict.ranking.iter().filter(|entry| entry.score.is_some() && !entry.is_ruled_out());
+        let rivals = rivals.filter(|entry| entry.label != chosen.label).collect_vec();
+        self.headline = headline(verdict, chosen);
+        self.weigh_redundancy(chosen, &rivals, criteria);
+        if !verdict.settled {
+            self.headline += &format!(". {}", settling::stake(verdict));
+            self.details.extend(settling::advice(verdict, results));
+        } else if !rivals.is_empty() {
+            let tolerance = percent(criteria.tolerance);
+            self.details.push(format!(
+                "This is settled: it is within {tolerance} of the best, with 95% confidence."
+            ));
         }
-        let others = verdict
-            .ranking
-            .iter()
-            .filter(|entry| entry.tied && entry.label != *label)
-            .collect_vec();
-        match others.len() {
-            _ if rivals == 0 || verdict.noise.is_none() => {}
-            0 => {
-                self.details.push("Every other measured configuration is clearly behind it.".into())
+        self.details.extend(gain(verdict));
+        let lead = |entry: &Entry| {
+            Some(entry.score?.estimate / chosen.score?.estimate).filter(|lead| *lead > 1.0)
+        };
+        let ruled_out =
+            verdict.ranking.iter().find(|entry| entry.is_ruled_out() && lead(entry).is_some());
+        self.details.extend(ruled_out.map(rules::passed_over));
+        if let Some((leader, lead)) = rivals.first().and_then(|entry| Some((entry, lead(entry)?))) {
+            let why = match leader.expected > chosen.expected {
+                true => "which is too little to be worth a change",
+                false => "but its repeats and similar configurations put that down to luck",
+            };
+            self.details.push(format!(
+                "{} measured {} over it, {why}.",
+                leader.label,
+                change(lead)
+            ));
+        }
+        let tied =
+            rivals.iter().filter(|entry| entry.tied).map(|entry| &*entry.label).collect_vec();
+        match verdict.noise {
+            _ if rivals.is_empty() => {}
+            None => self.cautions.push(
+                "With one repeat, no confidence can be given: the order may be noise.".into(),
+            ),
+            Some(_) if tied.is_empty() => {
+                self.details.push("Every other that could be built is clearly behind it.".into())
             }
-            _ => self.details.push(format!(
-                "Tied with it: {}. None of these needs fewer changes.",
-                some_of(others.iter().map(|entry| &*entry.label), 5)
+            Some(_) => self.details.push(format!(
+                "By their own repeats alone, these are tied with it: {}.",
+                some_of(tied, 5)
             )),
         }
-        self.details.extend(unproven_lead(verdict, chosen));
-        if verdict.noise.is_none() && rivals > 0 {
-            self.cautions.push(
-                "With one repeat, no confidence can be given: the order may be noise. Raise \
-                 `repeats`."
-                    .into(),
-            );
-        }
-        if rivals == 0 && verdict.ranking.len() > 1 {
+        let scored = verdict.ranking.iter().filter(|entry| entry.score.is_some()).count();
+        if scored == 1 && verdict.ranking.len() > 1 {
             self.cautions.push(
                 "It is the only configuration with a score, so it has beaten nothing.".into(),
             );
         }
-        self.weigh_redundancy(verdict, chosen);
     }
 
-    fn weigh_redundancy(&mut self, verdict: &Verdict, chosen: &Entry) {
-        let survives = |entry: &Entry| entry.redundancy.map_or(0, |one| one.failures_survived);
-        let safer = verdict
-            .best_of_each_level()
-            .into_iter()
-            .filter(|entry| survives(entry) > survives(chosen));
+    fn weigh_redundancy(&mut self, chosen: &Entry, rivals: &[&Entry], criteria: &Criteria) {
+        let survives = |entry: &Entry| survives(entry.configuration).unwrap_or(0);
+        let is_asked_for = criteria.require.iter().any(|rule| rule.subject == Subject::Survives);
+        let safer = rivals.iter().filter(|entry| survives(entry) > survives(chosen));
         let safer = safer.unique_by(|entry| survives(entry)).sorted_by_key(|entry| survives(entry));
         let alternatives = safer
             .map(|entry| {
@@ -118,15 +127,18 @@ impl Answer {
                 format!(" To survive {failures}, build {}.", entry.label)
             })
             .join("");
-        if !alternatives.is_empty() {
-            let risk = match survives(chosen) {
-                0 => "survives no disk failure".into(),
-                count => format!("survives only {}", counted(count as usize, "failed disk")),
-            };
-            self.headline += &format!(", if you can accept that it {risk}");
-            self.cautions
-                .push(format!("The score counts speed, not safety or space.{alternatives}"));
-        }
+        let risk = match survives(chosen) {
+            0 if !alternatives.is_empty()
+                || chosen.configuration.get(&Axis::Level) == "raid0"
+                    && !criteria.require.is_empty() =>
+            {
+                "survives no disk failure".into()
+            }
+            _ if alternatives.is_empty() || is_asked_for => return,
+            count => format!("survives only {}", counted(count as usize, "failed disk")),
+        };
+        self.headline += &format!(", if you can accept that it {risk}");
+        self.cautions.push(format!("The score counts speed, not safety or space.{alternatives}"));
     }
 
     fn name_the_fastest(&mut self, verdict: &Verdict) {
@@ -152,22 +164,13 @@ impl Answer {
         let measured = results.trials.iter().map(|trial| &trial.configuration).unique().count();
         let planned = results.planned.max(measured);
         self.details.push(format!(
-            "A search under a budget measured {measured} of {}; {} were not measured, and one of \
-             those could be better.",
+            "A search under a budget measured {measured} of {}; {} were not measured, and are \
+             judged by those like them.",
             counted(planned, "configuration"),
             planned - measured
         ));
-        match verdict.basis {
-            Basis::Search => self.details.push(
-                "The choice and its gain rest on fresh repeats of the finalists and the \
-                 baseline."
-                    .into(),
-            ),
-            _ => self.cautions.push(
-                "The search has not reached its fresh repeats, so its leader may only have been \
-                 lucky. Run it again to go on, with a larger budget if need be."
-                    .into(),
-            ),
+        if verdict.basis == Basis::UnfinishedSearch {
+            self.cautions.push("The search has not reached its end. Run it again to go on, with a larger budget if need be.".into());
         }
     }
 
@@ -177,6 +180,21 @@ impl Answer {
                 "Much noisier than the rest: {}. The intervals assume one noise for all, so they \
                  are too narrow there.",
                 some_of(verdict.noisy.iter().map(String::as_str), 5)
+            ));
+        }
+        if !verdict.strays.is_empty() {
+            self.cautions.push(format!(
+                "A repeat lay far from the others, and counts for less in the choice: {}. If such \
+                 stalls are real, they matter more than the score shows.",
+                some_of(verdict.strays.iter().map(String::as_str), 5)
+            ));
+        }
+        let partial = verdict.ranking.iter().filter(|entry| !entry.lacks.is_empty());
+        if partial.clone().next().is_some() {
+            self.cautions.push(format!(
+                "Not every workload applies to {}. In {}, each counts as the slowest that was measured.",
+                some_of(partial.clone().map(|entry| &*entry.label), 5),
+                some_of(partial.flat_map(|entry| &entry.lacks).map(String::as_str).unique(), 6)
             ));
         }
         if verdict.hosts_confounded {
@@ -189,17 +207,42 @@ impl Answer {
     }
 }
 
-/// A tie that is due to the noise alone may hide a gain worth having.
-fn unproven_lead(verdict: &Verdict, chosen: &Entry) -> Option<String> {
-    let leader = verdict.ranking.iter().find(|entry| entry.finalist == chosen.finalist)?;
-    let lead = leader.score?.estimate / chosen.score?.estimate;
-    let noise = verdict.noise.filter(|_| lead > 1.0 + NEGLIGIBLE)?;
+fn headline(verdict: &Verdict, chosen: &Entry) -> String {
+    let is_default = |axis: &Axis| {
+        let has_default = !axis.default().is_empty()
+            || matches!(
+                axis,
+                Axis::Scheduler | Axis::WriteCache | Axis::MkfsOptions | Axis::Directory
+            );
+        chosen.configuration.get(axis) == axis.default()
+            || !has_default && !matches!(axis, Axis::Param(_))
+    };
+    let kept = if verdict.axes.iter().all(is_default) { "defaults" } else { "baseline" };
+    let builds = verdict.axes.iter().any(|axis| !matches!(axis, Axis::Directory | Axis::Param(_)));
+    let label = &chosen.label;
+    match (verdict.settled, verdict.keeps_baseline) {
+        (true, _) if verdict.ranking.len() == 1 => format!("Only {label} was measured"),
+        (true, true) => format!("Keep the {kept}: {label}"),
+        (true, false) if builds => format!("Build {label}"),
+        (true, false) => format!("Use {label}"),
+        (false, true) => format!("The best bet so far is the {kept}: {label}"),
+        (false, false) => format!("The best bet so far is {label}"),
+    }
+}
+
+fn gain(verdict: &Verdict) -> Option<String> {
+    if verdict.recommended == verdict.baseline {
+        return None;
+    }
+    let Some((gain, baseline)) = verdict.gain.zip(verdict.entry(verdict.baseline.as_ref())) else {
+        return Some("The baseline has no score, so no gain can be given.".into());
+    };
+    let range = interval(gain, change).map(|range| format!(" (95% interval {range})"));
     Some(format!(
-        "{} measured {} over it, but that may be luck where repeats differ by {}. More repeats or \
-         longer workloads would tell.",
-        leader.label,
-        change(lead),
-        percent(noise)
+        "It scores {}{} against the baseline, {}.",
+        change(gain.estimate),
+        range.unwrap_or_default(),
+        baseline.label
     ))
 }
 

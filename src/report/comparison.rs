@@ -6,13 +6,13 @@ use serde::Serialize;
 
 use super::{
     format::Format,
-    numbers::{change, interval, rate},
+    numbers::{change, figure, interval, latency, percent, rate, some_of},
     page::{Block, Cell, Depth, Page, Row, Table},
     warnings,
 };
 use crate::{
-    analysis::{Change, Comparison, Direction},
-    model::spelling::counted,
+    analysis::{Change, Comparison, Direction, Pattern},
+    model::{Figure, spelling::counted},
     store::Results,
 };
 
@@ -32,13 +32,8 @@ pub fn render(
     format: Format,
 ) -> Result<String> {
     let mut warnings = sides.iter().flat_map(|(_, results)| results.warnings.clone()).collect_vec();
-    let unsure = comparison.changes.iter().filter(|change| change.ratio.low.is_none()).count();
-    if unsure > 0 {
-        warnings.push(format!(
-            "Without repeats on both sides no change can be called clear. That holds for {}.",
-            counted(unsure, "figure")
-        ));
-    }
+    warnings
+        .extend(blind_spots(comparison).into_iter().map(|spot| format!("Cannot tell: {spot}.")));
     if comparison
         .differences
         .iter()
@@ -57,7 +52,8 @@ pub fn render(
 
 impl Model<'_> {
     fn page(&self, depth: Depth) -> Page {
-        let Comparison { changes, only_before, only_after, differences } = self.comparison;
+        let Comparison { patterns, changes, only_before, only_after, differences } =
+            self.comparison;
         let mut page = Page::new(
             &format!("From {} to {}", self.before, self.after),
             counted(changes.len(), "matched figure"),
@@ -66,24 +62,29 @@ impl Model<'_> {
         let count = |direction| changes.iter().filter(|change| change.verdict == direction).count();
         let [slower, faster, unclear] =
             [Direction::Slower, Direction::Faster, Direction::NoClearChange].map(count);
-        let (headline, details) = match changes.len() {
-            0 => ("Nothing matches".into(), "The folders share no configuration and workload."),
-            _ => (
+        let mut details = patterns.iter().map(sentence).collect_vec();
+        let untested = changes.iter().filter(|change| change.p_value.is_none()).count();
+        details.extend(
+            (untested > 0).then(|| format!("Cannot tell for {}", counted(untested, "figure"))),
+        );
+        details.extend(match changes.len() {
+            0 => ["Nothing matches".into(), "The folders share no configuration and workload".into()],
+            _ => [
                 format!("{slower} slower, {faster} faster, {unclear} with no clear change"),
-                "A change is clear when its 95% interval leaves out zero. Of twenty unchanged \
-                 figures, about one does so by chance.",
-            ),
-        };
+                "Of the changes that are called clear, at most one in twenty is expected to be chance".into(),
+            ],
+        });
         page.add(Block::Answer {
             title: None,
-            headline,
-            details: vec![details.into()],
+            headline: details.remove(0),
+            details: details.into_iter().map(|detail| detail + ".").collect(),
             cautions: self.warnings.clone(),
         });
 
         // Clear changes first, from the worst.
-        let order = |change: &&Change| {
-            (change.verdict == Direction::NoClearChange, change.ratio.estimate.to_bits())
+        let order = |one: &&Change, other: &&Change| {
+            let is_unclear = |change: &Change| change.verdict == Direction::NoClearChange;
+            is_unclear(one).cmp(&is_unclear(other)).then(other.loss().total_cmp(&one.loss()))
         };
         let table = Table::new([
             "configuration",
@@ -96,7 +97,7 @@ impl Model<'_> {
         ]);
         page.table(
             Table { interactive: true, optional_from: Some(4), ..table },
-            changes.iter().sorted_by_key(order).map(row),
+            changes.iter().sorted_by(order).map(row),
         );
 
         if !only_before.is_empty() || !only_after.is_empty() {
@@ -128,16 +129,71 @@ fn row(one: &Change) -> Row {
     let verdict = match one.verdict {
         Direction::Faster => "faster".into(),
         Direction::Slower => "slower".into(),
-        Direction::NoClearChange if one.spoiled_by.is_empty() => "no clear change".into(),
-        Direction::NoClearChange => format!("no clear change: {}", one.spoiled_by.iter().join(" ")),
+        Direction::NoClearChange if one.p_value.is_some() => "no clear change".into(),
+        Direction::NoClearChange if one.spoiled_by.is_empty() => "cannot tell: no repeats".into(),
+        Direction::NoClearChange => format!("cannot tell: {}", one.spoiled_by.iter().join(" ")),
     };
+    let show =
+        |value| if one.figure == Figure::Rate { rate(one.unit, value) } else { latency(value) };
     Row::new([
         one.label.as_str().into(),
-        one.workload.into(),
+        name(one).into(),
         Cell::number(Some(one.ratio.estimate), change),
         verdict.into(),
         interval(one.ratio, change).unwrap_or_default().into(),
-        Cell::number(Some(one.before), |value| rate(one.unit, value)),
-        Cell::number(Some(one.after), |value| rate(one.unit, value)),
+        Cell::number(Some(one.before), show),
+        Cell::number(Some(one.after), show),
     ])
+}
+
+fn name(change: &Change) -> String {
+    match change.figure {
+        Figure::Rate => change.workload.into(),
+        figure => format!("{}.{figure}", change.workload),
+    }
+}
+
+fn sentence(pattern: &Pattern) -> String {
+    let Pattern { direction, ratio, figures, of, .. } = *pattern;
+    let workload = pattern.workload.unwrap_or("every workload");
+    let amount = match ratio {
+        2.0.. => format!("{} times", figure(ratio)),
+        _ => percent((ratio - 1.0).abs()),
+    };
+    let what = match (pattern.figure, direction) {
+        (Figure::Rate, Direction::Slower) => format!("{workload} is {amount} slower"),
+        (Figure::Rate, _) => format!("{workload} is {amount} faster"),
+        (latency, Direction::Slower) => {
+            format!("The {latency} latency of {workload} is {amount} higher")
+        }
+        (latency, _) => format!("The {latency} latency of {workload} is {amount} lower"),
+    };
+    let place = match (&pattern.label, pattern.setting) {
+        (Some(label), _) => label.clone(),
+        (None, Some((axis, value))) => format!("every {} configuration", axis.label(value)),
+        (None, None) => "every configuration".into(),
+    };
+    let exceptions = (figures < of).then(|| format!(", but for {} of {of} figures", of - figures));
+    format!("{what} on {place}{}", exceptions.unwrap_or_default())
+}
+
+/// What could hide a regression: figures that are flagged, without repeats, or on one side only.
+pub fn blind_spots(comparison: &Comparison) -> Vec<String> {
+    let untested = comparison.changes.iter().filter(|change| change.p_value.is_none());
+    let (once, flagged): (Vec<_>, Vec<_>) =
+        untested.partition(|change| change.spoiled_by.is_empty());
+    let flags = flagged.iter().flat_map(|change| &change.spoiled_by).unique().join(", ");
+    let names = |changes: &[&Change]| {
+        changes.iter().map(|change| format!("{}: {}", change.label, name(change))).collect_vec()
+    };
+    let spots = [
+        (format!("flagged {flags}"), names(&flagged)),
+        ("without repeats".into(), names(&once)),
+        ("missing after".into(), comparison.only_before.clone()),
+        ("missing before".into(), comparison.only_after.clone()),
+    ];
+    let spots = spots.into_iter().filter(|(_, names)| !names.is_empty());
+    spots
+        .map(|(why, names)| format!("{why} ({})", some_of(names.iter().map(String::as_str), 4)))
+        .collect()
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{answer::Answer, recipe::Recipe, warnings};
+use super::{across, answer::Answer, recipe::Recipe, warnings};
 use crate::{
-    analysis::{Analysis, LeftOut, Verdict},
-    model::{Axis, Goal, Machine, Skip},
+    analysis::{Across, Analysis, Entry, LeftOut, Verdict},
+    model::{Axis, Goal, Machine, Requirement, Skip},
     store::{Results, SweepRecord},
 };
 
@@ -15,9 +15,12 @@ use crate::{
 pub struct Report<'a> {
     pub(super) name: &'a str,
     pub(super) goal: &'a Goal,
+    tolerance: f64,
+    require: &'a [Requirement],
     pub(super) workloads: &'a [&'a str],
     pub(super) axes: &'a [Axis],
     pub(super) verdicts: Vec<Finding<'a>>,
+    pub(super) across: Option<Overall<'a>>,
     pub(super) warnings: Vec<String>,
     pub(super) trials: usize,
     pub(super) left_out: &'a [LeftOut],
@@ -41,19 +44,35 @@ pub(super) struct Finding<'a> {
     pub(super) title: Option<String>,
 }
 
+/// The answer across the conditions.
+#[derive(Serialize)]
+pub(super) struct Overall<'a> {
+    #[serde(flatten)]
+    pub table: &'a Across,
+    #[serde(flatten)]
+    pub answer: Answer,
+    pub recipe: Option<Recipe>,
+}
+
 impl<'a> Report<'a> {
     pub fn new(results: &'a Results, analysis: &'a Analysis<'a>) -> Self {
+        let recipe = |entry: &Entry| Recipe::of(entry.trial, results.machines.first());
         let finding = |verdict: &'a Verdict<'a>| Finding {
             verdict,
             answer: Answer::of(verdict, analysis, results),
-            recipe: verdict
-                .recommendation()
-                .and_then(|entry| Recipe::of(entry.trial, results.machines.first())),
+            recipe: verdict.recommendation().and_then(recipe),
             title: (analysis.verdicts.len() > 1).then(|| verdict.conditions.label(&analysis.axes)),
         };
         Self {
             name: &results.name,
             goal: &analysis.goal,
+            tolerance: analysis.criteria.tolerance,
+            require: &analysis.criteria.require,
+            across: analysis.across.as_ref().map(|table| Overall {
+                table,
+                answer: across::answer(table, analysis),
+                recipe: table.recommended.as_ref().and(analysis.choice()).and_then(recipe),
+            }),
             workloads: &analysis.workloads,
             axes: &analysis.axes,
             verdicts: analysis.verdicts.iter().map(finding).collect(),

@@ -53,6 +53,7 @@ pub struct Scale {
 impl Scale {
     pub fn of(unit: Unit, largest: f64) -> Self {
         let (name, size) = match unit {
+            Unit::Microseconds => ("µs", 1.0),
             Unit::OpsPerS => ("ops/s", 1.0),
             Unit::BytesPerS if largest < 1048576.0 => ("KiB/s", 1024.0),
             Unit::BytesPerS => ("MiB/s", 1048576.0),

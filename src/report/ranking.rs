@@ -74,6 +74,7 @@ pub fn standing(entry: &Entry, verdict: &Verdict) -> Vec<&'static str> {
         (entry.tied && !recommended && verdict.noise.is_some(), "tied"),
         (verdict.baseline == choices, "baseline"),
         (entry.finalist, "finalist"),
+        (entry.is_ruled_out(), "ruled out"),
         (entry.score.is_none(), "no score"),
     ];
     words.into_iter().filter(|(applies, _)| *applies).map(|(_, word)| word).collect()

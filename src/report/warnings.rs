@@ -45,10 +45,11 @@ pub fn of(results: &Results, analysis: &Analysis) -> Vec<String> {
         ));
     } else if let Some(sweep) = results.sweep.as_ref().filter(|sweep| sweep.budget.is_none()) {
         let planned = sweep.configurations * sweep.benchmark.repeats as usize;
-        if results.trials.len() < planned {
+        let ran =
+            results.trials.iter().filter(|trial| trial.repeat <= sweep.benchmark.repeats).count();
+        if ran < planned {
             warnings.push(format!(
-                "Only {} of {planned} trials have run. Run the same command again to go on.",
-                results.trials.len()
+                "Only {ran} of {planned} trials have run. Run the same command again to go on."
             ));
         }
     }

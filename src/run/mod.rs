@@ -9,10 +9,12 @@ mod live;
 mod loads;
 mod local;
 mod measure;
+mod pace;
 mod read_back;
 pub mod recovery;
 pub mod rehearsal;
 pub mod resume;
+mod retakes;
 mod rig;
 mod schedule;
 mod teardown;
@@ -20,8 +22,9 @@ pub mod worker;
 
 use anyhow::Result;
 pub use local::Local;
+pub use pace::Pace;
 pub use rig::{Event, Rig, Stop, TrialOutcome, TrialRequest};
-pub use schedule::Schedule;
+pub use schedule::{Extent, Schedule};
 
 use crate::{
     host::signals,
@@ -62,7 +65,13 @@ pub fn run_trials(
                 trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));
             }
             writer.append(std::slice::from_ref(&trial))?;
-            schedule.record(slot, &trial);
+            if schedule.record(slot, &trial) {
+                let name = trial.label.as_deref().unwrap_or_default();
+                tell(Event::Warning(format!(
+                    "{name}, repeat {}: other load or a sync disturbed it, so it will be measured again",
+                    slot.repeat
+                )));
+            }
             tell(Event::TrialEnded {
                 failure: trial.reason.filter(|_| trial.status == Status::Failed),
             });

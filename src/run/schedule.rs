@@ -1,145 +1,163 @@
-//! Which trial comes next: the plan's own order, or the search's choice under a budget.
+//! Which trial comes next: the plan's own order, a search's choice under a budget, a trial that was
+//! disturbed, or one that helps to settle a verdict.
 
 use std::collections::{HashMap, HashSet};
 
+use anyhow::Result;
+
+use super::{pace::Pace, retakes::Retakes};
 use crate::{
-    model::{Budget, Goal, Machine, Shard, Stage, Status, Trial},
-    plan::{Plan, Slot, estimate},
-    search::{Limits, Observation, Search},
+    analysis::{Overrides, Question},
+    model::{Budget, Configuration, Shard, Stage, Status, Trial},
+    plan::{Plan, Slot},
+    search::{self, Search},
+    store::Results,
 };
+
+/// How far a run goes.
+pub struct Extent {
+    pub shard: Option<Shard>,
+    pub budget: Option<Budget>,
+    /// Whether it runs the plan's own trials, as far as the budget goes.
+    pub follows_plan: bool,
+    /// Whether it goes on until the verdicts are settled.
+    pub settles: bool,
+    /// Whether a disturbed trial is measured again.
+    pub retakes: bool,
+}
 
 pub struct Schedule<'a> {
     pub plan: &'a Plan,
-    goal: Goal,
-    budget: Option<(Budget, Search)>,
+    extent: Extent,
+    places: HashMap<&'a Configuration, usize>,
+    /// What the report will see, without earlier runs' failures, which are tried again.
+    results: Results,
+    question: Question,
+    search: Search,
     /// Not yet run, the next one last.
     waiting: Vec<Slot>,
     taken: HashSet<Slot>,
-    history: Vec<Observation>,
-    /// For each configuration, in seconds.
-    guesses: Vec<f64>,
-    /// What the timed trials took, and what they were guessed to take.
-    spent: f64,
-    guessed: f64,
-    /// Serves until a trial has been timed.
-    first_correction: f64,
+    retakes: Retakes,
+    pace: Pace,
+    done: usize,
+    /// How many more trials settling is expected to take, once it has begun.
+    to_settle: usize,
     /// In this run. An earlier failure has been tried again, or is no longer asked for.
     pub failures: usize,
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        goal: Goal,
-        shard: Option<Shard>,
-        machine: &Machine,
-        correction: Option<f64>,
-    ) -> Self {
-        let mut waiting: Vec<_> = plan.slots(shard).collect();
+    /// `results` holds the trials so far, those of other shards included.
+    pub fn new(plan: &'a Plan, mut results: Results, extent: Extent, pace: Pace) -> Result<Self> {
+        results.trials.retain(|trial| trial.status == Status::Ok);
+        let places: HashMap<_, _> = plan.configurations.iter().zip(0..).collect();
+        let taken: HashSet<_> =
+            results.trials.iter().filter_map(|one| slot_of(one, &places)).collect();
+        let slots =
+            plan.slots(extent.shard).filter(|slot| extent.follows_plan && !taken.contains(slot));
+        let mut waiting: Vec<_> = slots.collect();
         waiting.reverse();
-        Self {
+        Ok(Self {
             plan,
-            goal,
-            budget: None,
+            extent,
+            places,
+            question: Question::of(&results, &Overrides::default())?,
+            search: Search::new(results.sweep.as_ref().map_or(0, |sweep| sweep.seed)),
+            results,
             waiting,
-            taken: HashSet::new(),
-            history: Vec::new(),
-            guesses: plan
-                .configurations
-                .iter()
-                .map(|one| estimate::guess(one, &plan.benchmark, machine))
-                .collect(),
-            spent: 0.0,
-            guessed: 0.0,
-            first_correction: correction.unwrap_or(1.0),
+            taken,
+            retakes: Retakes::default(),
+            pace,
+            done: 0,
+            to_settle: 0,
             failures: 0,
-        }
+        })
     }
 
-    pub fn limit_to(&mut self, budget: Budget, seed: u64) {
-        let limits =
-            Limits { seed, fresh: self.plan.benchmark.repeats.max(2) as usize, draws: usize::MAX };
-        self.budget =
-            Some((budget, Search::new(&self.plan.configurations, &self.plan.baselines, limits)));
-    }
-
-    /// Counts the finished trials of an earlier run. Failed ones are tried again.
+    /// Counts the folder's own finished trials. Those that were disturbed are measured again.
     pub fn resume_after(&mut self, earlier: &[Trial]) {
-        let places: HashMap<_, _> = self.plan.configurations.iter().zip(0..).collect();
-        for trial in earlier.iter().filter(|trial| trial.status == Status::Ok) {
-            if let Some(&configuration) = places.get(&trial.configuration) {
-                self.record(Slot { configuration, repeat: trial.repeat }, trial);
-            }
+        let finished = earlier.iter().filter(|trial| trial.status == Status::Ok);
+        let finished = finished.filter_map(|trial| Some((slot_of(trial, &self.places)?, trial)));
+        let (disturbed, sound): (Vec<_>, Vec<_>) =
+            finished.partition(|(_, trial)| self.question.goal.was_disturbed(trial));
+        sound.iter().for_each(|(slot, trial)| self.pace.record(slot.configuration, trial));
+        self.done += sound.len();
+        // A requeued shard may have made up for one on another host.
+        let mut covered: HashSet<_> = sound.into_iter().map(|(slot, _)| slot).collect();
+        for (slot, trial) in disturbed.into_iter().filter(|(slot, _)| covered.insert(*slot)) {
+            self.retakes.inherit(slot, trial.stage);
         }
-        self.waiting.retain(|slot| !self.taken.contains(slot));
     }
 
-    pub fn record(&mut self, slot: Slot, trial: &Trial) {
-        self.taken.insert(slot);
+    /// Returns whether the trial was disturbed, and will be measured again.
+    pub fn record(&mut self, slot: Slot, trial: &Trial) -> bool {
+        if !self.taken.insert(slot) {
+            let places = &self.places;
+            self.results
+                .trials
+                .retain(|old| old.host != trial.host || slot_of(old, places) != Some(slot));
+        }
+        self.results.trials.push(Trial { steps: Vec::new(), ..trial.clone() });
+        self.pace.record(slot.configuration, trial);
         self.failures += usize::from(trial.status == Status::Failed);
-        let log_score = self.goal.trusted_log_score(trial);
-        self.history.push(Observation {
-            configuration: slot.configuration,
-            log_score,
-            stage: trial.stage,
-        });
-        if let Some(seconds) = trial.seconds {
-            self.spent += seconds;
-            // A trial that fails early says nothing about how long the others take.
-            let ran = trial.status == Status::Ok;
-            self.guessed +=
-                if ran { self.guesses[slot.configuration] } else { seconds / self.correction() };
-        }
-    }
-
-    fn correction(&self) -> f64 {
-        if self.guessed > 0.0 { self.spent / self.guessed } else { self.first_correction }
+        let disturbed = self.extent.retakes && self.question.goal.was_disturbed(trial);
+        let again = self.retakes.record(slot, trial.stage, disturbed);
+        self.done += usize::from(!again);
+        again
     }
 
     fn open_slots(&self) -> impl Iterator<Item = &Slot> {
         self.waiting.iter().rev().filter(|slot| !self.taken.contains(slot))
     }
 
-    fn seconds_per_trial(&self) -> f64 {
-        self.correction() * self.guesses.iter().sum::<f64>() / self.guesses.len().max(1) as f64
-    }
-
     /// How many more trials the budget pays for.
     fn affordable(&self) -> usize {
-        match self.budget {
+        match self.extent.budget {
             None => usize::MAX,
-            Some((Budget::Trials(trials), _)) => trials.saturating_sub(self.history.len()),
-            Some((Budget::Time(time), _)) => {
-                let trials =
-                    ((time.as_secs_f64() - self.spent) / self.seconds_per_trial()) as usize;
-                // A guess alone must not end a sweep before it has begun.
-                if self.history.is_empty() { trials.max(1) } else { trials }
-            }
+            Some(Budget::Trials(trials)) => trials.saturating_sub(self.done),
+            Some(Budget::Time(time)) => self.pace.trials_within(time),
         }
     }
 
     /// Trials done, trials in all, and seconds left.
     pub fn progress(&self) -> (usize, usize, f64) {
-        let (done, open, affordable) =
-            (self.history.len(), self.open_slots().count(), self.affordable());
-        if affordable < open {
-            return (done, done + affordable, affordable as f64 * self.seconds_per_trial());
+        let (open, affordable) = (self.open_slots().count(), self.affordable());
+        let further = self.retakes.len() + self.to_settle;
+        if affordable < open + further {
+            return (self.done, self.done + affordable, affordable as f64 * self.pace.average());
         }
-        let guessed: f64 = self.open_slots().map(|slot| self.guesses[slot.configuration]).sum();
-        (done, done + open, guessed * self.correction())
+        let planned: f64 = self.open_slots().map(|slot| self.pace.of(slot.configuration)).sum();
+        (self.done, self.done + open + further, planned + further as f64 * self.pace.average())
     }
 
     pub fn next(&mut self) -> Option<(Slot, Option<Stage>)> {
-        let affordable = self.affordable();
+        let affordable = Some(self.affordable()).filter(|trials| *trials > 0)?;
         // A budget that covers all the rest needs no search.
-        if self.open_slots().nth(affordable.min(self.waiting.len())).is_none() {
-            return self.open_slots().next().map(|slot| (*slot, None));
+        let searches = self.open_slots().nth(affordable.min(self.waiting.len())).is_some();
+        // What disturbed a trial is likelier to be over later on, so the plan goes first.
+        if let Some(slot) = self.open_slots().next().filter(|_| !searches) {
+            return Some((*slot, None));
         }
-        let (_, search) = self.budget.as_mut()?;
-        let (configuration, stage) = search.next(&self.history, affordable)?;
-        let slot = (1..)
-            .map(|repeat| Slot { configuration, repeat })
-            .find(|slot| !self.taken.contains(slot))?;
-        Some((slot, Some(stage)))
+        if let Some(retake) = self.retakes.next() {
+            return Some(retake);
+        }
+        let (results, question, places) = (&self.results, &self.question, &self.places);
+        let most = results.settling().max_repeats as usize;
+        let allowance = |one: &Configuration| if places.contains_key(one) { most } else { 0 };
+        let (next, stage) = if searches {
+            self.search.next(results, question, &allowance, affordable)?
+        } else if self.extent.settles {
+            self.to_settle = search::trials_to_settle(results, question, &allowance).max(1);
+            (search::settle(results, question, &allowance)?, Stage::Final)
+        } else {
+            return None;
+        };
+        let configuration = *places.get(&next)?;
+        let mut slots = (1..).map(|repeat| Slot { configuration, repeat });
+        Some((slots.find(|slot| !self.taken.contains(slot))?, Some(stage)))
     }
+}
+
+fn slot_of(trial: &Trial, places: &HashMap<&Configuration, usize>) -> Option<Slot> {
+    Some(Slot { configuration: *places.get(&trial.configuration)?, repeat: trial.repeat })
 }

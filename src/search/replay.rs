@@ -1,44 +1,60 @@
-//! The search, drawing its trials from a finished sweep.
+//! A search, or `repeats: auto`, drawing its trials from a finished sweep.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Limits, Observation, Search};
-use crate::model::{Configuration, Goal, Trial};
+use super::{settle::settle, stages::Search};
+use crate::{
+    analysis::Question,
+    model::{Configuration, Settling, Stage, Trial},
+    store::Results,
+};
 
-/// The trials that a budget would have run, in its order. No recorded trial is drawn twice, since
-/// a copy would pass for a repeat.
-pub fn replay(
-    recorded: &[Trial],
-    baselines: &[Configuration],
-    goal: &Goal,
-    budget: usize,
-    seed: u64,
-) -> Vec<Trial> {
-    if budget >= recorded.len() {
-        return recorded.to_vec();
-    }
-    let mut piles: IndexMap<&Configuration, Vec<&Trial>> = IndexMap::new();
-    for trial in recorded {
-        piles.entry(&trial.configuration).or_default().push(trial);
-    }
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(!seed);
-    piles.values_mut().for_each(|pile| pile.shuffle(&mut random));
-    let draws = piles.values().map(Vec::len).min().unwrap_or(1);
-    let limits = Limits { seed, draws, fresh: draws.saturating_sub(1).max(1) };
-    let mut search =
-        Search::new(&piles.keys().map(|one| (*one).clone()).collect_vec(), baselines, limits);
-    let (mut history, mut drawn) = (Vec::new(), Vec::new());
-    while let Some((configuration, stage)) = search.next(&history, budget - history.len()) {
-        let Some(trial) = piles[configuration].pop() else { break };
-        history.push(Observation {
-            configuration,
-            log_score: goal.trusted_log_score(trial),
-            stage: Some(stage),
+pub struct Replay {
+    pub seed: u64,
+    /// In trials.
+    pub budget: Option<usize>,
+    /// As with `repeats: auto`.
+    pub settles: bool,
+}
+
+impl Replay {
+    /// Leaves in `results` the trials that would have run, in their order. No recorded trial is
+    /// drawn twice, since a copy would pass for a repeat.
+    pub fn run(&self, results: &mut Results, question: &Question) {
+        let budget = self.budget.unwrap_or(usize::MAX);
+        let mut piles: IndexMap<Configuration, Vec<Trial>> = IndexMap::new();
+        for trial in &results.trials {
+            piles.entry(trial.configuration.clone()).or_default().push(trial.clone());
+        }
+        (results.candidates, results.planned) = (piles.keys().cloned().collect(), piles.len());
+        if !self.settles && budget >= results.trials.len() {
+            return;
+        }
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(!self.seed);
+        piles.values_mut().for_each(|pile| pile.shuffle(&mut random));
+        let most = results.settling().max_repeats as usize;
+        let allowance = |one: &Configuration| piles.get(one).map_or(0, |pile| pile.len().min(most));
+
+        let rounds = (0..Settling::FIRST_REPEATS as usize).flat_map(|round| {
+            let trials = piles.values().filter_map(move |pile| pile.get(round));
+            trials.map(|trial| Trial { stage: None, ..trial.clone() })
         });
-        drawn.push(Trial { stage: Some(stage), ..trial.clone() });
+        results.trials = rounds.collect();
+        let searches = !self.settles || budget < results.trials.len();
+        if searches {
+            results.trials.clear();
+        }
+        let mut search = Search::new(self.seed);
+        while results.trials.len() < budget {
+            let next = match searches {
+                true => search.next(results, question, &allowance, budget - results.trials.len()),
+                false => settle(results, question, &allowance).map(|next| (next, Stage::Final)),
+            };
+            let Some((next, stage)) = next else { break };
+            let drawn = results.trials.iter().filter(|trial| trial.configuration == next).count();
+            results.trials.push(Trial { stage: Some(stage), ..piles[&next][drawn].clone() });
+        }
     }
-    drawn
 }

@@ -1,20 +1,16 @@
-//! Screen evenly, then look where the winner may be, then measure the finalists afresh.
+//! Which unmeasured configuration to try: screen evenly, then look where the winner may be.
 
 use itertools::Itertools;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Limits, Observation,
     landscape::Landscape,
+    settle::{Allowance, is_open},
     surrogate::{Sample, Shape, Surrogate},
 };
-use crate::model::{Configuration, Stage};
+use crate::analysis::Field;
 
-const MOST_FINALISTS: usize = 3;
-/// A finalist is expected within this share of the best: among ties the verdict picks the simpler
-/// one, so a doubtful finalist could cost the user what the search has found.
-const FINALIST_MARGIN: f64 = 0.01;
 /// In standard deviations, how far a candidate is given the benefit of the doubt.
 const OPTIMISM: f64 = 1.5;
 const SHORTLIST: usize = 100;
@@ -22,10 +18,11 @@ const SHORTLIST: usize = 100;
 const MOST_SAMPLES: usize = 500;
 const REFIT_EVERY: usize = 8;
 
+/// A candidate, and the logarithm of its trial's score if it got one.
+type Observation = (usize, Option<f64>);
+
 pub struct Strategy {
     landscape: Landscape,
-    baseline: Option<usize>,
-    limits: Limits,
     /// Every candidate, in the seed's order, which breaks all ties.
     order: Vec<usize>,
     /// The last fit, with the samples that it was made from.
@@ -33,60 +30,32 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub fn new(candidates: &[&Configuration], baseline: Option<usize>, limits: Limits) -> Self {
+    pub fn new(field: &Field, seed: u64) -> Self {
+        let candidates = field.candidates.iter().map(|one| one.configuration).collect_vec();
         let mut order = (0..candidates.len()).collect_vec();
-        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(limits.seed));
-        Self { landscape: Landscape::new(candidates), baseline, limits, order, fitted: None }
+        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
+        Self { landscape: Landscape::new(&candidates), order, fitted: None }
     }
 
-    pub fn next(&mut self, history: &[Observation], total: usize) -> Option<(usize, Stage)> {
-        let remaining = total.checked_sub(history.len()).filter(|remaining| *remaining > 0)?;
-        let fresh = self.limits.fresh;
-        let reserve = (total / 5).clamp(2 * fresh, (MOST_FINALISTS + 1) * fresh).min(total / 2);
-        if remaining > reserve
-            && let Some(candidate) = self.explore(history, total)
+    /// `total` is the field's share of the budget. `None` once every candidate has been tried.
+    pub fn next(&mut self, field: &Field, total: usize, allowance: Allowance) -> Option<usize> {
+        let untried = |place: &usize| {
+            let candidate = &field.candidates[*place];
+            candidate.attempts.is_empty() && candidate.can_win() && is_open(candidate, allowance)
+        };
+        let (open, history) =
+            (self.order.iter().copied().filter(untried).collect_vec(), history(field));
+        let screening = (2 * self.landscape.main_effects() + 2).min(total * 3 / 10).max(2);
+        if history.len() < screening || history.iter().all(|one| one.1.is_none()) || open.is_empty()
         {
-            return Some((candidate, Stage::Search));
-        }
-        let finalists = (reserve / fresh).saturating_sub(1).clamp(1, MOST_FINALISTS);
-        self.confirm(history, finalists).map(|candidate| (candidate, Stage::Final))
-    }
-
-    fn draws(&self, history: &[Observation]) -> Vec<usize> {
-        let mut draws = vec![0; self.order.len()];
-        history.iter().for_each(|observation| draws[observation.configuration] += 1);
-        draws
-    }
-
-    fn explore(&mut self, history: &[Observation], total: usize) -> Option<usize> {
-        let draws = self.draws(history);
-        let mut open =
-            self.order.iter().copied().filter(|candidate| draws[*candidate] == 0).collect_vec();
-        let screening = (2 * self.landscape.main_effects() + 2).min(total * 2 / 5).max(2);
-        let unscored = history.iter().all(|observation| observation.log_score.is_none());
-        if (history.len() < screening || unscored) && !open.is_empty() {
-            let seen = history.iter().map(|observation| observation.configuration).collect_vec();
+            let seen = history.iter().map(|one| one.0).collect_vec();
             return self.landscape.least_covered(&seen, open.into_iter());
         }
-        // A few second measurements show the noise, which sets the width of a tie. They go to
-        // losers, whose draws no final will need.
-        let repeated = history.len() - draws.iter().filter(|count| **count > 0).count();
-        if repeated < (total / 20).min(8) && self.limits.draws > 1 {
-            let once = history.iter().filter(|one| draws[one.configuration] == 1);
-            let scored = once.filter_map(|one| Some((one.configuration, one.log_score?)));
-            if let Some((loser, _)) = scored.min_by(|one, other| one.1.total_cmp(&other.1)) {
-                return Some(loser);
-            }
-        }
-        if open.is_empty() {
-            let room = self.limits.draws.saturating_sub(self.limits.fresh);
-            open = self.sound(history);
-            open.retain(|candidate| draws[*candidate] < room);
-        }
-        let samples = samples(history);
+        let samples = samples(&history);
         let shape = self.shape(&samples);
         let surrogate = Surrogate::new(&self.landscape, &shape, &samples)?;
-        let ranked = ranked(&surrogate, open.iter().copied());
+        let expectations = open.into_iter().map(|place| (place, surrogate.expectation(place)));
+        let ranked = expectations.sorted_by(|one, other| other.1.total_cmp(&one.1)).collect_vec();
         // The uncertainty is dear, so only the promising and a rotating few others get it.
         let others = ranked
             .iter()
@@ -97,36 +66,6 @@ impl Strategy {
         };
         let hopes = ranked.iter().take(SHORTLIST).chain(others).map(hope);
         hopes.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(candidate, _)| candidate)
-    }
-
-    fn confirm(&mut self, history: &[Observation], most: usize) -> Option<usize> {
-        let is_final = |observation: &&Observation| observation.stage == Some(Stage::Final);
-        let (before, finals) =
-            history.split_at(history.len() - history.iter().rev().take_while(is_final).count());
-        let samples = samples(before);
-        let shape = self.shape(&samples);
-        let surrogate = Surrogate::new(&self.landscape, &shape, &samples)?;
-        let ranked = ranked(&surrogate, self.sound(before).into_iter());
-        let best = ranked.first()?.1;
-        let close =
-            ranked.iter().take(most).take_while(|(_, expected)| best - expected <= FINALIST_MARGIN);
-        let (all_draws, final_draws) = (self.draws(history), self.draws(finals));
-        let finalists = close.map(|(candidate, _)| *candidate).chain(self.baseline);
-        let open = finalists.filter(|candidate| {
-            all_draws[*candidate] < self.limits.draws
-                && final_draws[*candidate] < 2 * self.limits.fresh
-        });
-        open.min_by_key(|candidate| final_draws[*candidate])
-    }
-
-    /// The candidates that have not failed.
-    fn sound(&self, history: &[Observation]) -> Vec<usize> {
-        let mut scored = vec![None; self.order.len()];
-        for observation in history {
-            *scored[observation.configuration].get_or_insert(false) |=
-                observation.log_score.is_some();
-        }
-        self.order.iter().copied().filter(|candidate| scored[*candidate] != Some(false)).collect()
     }
 
     /// Refitted at fixed counts, so that a resumed search has the shape that it had before.
@@ -140,20 +79,21 @@ impl Strategy {
     }
 }
 
+fn history(field: &Field) -> Vec<Observation> {
+    let attempts = field.candidates.iter().enumerate().flat_map(|(place, candidate)| {
+        candidate.attempts.iter().map(move |attempt| (attempt.place, (place, attempt.log_score)))
+    });
+    attempts.sorted_by_key(|(turn, _)| *turn).map(|(_, observation)| observation).collect()
+}
+
 /// A failure counts as the worst score so far, which steers the search away from its kind.
 fn samples(history: &[Observation]) -> Vec<Sample> {
-    let worst = history.iter().filter_map(|one| one.log_score).reduce(f64::min).unwrap_or(0.0);
-    let mut samples =
-        history.iter().map(|one| (one.configuration, one.log_score.unwrap_or(worst))).collect_vec();
+    let worst = history.iter().filter_map(|one| one.1).reduce(f64::min).unwrap_or(0.0);
+    let mut samples = history.iter().map(|one| (one.0, one.1.unwrap_or(worst))).collect_vec();
     if samples.len() > MOST_SAMPLES {
         // The balanced start, and the best of the rest.
         samples[MOST_SAMPLES / 4..].sort_by(|one, other| other.1.total_cmp(&one.1));
         samples.truncate(MOST_SAMPLES);
     }
     samples
-}
-
-fn ranked(surrogate: &Surrogate, candidates: impl Iterator<Item = usize>) -> Vec<Sample> {
-    let expectations = candidates.map(|candidate| (candidate, surrogate.expectation(candidate)));
-    expectations.sorted_by(|one, other| other.1.total_cmp(&one.1)).collect()
 }

@@ -1,6 +1,6 @@
 //! Predicts the score of what has not been measured: a Gaussian process whose covariance adds
 //! the effects of single axes, of their pairs, of their triples, and of each candidate alone.
-//! It only steers the search. No prediction reaches a report.
+//! It only steers the search, and so may be bolder than the verdict's own model.
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 

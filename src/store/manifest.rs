@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
-        Benchmark, Budget, Configuration, DeviceKind, Hooks, Machine, Shard, Skip, Trial, Weights,
-        bad_input,
+        Benchmark, Budget, Configuration, Criteria, DeviceKind, Hooks, Machine, Settling, Shard,
+        Skip, Trial, Weights, bad_input,
     },
     sweep::Sweep,
 };
@@ -25,6 +25,9 @@ pub struct Manifest {
     pub sweep: Option<SweepRecord>,
     /// One for each host that has run trials here.
     pub machines: Vec<Machine>,
+    /// What was planned, so that a verdict can reckon with what has not been measured.
+    #[serde(default)]
+    pub candidates: Vec<Configuration>,
     pub skipped: Vec<Skip>,
 }
 
@@ -33,6 +36,8 @@ pub struct SweepRecord {
     pub description: Option<String>,
     /// The sweep file as last run.
     pub text: String,
+    /// As it was typed.
+    pub path: Option<String>,
     /// Its axes, `exclude` and `include` in canonical form, only ever compared.
     pub matrix: serde_json::Value,
     pub seed: u64,
@@ -41,6 +46,10 @@ pub struct SweepRecord {
     #[serde(default)]
     pub hooks: Hooks,
     pub goal: Weights,
+    #[serde(default)]
+    pub criteria: Criteria,
+    #[serde(default)]
+    pub settling: Settling,
     pub baselines: Vec<Configuration>,
     /// How many were planned, the skipped ones apart.
     pub configurations: usize,
@@ -57,6 +66,7 @@ impl Manifest {
             name: name.into(),
             sweep: None,
             machines: Vec::new(),
+            candidates: Vec::new(),
             skipped: Vec::new(),
         }
     }
@@ -91,13 +101,14 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Format 1 had the hooks only in the sweep's text.
+    /// Format 1 had these only in the sweep's text.
     fn upgrade(&mut self, path: &Path) {
         self.format = FORMAT;
         if let Some(record) = self.sweep.as_mut().filter(|record| !record.rehearsal)
             && let Ok(sweep) = Sweep::parse(path, &record.text)
         {
             record.hooks = sweep.hooks;
+            (record.criteria, record.settling) = (sweep.criteria, sweep.settings.settling);
         }
     }
 }

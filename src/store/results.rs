@@ -9,15 +9,21 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Differences, Folder, Manifest, SweepRecord};
-use crate::model::{Configuration, Machine, Measurement, Shard, Skip, Trial, bad_input, baselines};
+use crate::model::{
+    Configuration, Machine, Measurement, Settling, Shard, Skip, Status, Trial, bad_input, baselines,
+};
 
 pub struct Results {
     pub name: String,
+    /// Where they were read from, if they were pooled for a verdict.
+    pub folders: Vec<PathBuf>,
     pub sweep: Option<SweepRecord>,
     pub machines: Vec<Machine>,
     pub trials: Vec<Trial>,
     /// How many configurations could have been run.
     pub planned: usize,
+    /// Those configurations. Imports and folders of format 1 have no such list.
+    pub candidates: Vec<Configuration>,
     /// One for each combination of conditions.
     pub baselines: Vec<Configuration>,
     /// The configurations that no host ran.
@@ -29,7 +35,11 @@ pub struct Results {
 impl Results {
     /// For a verdict, which is about one sweep.
     pub fn merge(paths: &[PathBuf]) -> Result<Self> {
-        let folders: Vec<_> = paths.iter().map(|path| Folder::read(path)).try_collect()?;
+        Self::pool(paths, paths.iter().map(|path| Folder::read(path)).try_collect()?)
+    }
+
+    /// As `merge`, of folders that have been read.
+    pub fn pool(paths: &[PathBuf], folders: Vec<Folder>) -> Result<Self> {
         let sweeps = paths
             .iter()
             .zip(&folders)
@@ -44,7 +54,7 @@ impl Results {
                 ));
             }
         }
-        Self::join(folders)
+        Ok(Self { folders: paths.to_vec(), ..Self::join(folders)? })
     }
 
     /// For an export, which takes any rows.
@@ -56,7 +66,37 @@ impl Results {
         self.trials.iter().flat_map(|trial| &trial.measurements)
     }
 
-    fn join(folders: Vec<Folder>) -> Result<Self> {
+    /// The planned ones, and then any others that were measured.
+    pub fn workloads(&self) -> Vec<&str> {
+        let planned = self.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads);
+        let measured = self.measurements().map(|one| &*one.workload);
+        planned.map(|one| &*one.name).chain(measured).unique().collect()
+    }
+
+    pub fn is_dealt(&self) -> bool {
+        self.sweep.as_ref().is_some_and(|sweep| sweep.shard.is_some())
+    }
+
+    pub fn settling(&self) -> Settling {
+        self.sweep.as_ref().map(|sweep| sweep.settling).unwrap_or_default()
+    }
+
+    /// The median. An imported table has only the times at which its trials started.
+    pub fn seconds_per_trial(&self) -> Option<f64> {
+        let finished = self.trials.iter().filter(|trial| trial.status == Status::Ok);
+        let mut times = finished.clone().filter_map(|trial| trial.seconds).collect_vec();
+        if times.is_empty() {
+            let starts =
+                finished.filter_map(|one| humantime::parse_rfc3339(one.started_at.as_ref()?).ok());
+            let gaps =
+                starts.tuple_windows().filter_map(|(one, next)| next.duration_since(one).ok());
+            times.extend(gaps.map(|gap| gap.as_secs_f64()));
+        }
+        times.sort_by(f64::total_cmp);
+        times.get(times.len() / 2).copied()
+    }
+
+    pub fn join(folders: Vec<Folder>) -> Result<Self> {
         let first = &folders.first().context("no result folder was named")?.manifest;
         let sweeps = folders.iter().filter_map(|folder| folder.manifest.sweep.as_ref());
         let shards = sweeps.clone().filter_map(|sweep| sweep.shard).collect_vec();
@@ -66,7 +106,14 @@ impl Results {
             name: first.name.clone(),
             sweep: sweeps.clone().next().cloned(),
             missing_shards: all.filter(|shard| !shards.contains(shard)).collect(),
+            folders: Vec::new(),
             planned: 0,
+            candidates: folders
+                .iter()
+                .flat_map(|one| &one.manifest.candidates)
+                .unique()
+                .cloned()
+                .collect(),
             baselines: Vec::new(),
             machines: Vec::new(),
             trials: Vec::new(),

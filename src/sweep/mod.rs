@@ -1,5 +1,6 @@
 //! A sweep file, from YAML to typed values, with errors that point at the line.
 
+mod criteria;
 mod devices;
 mod document;
 mod matrix;
@@ -19,13 +20,13 @@ pub use workloads::{BenchmarkDraft, data_size, file_count};
 
 use crate::{
     host::files,
-    model::{Axis, Budget, Goal, Hooks, Size, Weights, spelling},
+    model::{Axis, Budget, Criteria, Goal, Hooks, Size, Weights, spelling},
 };
 
 const LARGEST_FILE: Size = Size::mib(1);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 16] = [
     "name",
     "description",
     "seed",
@@ -38,6 +39,8 @@ const KEYS: [&str; 14] = [
     "benchmark",
     "goal",
     "baseline",
+    "tolerance",
+    "require",
     "budget",
     "hooks",
 ];
@@ -54,6 +57,7 @@ pub struct Sweep {
     pub settings: BenchmarkDraft,
     pub goal: Weights,
     pub baseline: Vec<(Axis, String)>,
+    pub criteria: Criteria,
     pub budget: Option<Budget>,
     pub hooks: Hooks,
     document: Document,
@@ -72,7 +76,8 @@ impl Sweep {
         let devices = Devices::parse(top.require("devices")?)?;
         let matrix = Matrix::parse(&top, &devices)?;
         let settings = BenchmarkDraft::parse(top.get("benchmark"))?;
-        let baseline = top.get("baseline").map(|node| matrix.point(node)).transpose()?;
+        let baseline =
+            top.get("baseline").map(|node| matrix.point(node)).transpose()?.unwrap_or_default();
         // Taken from the name, so that every shard of a sweep deals the trials alike.
         let default_seed = crc32fast::hash(name.as_bytes()).into();
         let seed = top.parse("seed", |text| spelling::count(text, 0..=u64::MAX))?;
@@ -87,7 +92,8 @@ impl Sweep {
                 .map(|node| goal(node, &settings))
                 .transpose()?
                 .unwrap_or_default(),
-            baseline: baseline.unwrap_or_default(),
+            criteria: criteria::parse(&top, &settings.names(), &baseline)?,
+            baseline,
             budget: top.get("budget").map(budget).transpose()?,
             hooks: top.get("hooks").map(hooks).transpose()?.unwrap_or_default(),
             devices,

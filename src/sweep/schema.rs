@@ -85,11 +85,14 @@ pub fn generate() -> Value {
         "exclude": one_or_many(&map_of(&values)),
         "include": one_or_many(&map_of(&scalar())),
         "benchmark": object(json!({
-            "size": size, "duration": duration, "files": count, "repeats": count,
+            "size": size, "duration": duration, "files": count, "max_repeats": count,
+            "repeats": {"anyOf": [count, {"const": "auto"}]},
             "workloads": one_or_many(&workload()),
         })),
         "goal": {"anyOf": [map_of(&json!({"type": "number", "minimum": 0})), texts]},
         "baseline": map_of(&scalar()),
+        "tolerance": described("A difference that does not matter, like 3%"),
+        "require": texts,
         "budget": object(json!({"time": duration, "trials": count})),
         "hooks": object(json!({"before_trial": texts, "after_trial": texts})),
     }));

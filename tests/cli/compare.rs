@@ -38,10 +38,55 @@ fn each_change_is_faster_slower_or_unclear_and_a_regression_fails() {
         );
     }
     desk.run("compare old new --fail-if-slower 5%").exits(1, "1 figure became clearly slower");
-    desk.run("compare old new --fail-if-slower 15%").ok();
+    let blind = desk.run("compare old new --fail-if-slower 15%").exits(1, "missing after (256K)");
+    assert!(!blind.stderr.contains("clearly slower"));
 
-    import(&desk, "once", &[("16K", 50.0)], 1);
-    desk.run("compare old once --fail-if-slower 5%").exits(0, "without repeats");
+    import(&desk, "same", &[("16K", 90.0), ("64K", 100.0), ("128K", 100.0), ("256K", 100.0)], 3);
+    desk.run("compare old same --fail-if-slower 15%").ok();
+    import(&desk, "once", &[("16K", 100.0), ("64K", 100.0), ("128K", 100.0), ("256K", 100.0)], 1);
+    desk.run("compare old once --fail-if-slower 5%")
+        .exits(1, "cannot tell whether it is slower: without repeats");
+}
+
+#[test]
+fn the_gate_sees_latencies_and_does_not_pass_what_it_cannot_see() {
+    let desk = Desk::new();
+    let import = |name: &str, rate: f64, p99: &str, flags: &str| {
+        let rows = (0..3).map(|trial| {
+            let p99 = if p99.is_empty() { String::new() } else { format!("{p99}{trial}0") };
+            format!("{trial},64K,db,{},{p99},{flags}\n", rate + f64::from(trial))
+        });
+        desk.import(
+            name,
+            format!("trial,chunk,workload,ops_per_s,latency_p99_us,flags\n{}", rows.format("")),
+        );
+        desk.run(&format!("compare old {name} --fail-if-slower 5%"))
+    };
+    import("old", 1000.0, "200", "").ok();
+    assert_has(&import("quicker", 1000.0, "100", "").ok(), "latency of db is 50% lower");
+    let slow = import("slow", 1000.0, "4000", "").exits(1, "1 figure became clearly slower");
+    assert_has(&slow.stdout, "The p99 latency of db is 20.0 times higher");
+    import("busy", 500.0, "200", "busy").exits(1, "flagged busy");
+    import("lost", 1000.0, "", "").exits(1, "missing after (64K: db.p99)");
+}
+
+#[test]
+fn the_pattern_comes_first() {
+    let desk = Desk::new();
+    for (name, factor) in [("old", 1.0), ("new", 0.8)] {
+        let trials =
+            itertools::iproduct!(["16K", "64K", "512K"], ["ext4", "xfs"], [99.0, 100.0, 101.0]);
+        let rows = trials.enumerate().map(|(trial, (chunk, filesystem, rate))| {
+            let writes = if filesystem == "xfs" { rate * factor } else { rate };
+            format!("{trial},{chunk},{filesystem},read,{rate}\n{trial},{chunk},{filesystem},write,{writes}\n")
+        });
+        desk.import(
+            name,
+            format!("trial,chunk,filesystem,workload,ops_per_s\n{}", rows.format("")),
+        );
+    }
+    let said = desk.run("compare old new").ok();
+    assert_has(&said, "matched figures write is 20% slower on every xfs configuration 3 slower");
 }
 
 #[test]

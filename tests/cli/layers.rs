@@ -1,6 +1,10 @@
 //! Imports between the folders of src/, and within some, run one way.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use regex::Regex;
 
@@ -19,7 +23,7 @@ fn source(path: &Path) -> String {
 }
 
 /// The folders in which the files, too, import one way.
-const WITHOUT_CIRCLES: [&str; 3] = ["analysis", "report", "store"];
+const WITHOUT_CIRCLES: [&str; 4] = ["analysis", "report", "search", "store"];
 
 /// The first name of each path that starts with `root::`.
 fn imports(root: &str, source: &str) -> Vec<String> {
@@ -57,7 +61,9 @@ fn the_files_of_a_folder_import_one_way() {
             found.and_then(|found| found.get(1).or(found.get(2))).map_or("mod", |at| at.as_str())
         };
         let mut needs = BTreeMap::from([("mod".to_owned(), vec!["mod"])]);
-        for file in files_in(&folder, "rs").iter().filter(|file| !file.ends_with("mod.rs")) {
+        let is_code =
+            |file: &&PathBuf| !["mod.rs", "tests.rs"].iter().any(|name| file.ends_with(name));
+        for file in files_in(&folder, "rs").iter().filter(is_code) {
             let source = source(file);
             let code = source.split("#[cfg(test)]").next().unwrap();
             let homes = imports("super", code).into_iter().map(home).collect();

@@ -13,10 +13,13 @@ mod manual;
 mod plan;
 mod power_cut;
 mod report;
+mod require;
 mod resume;
 mod run;
 mod search;
+mod settle;
 mod slurm;
+#[allow(dead_code, reason = "shared with the unit tests and the benchmark")]
 #[path = "../harness/synthetic.rs"]
 mod synthetic;
 mod verdict;

@@ -22,10 +22,11 @@ fn a_replay_finds_a_near_best_and_shows_only_what_it_measured() {
         &verdict["details"].to_string(),
         &format!("{} were not measured", 240 - ranking.len()),
     );
-    for role in ["recommended", "baseline"] {
-        let entry = ranking.iter().find(|entry| entry["configuration"] == verdict[role]).unwrap();
-        assert_eq!(entry["finalist"], true, "{role}");
-    }
+    let entry =
+        |role| ranking.iter().find(|entry| entry["configuration"] == verdict[role]).unwrap();
+    assert!(
+        entry("baseline")["finalist"] == true && number(&entry("recommended")["repeats"]) >= 2.0
+    );
     assert_eq!(replay(1), report);
     assert_ne!(replay(2), report);
 }
@@ -36,7 +37,7 @@ fn a_budget_is_kept_and_can_be_raised() {
     let values = "[1, 2, 3, 4, 5, 6]";
     let run = |budget: &str| {
         desk.sweep_in_memory(
-            &format!("parameters: {{a: {values}, b: {values}}}\nbudget: {budget}"),
+            &format!("parameters: {{a: {values}, b: {values}}}\nbudget: {budget}\ntolerance: 0.1%"),
             2,
         );
         desk.run("run sweep.yaml").ok();
@@ -47,7 +48,8 @@ fn a_budget_is_kept_and_can_be_raised() {
     assert_eq!(first.iter().map(|row| &row["stage"]).dedup().collect_vec(), ["search", "final"]);
     assert_eq!(run("{trials: 16}"), first);
     let second = run("{trials: 30}");
-    assert!(second.len() > 24 && second.len() <= 30 && second[..16] == first);
+    // It ends early only if it is settled, which takes the trials up to its last stage.
+    assert!(second.len() > 18 && second.len() <= 30 && second[..16] == first);
     // What has been spent counts against a time.
     assert_eq!(run("{time: 1ms}"), second);
     desk.run("run sweep.yaml --shard 1/2").exits(2, "cannot be split");

@@ -1,13 +1,11 @@
-//! The statistics, on tables whose truth is known.
+//! What the verdict says of small tables. `src/analysis` and `src/search` test its calibration.
 
 use serde_json::{Value, json};
 
 use crate::{
     harness::{Desk, assert_has, number, text},
-    synthetic::{Dice, Landscape},
+    synthetic::{Dice, Landscape, Noise},
 };
-
-const TABLES: u64 = 200;
 
 impl Desk {
     /// Imports a table into the folder `name`.
@@ -23,35 +21,6 @@ fn verdict(csv: &str) -> Value {
     desk.json("report table")["verdicts"][0].take()
 }
 
-fn verdicts(landscape: &Landscape) -> Vec<Value> {
-    (0..TABLES).map(|seed| verdict(&landscape.csv(3, &mut Dice::new(seed)))).collect()
-}
-
-fn share(verdicts: &[Value], test: impl Fn(&Value) -> bool) -> f64 {
-    verdicts.iter().filter(|verdict| test(verdict)).count() as f64 / verdicts.len() as f64
-}
-
-#[test]
-fn among_equals_there_is_rarely_a_sole_winner() {
-    let verdicts = verdicts(&Landscape::new(&[6, 4], |_| 0.0));
-    let sole = share(&verdicts, |verdict| verdict["tied"].as_array().unwrap().len() == 1);
-    assert!(sole <= 0.05, "{sole}");
-    let kept = share(&verdicts, |verdict| verdict["recommended"] == verdict["baseline"]);
-    assert!(kept >= 0.9, "{kept}");
-}
-
-#[test]
-fn one_that_is_15_percent_ahead_wins_alone_with_a_true_gain() {
-    let ahead = |point: &[usize]| if point == [3, 2] { 1.15_f64.ln() } else { 0.0 };
-    let verdicts = verdicts(&Landscape::new(&[6, 4], ahead));
-    let alone =
-        share(&verdicts, |verdict| verdict["tied"] == json!([{"param_a": "v3", "param_b": "v2"}]));
-    let covered = share(&verdicts, |verdict| {
-        (number(&verdict["gain"]["low"])..number(&verdict["gain"]["high"])).contains(&1.15)
-    });
-    assert!(alone >= 0.9 && covered >= 0.9, "{alone} {covered}");
-}
-
 #[test]
 fn a_slow_host_does_not_decide_the_winner() {
     // The winner has both of its repeats on the slow host, and its rivals have one or none.
@@ -59,7 +28,7 @@ fn a_slow_host_does_not_decide_the_winner() {
     let host = |index: usize, repeat: usize| {
         if index == 5 || (index + repeat).is_multiple_of(3) { ("slow", 0.8) } else { ("fast", 1.0) }
     };
-    let verdict = verdict(&landscape.csv_on(2, &mut Dice::new(1), host));
+    let verdict = verdict(&landscape.csv_on(2, Noise::USUAL, &mut Dice::new(1), host));
     assert_eq!(verdict["recommended"]["param_a"], "v5");
     let ratio = number(&verdict["hosts"]["slow"]) / number(&verdict["hosts"]["fast"]);
     assert!((0.77..0.83).contains(&ratio), "{ratio}");
@@ -77,7 +46,7 @@ fn importance_and_interactions_follow_the_effects() {
 }
 
 /// Each entry is a configuration's cells, and the rates of its repeats.
-fn table(axes: &str, entries: &[(&str, &[f64])]) -> String {
+pub fn table(axes: &str, entries: &[(&str, &[f64])]) -> String {
     let rows =
         entries.iter().flat_map(|(cells, rates)| rates.iter().map(move |rate| (cells, rate)));
     let rows: String = rows
@@ -97,14 +66,51 @@ fn within_3_percent_the_defaults_stay_however_exact_the_figures() {
 }
 
 #[test]
-fn a_lead_that_the_noise_hides_is_named() {
-    let details = |ahead: &[f64]| {
-        let verdict = verdict(&table("chunk", &[("64K", ahead), ("512K", &[90.0, 100.0, 110.0])]));
-        assert_eq!(verdict["headline"], "Keep the defaults: 512K");
-        verdict["details"].to_string()
-    };
-    assert_has(&details(&[99.0, 110.0, 121.0]), "64K measured +10% over it, but that may be luck");
-    assert!(!details(&[91.0, 101.0, 111.0]).contains("luck"));
+fn a_lead_that_the_noise_hides_is_the_best_bet_with_what_would_settle_it() {
+    let desk = Desk::new();
+    desk.import(
+        "table",
+        table("chunk", &[("64K", &[99.0, 110.0, 121.0]), ("512K", &[90.0, 100.0, 110.0])]),
+    );
+    let verdict = &desk.json("report table")["verdicts"][0];
+    assert_eq!(verdict["tied"].as_array().unwrap().len(), 2);
+    assert!(verdict["settled"] == false && number(&verdict["more_trials"]) >= 2.0);
+    assert!((0.03..0.2).contains(&number(&verdict["could_lose"])));
+    for part in ["best bet so far is 64K", "could be up to", "more trials would settle it"] {
+        assert_has(text(&verdict["headline"]), part);
+    }
+    assert_has(&verdict["details"].to_string(), "--settle");
+    let lenient = &desk.json("report table --tolerance 30%")["verdicts"][0];
+    assert!(lenient["settled"] == true && lenient["more_trials"] == 0);
+}
+
+#[test]
+fn one_stray_trial_does_not_cost_the_best_its_place() {
+    let steady: &[f64] = &[100.0, 101.0, 99.0];
+    let entries =
+        [("16K", steady), ("32K", steady), ("64K", &[110.0, 60.0, 111.0]), ("512K", steady)];
+    let verdict = verdict(&table("chunk", &entries));
+    assert_eq!([&verdict["recommended"]["chunk"], &verdict["strays"][0]], ["64K", "64K"]);
+}
+
+#[test]
+fn directories_and_parameters_alone_get_a_verdict() {
+    for (axis, headline) in [("directory", "Use b"), ("param_x", "Use x=b")] {
+        let entries: [(&str, &[f64]); 2] = [("a", &[100.0, 101.0]), ("b", &[200.0, 201.0])];
+        assert_eq!(verdict(&table(axis, &entries))["headline"], headline);
+    }
+}
+
+#[test]
+fn a_workload_that_does_not_apply_counts_as_the_slowest() {
+    let verdict = verdict(
+        "trial,filesystem,workload,ops_per_s
+        1,none,read,121\n2,xfs,read,100\n2,xfs,files,400\n3,ext4,read,100\n3,ext4,files,100",
+    );
+    let ranking = verdict["ranking"].as_array().unwrap();
+    assert_eq!(ranking[1]["lacks"], json!(["files"]));
+    assert!((number(&ranking[1]["score"]["estimate"]) - 0.55).abs() < 1e-9);
+    assert_has(&verdict["cautions"].to_string(), "Not every workload applies to filesystem=none");
 }
 
 #[test]
@@ -133,16 +139,6 @@ fn one_repeat_gives_no_confidence() {
 }
 
 #[test]
-fn raid0_does_not_win_quietly() {
-    let verdict = verdict(&table(
-        "level,members",
-        &[("raid0,4", &[200.0, 201.0]), ("raid6,4", &[100.0, 101.0])],
-    ));
-    assert_has(text(&verdict["headline"]), "survives no disk failure");
-    assert_has(text(&verdict["cautions"][0]), "To survive 2 failed disks, build raid6");
-}
-
-#[test]
 fn a_much_noisier_configuration_and_drift_are_named() {
     let steady: &[f64] = &[100.0, 101.0, 100.5];
     let entries =
@@ -151,8 +147,9 @@ fn a_much_noisier_configuration_and_drift_are_named() {
 
     let landscape = Landscape::new(&[12], |_| 0.0);
     let drift = |loss: f64| {
-        let csv =
-            landscape.csv_on(3, &mut Dice::new(1), |_, repeat| ("lab", 1.0 - loss * repeat as f64));
+        let csv = landscape.csv_on(3, Noise::USUAL, &mut Dice::new(1), |_, repeat| {
+            ("lab", 1.0 - loss * repeat as f64)
+        });
         number(&verdict(&csv)["drift"]["high"])
     };
     assert!(drift(0.1) < 0.9 && drift(0.0) > 1.0);

@@ -3,12 +3,67 @@
 use std::{f64::consts::TAU, fmt::Write};
 
 use itertools::Itertools;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::Value;
 
-/// The standard deviation between repeats, on the log scale.
-pub const NOISE: f64 = 0.03;
+#[derive(Clone, Copy)]
+pub struct Noise {
+    /// The standard deviation between repeats, on the log scale.
+    pub spread: f64,
+    /// The share of trials that are off by 20% to 50%, three in four of them too slow.
+    pub strays: f64,
+}
+
+impl Noise {
+    pub const USUAL: Self = Self { spread: 0.03, strays: 0.0 };
+
+    pub fn draw(self, dice: &mut Dice) -> f64 {
+        let usual = self.spread * dice.normal();
+        if self.strays == 0.0 || !dice.0.random_bool(self.strays) {
+            return usual;
+        }
+        let sign = if dice.0.random_bool(0.75) { -1.0 } else { 1.0 };
+        usual + f64::ln_1p(sign * dice.0.random_range(0.2..0.5))
+    }
+}
+
+/// How the configurations of a sweep differ.
+#[derive(Debug, Clone, Copy)]
+pub enum Terrain {
+    /// Values have effects of 5% to 15%, and pairs of them a third of that.
+    Structured,
+    /// Each configuration has an effect of 5% to 15%, whatever its neighbours have.
+    Unstructured,
+    /// The same with 1% to 3%.
+    NearlyEqual,
+    /// All are equal, but for one that is 4% to 10% ahead.
+    Needle,
+}
+
+impl Terrain {
+    /// Of 12 to 48 configurations.
+    pub fn landscape(self, dice: &mut Dice) -> Landscape {
+        let shapes: [&[usize]; 7] =
+            [&[4, 3], &[3, 2, 2], &[6, 4], &[4, 3, 2], &[4, 3, 3], &[4, 4, 3], &[4, 3, 2, 2]];
+        let (shape, effect) =
+            (*shapes.choose(&mut dice.0).unwrap(), dice.0.random_range(0.05..0.15));
+        let mut landscape = Landscape::new(shape, |_| 0.0);
+        let points = &mut landscape.points;
+        match self {
+            Self::Structured => return Landscape::random(shape, effect, effect / 3.0, dice),
+            Self::Unstructured => points.iter_mut().for_each(|one| one.1 = effect * dice.normal()),
+            Self::NearlyEqual => {
+                points.iter_mut().for_each(|one| one.1 = effect / 5.0 * dice.normal())
+            }
+            Self::Needle => {
+                let place = dice.0.random_range(0..points.len());
+                points[place].1 = dice.0.random_range(0.04..0.1);
+            }
+        }
+        landscape
+    }
+}
 
 pub struct Dice(pub Xoshiro256PlusPlus);
 
@@ -55,6 +110,7 @@ impl Landscape {
     pub fn csv_on(
         &self,
         repeats: usize,
+        noise: Noise,
         dice: &mut Dice,
         host: impl Fn(usize, usize) -> (&'static str, f64),
     ) -> String {
@@ -65,7 +121,7 @@ impl Landscape {
             (0..repeats).cartesian_product(self.points.iter().enumerate()).enumerate()
         {
             let (host, speed) = host(index, repeat);
-            let rate = 1000.0 * speed * (truth + NOISE * dice.normal()).exp();
+            let rate = 1000.0 * speed * (truth + noise.draw(dice)).exp();
             writeln!(
                 csv,
                 "{trial},{host},{},work,{rate:.3}",
@@ -77,7 +133,19 @@ impl Landscape {
     }
 
     pub fn csv(&self, repeats: usize, dice: &mut Dice) -> String {
-        self.csv_on(repeats, dice, |_, _| ("lab", 1.0))
+        self.csv_on(repeats, Noise::USUAL, dice, |_, _| ("lab", 1.0))
+    }
+
+    /// The truth of the best-looking of some configurations, each measured once, over the true best.
+    pub fn best_at_random(&self, trials: usize, noise: Noise, dice: &mut Dice) -> f64 {
+        let drawn = self.points.sample(&mut dice.0, trials).map(|point| point.1).collect_vec();
+        let looks = drawn.into_iter().map(|truth| (truth + noise.draw(dice), truth));
+        let (_, chosen) = looks.max_by(|one, other| one.0.total_cmp(&other.0)).unwrap();
+        (chosen - self.best()).exp()
+    }
+
+    fn best(&self) -> f64 {
+        self.points.iter().map(|point| point.1).fold(f64::MIN, f64::max)
     }
 
     /// The true rate of a configuration in a report, over the true best.
@@ -87,6 +155,6 @@ impl Landscape {
             .map(|value| value.as_str().unwrap()[1..].parse::<usize>().unwrap())
             .collect_vec();
         let (_, truth) = self.points.iter().find(|(point, _)| *point == wanted).unwrap();
-        (truth - self.points.iter().map(|point| point.1).fold(f64::MIN, f64::max)).exp()
+        (truth - self.best()).exp()
     }
 }

@@ -10,7 +10,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::document::{Document, Node};
-use crate::model::{Benchmark, BuiltIn, Size, Workload, bad_input, spelling};
+use crate::model::{Benchmark, BuiltIn, Settling, Size, Workload, bad_input, spelling};
 
 const MOST_WORKLOADS: usize = 256;
 
@@ -19,6 +19,7 @@ const MOST_WORKLOADS: usize = 256;
 pub struct BenchmarkDraft {
     pub size: Option<Size>,
     pub repeats: u32,
+    pub settling: Settling,
     workloads: Vec<Workload>,
     rows: Vec<String>,
 }
@@ -34,14 +35,21 @@ impl BenchmarkDraft {
     const DEFAULTS: Defaults = Defaults { duration: Duration::from_secs(10), files: 16384 };
 
     pub(super) fn parse(node: Option<&Node>) -> Result<Self> {
-        let mut settings = Self { size: None, repeats: 3, workloads: Vec::new(), rows: Vec::new() };
+        let mut settings = Self {
+            size: None,
+            repeats: 3,
+            settling: Settling::default(),
+            workloads: Vec::new(),
+            rows: Vec::new(),
+        };
         let mut defaults = Self::DEFAULTS;
         let mut listed = Vec::new();
         if let Some(node) = node {
-            let fields = node.fields(&["size", "duration", "files", "repeats", "workloads"])?;
+            let fields =
+                node.fields(&["size", "duration", "files", "repeats", "max_repeats", "workloads"])?;
             settings.size = fields.parse("size", data_size)?;
-            let repeats = fields.parse("repeats", |text| spelling::count(text, 1..=1000))?;
-            settings.repeats = repeats.map_or(settings.repeats, |repeats| repeats as u32);
+            (settings.repeats, settings.settling) =
+                crate::sweep::criteria::repeats(&fields, settings.repeats)?;
             defaults.duration =
                 fields.parse("duration", spelling::duration)?.unwrap_or(defaults.duration);
             defaults.files = fields.parse("files", file_count)?.unwrap_or(defaults.files);
@@ -64,7 +72,13 @@ impl BenchmarkDraft {
         };
         let documents: Vec<_> =
             workloads.iter().map(|text| Document::parse("--workload", text)).try_collect()?;
-        let mut settings = Self { size, repeats: 1, workloads: Vec::new(), rows: Vec::new() };
+        let mut settings = Self {
+            size,
+            repeats: 1,
+            settling: Settling::default(),
+            workloads: Vec::new(),
+            rows: Vec::new(),
+        };
         settings.add_all(&documents.iter().map(Document::root).collect_vec(), defaults)?;
         Ok(settings)
     }

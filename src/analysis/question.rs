@@ -1,0 +1,66 @@
+//! What is being asked of the results: the sweep's own goal and criteria, or the command line's.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::{
+    model::{Criteria, Goal, Requirement, Term, Weights, bad_input},
+    store::Results,
+};
+
+/// The share of imported runs that must have a workload for it to count by default.
+const COMMON: f64 = 0.9;
+
+/// Each takes the place of the sweep's own, if it is given.
+#[derive(Default)]
+pub struct Overrides {
+    pub weights: Weights,
+    pub require: Vec<Requirement>,
+    pub tolerance: Option<f64>,
+}
+
+pub struct Question {
+    pub goal: Goal,
+    pub criteria: Criteria,
+    /// For each requirement, the workloads that it is about.
+    pub(super) required_terms: Vec<Vec<Term>>,
+}
+
+impl Question {
+    pub fn of(results: &Results, overrides: &Overrides) -> Result<Self> {
+        let own = results.sweep.as_ref().map(|sweep| sweep.criteria.clone());
+        let mut criteria = own.unwrap_or_default();
+        criteria.tolerance = overrides.tolerance.unwrap_or(criteria.tolerance);
+        if !overrides.require.is_empty() {
+            criteria.require.clone_from(&overrides.require);
+        }
+        let workloads = results.workloads();
+        let terms = criteria.require.iter().map(|rule| rule.terms(&workloads));
+        let required_terms = terms.try_collect().map_err(|cause| bad_input!("{cause}"))?;
+        Ok(Self { goal: goal(results, &overrides.weights, workloads)?, criteria, required_terms })
+    }
+
+    /// The tolerance on the log scale.
+    pub(super) fn margin(&self) -> f64 {
+        -(1.0 - self.criteria.tolerance).ln()
+    }
+}
+
+/// From `weights`, or else the sweep's own, or else the default.
+fn goal(results: &Results, weights: &Weights, mut workloads: Vec<&str>) -> Result<Goal> {
+    let own = results.sweep.as_ref().map(|sweep| &sweep.goal).filter(|_| weights.is_empty());
+    // Other tools' runs each leave out what was too fast or was not asked for.
+    if weights.is_empty() && results.sweep.is_none() {
+        let mut counts = BTreeMap::<&str, f64>::new();
+        for measurement in results.measurements().filter(|one| one.rate().is_some()) {
+            *counts.entry(&measurement.workload).or_default() += 1.0;
+        }
+        let foreign = results.trials.iter().any(|trial| trial.series.is_some());
+        let most = counts.values().copied().fold(0.0, f64::max);
+        let least = if foreign { COMMON * most } else { 0.0 };
+        workloads.retain(|name| counts.get(name).is_some_and(|count| *count >= least));
+    }
+    Goal::new(own.unwrap_or(weights), &workloads).map_err(|cause| bad_input!("{cause}"))
+}

@@ -1,0 +1,82 @@
+//! A search under a budget: look for the winner among the unmeasured, then settle the verdict.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::{
+    settle::{self, Allowance},
+    strategy::Strategy,
+};
+use crate::{
+    analysis::{Field, Question},
+    model::{Configuration, Stage},
+    store::Results,
+};
+
+/// The share of the budget that is kept for settling, and the least for each verdict.
+const SETTLING_SHARE: f64 = 0.4;
+const LEAST_TO_SETTLE: usize = 4;
+
+pub struct Search {
+    seed: u64,
+    /// One for each combination of conditions. They share the budget evenly.
+    strategies: HashMap<Configuration, Strategy>,
+}
+
+impl Search {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, strategies: HashMap::new() }
+    }
+
+    /// `remaining` counts the trial that is asked for.
+    pub fn next(
+        &mut self,
+        results: &Results,
+        question: &Question,
+        allowance: Allowance,
+        remaining: usize,
+    ) -> Option<(Configuration, Stage)> {
+        if remaining == 0 {
+            return None;
+        }
+        let fields = Field::all(results, question);
+        let total = results.trials.len().saturating_add(remaining);
+        let least = (LEAST_TO_SETTLE * fields.len()).min(total / 2);
+        if remaining > least.max((SETTLING_SHARE * total as f64) as usize)
+            && let Some(configuration) =
+                self.explore(&fields, total / fields.len().max(1), allowance)
+        {
+            return Some((configuration, Stage::Search));
+        }
+        let next = unconfirmed_baseline(&fields, allowance)
+            .or_else(|| settle::next_among(&fields, question, allowance));
+        Some((next?, Stage::Final))
+    }
+
+    fn explore(
+        &mut self,
+        fields: &[Field],
+        share: usize,
+        allowance: Allowance,
+    ) -> Option<Configuration> {
+        let served =
+            |field: &&Field| field.candidates.iter().map(|one| one.attempts.len()).sum::<usize>();
+        fields.iter().sorted_by_key(served).find_map(|field| {
+            let strategy = self.strategies.entry(field.conditions.clone());
+            let strategy = strategy.or_insert_with(|| Strategy::new(field, self.seed));
+            let place = strategy.next(field, share, allowance)?;
+            Some(field.candidates[place].configuration.clone())
+        })
+    }
+}
+
+/// The gain is measured from it, and a search may not have come by.
+fn unconfirmed_baseline(fields: &[Field], allowance: Allowance) -> Option<Configuration> {
+    fields.iter().find_map(|field| {
+        let baseline =
+            field.candidates.iter().find(|one| Some(one.configuration) == field.baseline)?;
+        let confirmed = baseline.attempts.iter().any(|one| one.trial.stage == Some(Stage::Final));
+        (!confirmed && settle::is_open(baseline, allowance)).then(|| baseline.configuration.clone())
+    })
+}
