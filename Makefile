@@ -6,7 +6,7 @@ CARGO := --release --locked
 GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 \
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
 PEERS := fio bonnie++
-TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils \
+TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools \
 	slurmctld slurmd slurm-client munge chromium
 LINTERS := shellcheck node-typescript
 

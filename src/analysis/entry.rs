@@ -61,7 +61,7 @@ impl<'a> Entry<'a> {
             breaches: Vec::new(),
             fragile: false,
             lacks: Vec::new(),
-            redundancy: trade::redundancy(&trial.configuration),
+            redundancy: trade::redundancy(&trial.configuration, machine),
             usable: trade::usable(&trial.configuration, machine),
             workloads: IndexMap::new(),
             trial,

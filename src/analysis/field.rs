@@ -140,7 +140,8 @@ impl<'a> Field<'a> {
             return;
         }
         let survives =
-            self.candidates.iter().map(|one| trade::survives(one.configuration)).collect_vec();
+            |one: &Candidate| trade::survives(one.configuration, results.machines.first());
+        let survives = self.candidates.iter().map(survives).collect_vec();
         if izip!(&self.candidates, &survives).any(|(one, count)| one.can_win() && *count > Some(0))
         {
             izip!(&mut self.candidates, survives)

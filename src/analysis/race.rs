@@ -137,7 +137,7 @@ impl<'a> Race<'a> {
         let merit = |place: &usize| self.expected[*place].map(|log| (log * 1e7).round() as i64);
         self.scored().max_set_by_key(merit).into_iter().max_by_key(|place| {
             let configuration = self.field.candidates[*place].configuration;
-            (baseline == Some(*place), trade::survives(configuration), Reverse(configuration))
+            (baseline == Some(*place), trade::survives(configuration, None), Reverse(configuration))
         })
     }
 

@@ -33,7 +33,7 @@ pub fn breaches(
     for (rule, terms) in izip!(&question.criteria.require, &question.required_terms) {
         let figures = match rule.subject {
             Subject::Survives => {
-                vec![(None, trade::survives(configuration).map(|count| count as f64))]
+                vec![(None, trade::survives(configuration, machine).map(|count| count as f64))]
             }
             Subject::Usable => {
                 vec![(None, trade::usable(configuration, machine).map(|size| size.0 as f64))]

@@ -5,14 +5,15 @@ use crate::{
     stack::Spec,
 };
 
-pub fn redundancy(configuration: &Configuration) -> Option<Redundancy> {
-    Spec::of(configuration).as_ref().map(Spec::redundancy)
+pub fn redundancy(configuration: &Configuration, machine: Option<&Machine>) -> Option<Redundancy> {
+    let (spec, disks) = (Spec::of(configuration)?, machine.iter().flat_map(|one| &one.disks));
+    Some(spec.redundancy().on(disks.take(spec.members as usize)))
 }
 
 /// An imported table may give the level without the members.
-pub fn survives(configuration: &Configuration) -> Option<u64> {
+pub fn survives(configuration: &Configuration, machine: Option<&Machine>) -> Option<u64> {
     let least = |level: Level| level.parity_disks().max(level.is_redundant().into());
-    let known = redundancy(configuration).map(|one| one.failures_survived);
+    let known = redundancy(configuration, machine).map(|one| one.failures_survived);
     known.or(configuration.typed(&Axis::Level).map(least))
 }
 

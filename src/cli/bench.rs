@@ -4,11 +4,11 @@ use anyhow::{Result, anyhow};
 
 use super::{clean, output, progress::Progress, survey};
 use crate::{
-    bench,
+    bench::{self, BenchTarget},
     host::{machine, signals},
     model::{Axis, BuiltIn, Hooks, Size, Status, Workload, bad_input, spelling},
     report::{export, single},
-    run::{Event, Local, Rig, TrialOutcome, TrialRequest},
+    run::{Event, Footing, Local, Rig, TrialOutcome, TrialRequest},
     sweep::{self, BenchmarkDraft},
 };
 
@@ -67,6 +67,8 @@ impl Args {
             emulated: false,
             rehearsal: false,
         };
+        let footing = Footing::of(&BenchTarget::Folder(self.directory.clone().into()))?.describe();
+        let footing = footing.map(|footing| spelling::printable(&format!("This is {footing}.")));
         let mut local = Box::new(Local::without_devices()?);
         let mut progress = Progress::new(&format!("Measuring in {}", self.directory));
         let outcome = local.trial(&request, &mut |event| {
@@ -86,11 +88,14 @@ impl Args {
             let mut rows =
                 |format| export::write(std::slice::from_ref(trial), &[], format, &mut bytes);
             match self.format {
-                Format::Text => bytes = single::text(&self.directory, trial).into(),
+                Format::Text => {
+                    bytes = single::text(&self.directory, footing.as_deref(), trial).into()
+                }
                 Format::Json => rows(export::Format::Json)?,
                 Format::Csv => rows(export::Format::Csv)?,
                 Format::Bonnie => rows(export::Format::Bonnie)?,
             }
+            footing.filter(|_| self.format != Format::Text).inspect(|text| output::note(text));
             output::print(bytes)?;
         }
         match (trial.filter(|trial| trial.status != Status::Ok), stop) {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{TextOrJson, output, survey::Survey};
 use crate::{
     model::{
-        Budget, Configuration, Machine, Status, Token,
+        Budget, Configuration, Machine, Size, Status, Token,
         spelling::{counted, printable, roughly},
         varying_axes,
     },
@@ -59,6 +59,7 @@ impl Args {
                 "skipped": plan.skipped,
                 "trials": cost.trials,
                 "estimated_seconds": cost.seconds.round(),
+                "ssd_written_bytes": cost.ssd_writes.map(|size| size.0),
                 "workloads": plan.benchmark.workloads,
                 "baselines": plan.baselines,
                 "hooks": sweep.hooks,
@@ -83,6 +84,8 @@ pub fn require_work(plan: &Plan) -> Result<()> {
 struct Cost {
     trials: usize,
     seconds: f64,
+    /// To each SSD, if there are any.
+    ssd_writes: Option<Size>,
 }
 
 impl Cost {
@@ -99,7 +102,11 @@ impl Cost {
                 Some(Budget::Time(time)) => (time.as_secs_f64() / each).max(1.0) as usize,
                 None => usize::MAX,
             });
-        Self { trials, seconds: each * trials as f64 }
+        let writes = |one| estimate::ssd_writes(one, &plan.benchmark, machine);
+        let writes = plan.configurations.iter().filter_map(writes).reduce(|sum, one| sum + one);
+        let rounds = trials as f64 / plan.configurations.len() as f64;
+        let ssd_writes = writes.map(|round| Size((round * rounds) as u64));
+        Self { trials, seconds: each * trials as f64, ssd_writes }
     }
 }
 
@@ -210,9 +217,12 @@ fn text(
         if calibrated {
             "going by this machine's earlier trials"
         } else {
-            "as a guess for hard disks"
+            "as a guess from typical disks"
         },
     );
+    let wear =
+        cost.ssd_writes.map(|size| format!(" It writes about {} to each SSD.", size.rounded()));
+    let summary = summary + &wear.unwrap_or_default();
     lines.push(format!("\n{}\n", terminal::paragraph("", &summary)));
     lines.join("\n")
 }

@@ -18,7 +18,10 @@ use crate::{
         DeviceKind, Engine, Fault, Hooks, Machine, Shard, Status, bad_input, spelling::counted,
     },
     plan::Plan,
-    run::{Extent, Local, Pace, Rig, Schedule, TrialRequest, rehearsal, resume, run_trials},
+    run::{
+        Extent, Local, Pace, Rig, Schedule, TrialRequest, WithCheckups, rehearsal, resume,
+        run_trials,
+    },
     scratch::Scratch,
     store::{Folder, Manifest, Results, SweepRecord, Writer},
     sweep::{Devices, Sweep, VirtualDisks},
@@ -297,7 +300,9 @@ fn rig(
         }
         Devices::Directory(_) => Local::without_devices()?,
         _ => {
-            Local::on_scratch(Scratch::acquire(survey::disk_paths(sweep, &machine.host)?, folder)?)?
+            let members = Scratch::acquire(survey::disk_paths(sweep, &machine.host)?, folder)?;
+            let rig = WithCheckups::new(Local::on_scratch(members)?, &machine.disks);
+            return Ok((Box::new(rig), engine));
         }
     };
     Ok((Box::new(local), engine))

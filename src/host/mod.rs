@@ -12,6 +12,7 @@ pub mod processes;
 mod program;
 mod queue;
 pub mod signals;
+pub mod smart;
 mod statistics;
 pub mod syscalls;
 pub mod udev;

@@ -24,6 +24,10 @@ fn others() -> impl Iterator<Item = Process> {
     all_processes().into_iter().flatten().flatten().filter(move |process| process.pid != me)
 }
 
+pub fn is_running(program: &str) -> bool {
+    others().any(|process| process.stat().is_ok_and(|stat| stat.comm == program))
+}
+
 /// A block device that another process has open.
 pub struct Opener {
     pub device_number: u64,

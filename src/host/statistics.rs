@@ -1,9 +1,16 @@
 //! What the kernel has counted on a block device.
 
-use std::ops::{Add, Sub};
+use std::{
+    num::ParseIntError,
+    ops::{Add, Sub},
+    str::FromStr,
+    time::Duration,
+};
 
 use super::BlockDevice;
 use crate::model::Size;
+
+const FLUSHES: usize = 15;
 
 /// Bytes moved.
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
@@ -20,11 +27,7 @@ impl Statistics {
     fn of(device: &BlockDevice) -> Option<Self> {
         // At 0 the counters stand still.
         device.whole_disk().count("queue/iostats").filter(|on| *on != 0)?;
-        let mut fields = Self::default();
-        for (field, text) in fields.0.iter_mut().zip(device.text("stat")?.split_whitespace()) {
-            *field = text.parse().ok()?;
-        }
-        Some(fields)
+        device.text("stat")?.parse().ok()
     }
 
     pub fn traffic(self) -> Traffic {
@@ -35,9 +38,46 @@ impl Statistics {
     pub fn sectors_changed(self) -> u64 {
         self.0[6] + self.0[13]
     }
+
+    /// Reads and writes.
+    pub fn requests(self) -> u64 {
+        self.0[0] + self.0[4]
+    }
+
+    pub fn mean_wait(self) -> Duration {
+        Duration::from_micros((self.0[3] + self.0[7]) * 1000 / self.requests().max(1))
+    }
+
+    /// How long it had any request in hand.
+    pub fn busy(self) -> Duration {
+        Duration::from_millis(self.0[9])
+    }
+
+    pub fn flushes(self) -> u64 {
+        self.0[FLUSHES]
+    }
+}
+
+impl FromStr for Statistics {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut fields = Self::default();
+        for (field, text) in fields.0.iter_mut().zip(text.split_whitespace()) {
+            *field = text.parse()?;
+        }
+        Ok(fields)
+    }
 }
 
 impl BlockDevice {
+    /// Only whole disks with a request queue do, from Linux 5.5 on.
+    pub fn counts_flushes(&self) -> bool {
+        let has_field = |stat: String| stat.split_whitespace().count() > FLUSHES;
+        (self.sysfs().join("mq").exists() || !self.paths().is_empty())
+            && self.text("stat").is_some_and(has_field)
+    }
+
     /// `None` where the kernel keeps no count. NVMe with several paths is counted on those, since
     /// before Linux 6.2 the device itself counts nothing; so the sums fall when a path is lost.
     pub fn statistics(&self) -> Option<Statistics> {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Import;
 use crate::model::{Axis, Configuration, Measurement, Size, Skip, Status, Trial, spelling};
 
-const OTHER_COLUMNS: [&str; 15] = [
+const OTHER_COLUMNS: [&str; 16] = [
     "trial",
     "host",
     "label",
@@ -24,6 +24,7 @@ const OTHER_COLUMNS: [&str; 15] = [
     "size",
     "files",
     "stage",
+    "notes",
 ];
 const MOST_TITLE_LINES: usize = 6;
 
@@ -234,6 +235,7 @@ impl Reader {
         let mut measurement = Measurement {
             workload,
             flags: flags.split_whitespace().map(spelling::variant).try_collect()?,
+            notes: self.text(row, "notes").into_iter().collect(),
             size: self.number(row, "size")?.map(|bytes| Size(bytes as u64)),
             files: self.number(row, "files")?.map(|count| count as u64),
             ..Measurement::default()

@@ -47,8 +47,17 @@ pub struct Disk {
     /// The `id` of the disk that it is a partition of.
     pub part_of: Option<String>,
     pub queue: Option<Queue>,
+    /// Whether it is a guest's, made for the sweep.
+    pub is_virtual: bool,
     /// What a virtual disk may stream each second.
     pub bandwidth: Option<Size>,
+}
+
+impl Disk {
+    /// Virtual disks are none, nor are those of which nothing is known.
+    pub fn is_ssd(&self) -> bool {
+        !self.rotates && self.sector > Size(0) && !self.is_virtual
+    }
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]

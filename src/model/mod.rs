@@ -15,6 +15,7 @@ mod requirement;
 mod size;
 pub mod spelling;
 mod step;
+mod vitals;
 mod workload;
 
 pub use axis::{Axis, Domain};
@@ -27,8 +28,9 @@ pub(crate) use fault::{bad_input, refuse};
 pub use goal::{Figure, Goal, Term, Weights};
 pub use level::{Layout, Level};
 pub use machine::{DeviceKind, Disk, Machine, Queue};
-pub use record::{Engine, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
+pub use record::{Engine, Field, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
 pub use requirement::{Requirement, Subject};
 pub use size::Size;
 pub use step::{Action, Arg, Check, Phase, Step, Target, Token, Undo};
+pub use vitals::{Checkup, Vitals};
 pub use workload::{BuiltIn, Effort, Fsync, Load, Rate, Synthetic, Workload};

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use strum::{Display, EnumString, VariantNames};
 
-use super::{Configuration, Size, Step};
+use super::{Checkup, Configuration, Disk, Size, Step};
 
 #[derive(
     Debug,
@@ -34,6 +35,9 @@ pub enum Flag {
     Misaligned,
     Emulated,
     Unchecked,
+    Unflushed,
+    Degraded,
+    SlowMember,
 }
 
 impl Flag {
@@ -99,6 +103,9 @@ pub struct Measurement {
     pub latency_p999_us: Option<f64>,
     pub latency_max_us: Option<f64>,
     pub flags: BTreeSet<Flag>,
+    /// What a flag has no room for, such as the name of a slow member.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub disk_read_bytes: Option<f64>,
     pub disk_written_bytes: Option<f64>,
     /// What the members read beyond what the array was asked for.
@@ -109,6 +116,8 @@ pub struct Measurement {
     pub member_balance: Option<f64>,
     /// How much of the device lies between the data file's first and last block.
     pub span_percent: Option<f64>,
+    /// How far into the device the data file lay, on average.
+    pub position_percent: Option<f64>,
     pub rebuild_bytes_per_s: Option<f64>,
     pub size: Option<Size>,
     pub files: Option<u64>,
@@ -147,7 +156,8 @@ impl Measurement {
         write_amplification,
         member_balance,
         span_percent,
-        rebuild_bytes_per_s
+        rebuild_bytes_per_s,
+        position_percent
     ];
 
     pub fn rate(&self) -> Option<f64> {
@@ -162,6 +172,20 @@ pub struct Redundancy {
     pub data_members: f64,
     /// Any this many members may fail.
     pub failures_survived: u64,
+}
+
+impl Redundancy {
+    /// On these members. A disk that fails takes all of its partitions with it.
+    pub fn on<'a>(self, members: impl IntoIterator<Item = &'a Disk>) -> Self {
+        let shared = members.into_iter().filter_map(|member| member.part_of.as_ref()).counts();
+        let losses = shared.into_values().sorted().rev().chain(std::iter::repeat(1));
+        let lost = losses.scan(0, |lost, more| {
+            *lost += more as u64;
+            Some(*lost)
+        });
+        let survived = lost.take_while(|lost| *lost <= self.failures_survived).count();
+        Self { failures_survived: survived as u64, ..self }
+    }
 }
 
 /// One stack, built and measured once; or one imported run.
@@ -190,6 +214,8 @@ pub struct Trial {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
     pub measurements: Vec<Measurement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub health: Vec<Checkup>,
 }
 
 impl Trial {

@@ -3,7 +3,10 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::estimate;
+use super::{
+    estimate::{self, SlowStep},
+    fit,
+};
 use crate::{
     model::{Axis, Configuration, Filesystem, Machine, Skip, spelling},
     stack::{Spec, filesystems},
@@ -38,9 +41,20 @@ pub(super) fn notes(
     }
     let mut slowest = IndexMap::new();
     for spec in configurations.iter().filter_map(Spec::of) {
-        for (step, seconds) in estimate::slow_steps(&spec, machine) {
+        for SlowStep { name: step, seconds, .. } in estimate::slow_steps(&spec, machine) {
             let most: &mut f64 = slowest.entry(step).or_default();
             *most = most.max(seconds);
+        }
+        let by_disk = fit::members(&spec, machine).into_group_map_by(|member| &member.part_of);
+        for (_, parts) in by_disk
+            .iter()
+            .filter(|(disk, parts)| disk.is_some() && parts.len() > 1)
+            .sorted_by_key(|(disk, _)| **disk)
+        {
+            notes.push(format!(
+                "{} are partitions of one disk, so they share its speed and fail together",
+                parts.iter().map(|part| &part.path).join(" and ")
+            ));
         }
         let ignored =
             filesystems::driver(spec.filesystem).map_or(&[][..], |driver| driver.ignored_options);
@@ -65,8 +79,8 @@ pub(super) fn notes(
     }
     for (step, seconds) in slowest.into_iter().filter(|(_, seconds)| *seconds > SLOW_STEP_SECONDS) {
         notes.push(format!(
-            "{step} would take about {} in each trial on hard disks; `member_size: 20G` in the \
-             matrix makes it minutes",
+            "{step} would take about {} in each trial; `member_size: 20G` in the matrix \
+             makes it minutes",
             spelling::roughly(seconds)
         ));
     }

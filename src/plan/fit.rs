@@ -6,7 +6,10 @@ use crate::{
     sweep::BenchmarkDraft,
 };
 
-fn members<'a>(spec: &Spec, machine: &'a Machine) -> impl Iterator<Item = &'a Disk> {
+pub(super) fn members<'a>(
+    spec: &Spec,
+    machine: &'a Machine,
+) -> impl Iterator<Item = &'a Disk> + use<'a> {
     machine.disks.iter().take(spec.members as usize)
 }
 

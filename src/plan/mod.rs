@@ -4,6 +4,7 @@ mod advice;
 pub mod estimate;
 mod expand;
 mod fit;
+mod limits;
 mod order;
 
 use std::collections::{BTreeMap, HashSet};
@@ -62,7 +63,10 @@ impl Plan {
 
         let (mut configurations, mut places, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (place, (configuration, flaw)) in expanded.into_iter().zip(flaws).enumerate() {
-            let lack = || fit::lack(&Spec::of(&configuration)?, machine);
+            let lack = || {
+                let spec = Spec::of(&configuration)?;
+                fit::lack(&spec, machine).or_else(|| limits::exceeded(&spec, &benchmark, machine))
+            };
             match flaw.map(|(_, reason)| reason).or_else(lack) {
                 Some(reason) => skipped.push(Skip { configuration, reason }),
                 None => {

@@ -51,6 +51,7 @@ impl Answer {
         answer.details.extend(goal(&analysis.goal));
         answer.describe_search(verdict, results);
         answer.caution(verdict);
+        answer.cautions.extend(super::drives::placement_caution(verdict, results));
         answer
     }
 
@@ -117,7 +118,10 @@ impl Answer {
     }
 
     fn weigh_redundancy(&mut self, chosen: &Entry, rivals: &[&Entry], criteria: &Criteria) {
-        let survives = |entry: &Entry| survives(entry.configuration).unwrap_or(0);
+        let survives = |entry: &Entry| {
+            let known = entry.redundancy.map(|one| one.failures_survived);
+            known.or_else(|| survives(entry.configuration, None)).unwrap_or(0)
+        };
         let is_asked_for = criteria.require.iter().any(|rule| rule.subject == Subject::Survives);
         let safer = rivals.iter().filter(|entry| survives(entry) > survives(chosen));
         let safer = safer.unique_by(|entry| survives(entry)).sorted_by_key(|entry| survives(entry));

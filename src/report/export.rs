@@ -8,7 +8,10 @@ use polars::prelude::{Column as Series, DataFrame, ParquetCompression, ParquetWr
 use serde::{Serialize, Serializer};
 
 use super::bonnie;
-use crate::model::{Axis, Configuration, Measurement, Skip, Status, Trial, spelling};
+use crate::model::{Axis, Configuration, Field, Measurement, Skip, Status, Trial, spelling};
+
+/// Later ones go at the end, so that no column moves.
+const FIGURES_BEFORE_FLAGS: usize = 15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -69,17 +72,19 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
         text("status", |row| Some(row.status.to_string())),
         text("reason", |row| row.reason.map(str::to_owned)),
     ]);
-    columns.extend(
-        Measurement::FIGURES
-            .iter()
-            .map(|figure| (figure.name.to_owned(), Column::Number(figure.get))),
-    );
+    let (figures, added_figures) = Measurement::FIGURES.split_at(FIGURES_BEFORE_FLAGS);
+    let of_figure = |figure: &Field| (figure.name.to_owned(), Column::Number(figure.get));
+    columns.extend(figures.iter().map(of_figure));
     columns.extend([
         text("flags", |row| Some(row.measurement?.flags.iter().join(" "))),
         count("size", |row| Some(row.measurement?.size?.0)),
         count("files", |row| row.measurement?.files),
         text("stage", |row| Some(row.trial?.1.stage?.to_string())),
+        text("notes", |row| {
+            row.measurement?.notes.iter().cloned().reduce(|all, one| all + "; " + &one)
+        }),
     ]);
+    columns.extend(added_figures.iter().map(of_figure));
     columns
 }
 

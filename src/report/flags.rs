@@ -31,8 +31,20 @@ pub fn explain(flag: Flag) -> &'static str {
              how requests spread over disks; they do not say what your own disks will do."
         }
         Flag::Unchecked => {
-            "No disk counters lie under this directory (NFS, ZFS, tmpfs), so a cache may have \
-             served it. Make `size` larger than the server's RAM."
+            "No disk counters lie under this (NFS, tmpfs, or `queue/iostats` at 0), so a cache may \
+             have served it. Make `size` larger than the server's RAM, or switch the counters on."
+        }
+        Flag::Unflushed => {
+            "The workload synced, but no flush reached a disk whose write cache is on, so a power \
+             cut would lose synced data and the figure is too good. `nobarrier` does that, and jfs \
+             always. Remove the cause, or compare with `write_cache: off`."
+        }
+        Flag::Degraded => {
+            "The array lacks a member, so it does not perform as a whole one would. See /proc/mdstat."
+        }
+        Flag::SlowMember => {
+            "One member took much longer than its peers over the same work, and an array waits for \
+             its slowest. Check that drive, its cable and its write cache, or replace it."
         }
     }
 }

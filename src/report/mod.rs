@@ -6,6 +6,7 @@ mod bonnie;
 mod causes;
 mod charts;
 pub mod comparison;
+mod drives;
 pub mod export;
 mod findings;
 mod flags;

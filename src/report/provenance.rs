@@ -59,6 +59,7 @@ pub fn add(page: &mut Page, report: &Report) {
             machine.facts().into_iter().map(|(what, value)| Row::new([what, value])),
         );
     }
+    super::drives::add_health(page, &report.results.trials);
     if let Some(sweep) = report.sweep {
         page.heading("The sweep");
         let workloads = sweep

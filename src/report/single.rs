@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{
+    drives,
     numbers::{self, figure, latency},
     page::{Cell, Depth, Page, Row, Table},
     provenance, terminal,
@@ -12,9 +13,11 @@ use crate::{
     model::{Measurement, Trial},
 };
 
-pub fn text(title: &str, trial: &Trial) -> String {
+/// `footing` says what the measured folder stands on.
+pub fn text(title: &str, footing: Option<&str>, trial: &Trial) -> String {
     let subtitle = trial.tool.iter().chain(&trial.engine).chain(&trial.host).join(" · ");
     let mut page = Page::new(title, subtitle, Depth::Full);
+    footing.iter().for_each(|footing| page.text(*footing));
     let row = |one: &Measurement| {
         Row::new([
             one.workload.as_str().into(),
@@ -30,6 +33,7 @@ pub fn text(title: &str, trial: &Trial) -> String {
     let table =
         Table::new(["workload", ">rate", ">ops/s", "flags", ">CPU", ">p50", ">p99", ">max"]);
     page.table(Table { optional_from: Some(4), ..table }, trial.measurements.iter().map(row));
+    drives::notes(trial.measurements.iter()).into_iter().for_each(|note| page.text(note));
     provenance::add_flags(&mut page, trial.measurements.iter());
     terminal::page(&page)
 }

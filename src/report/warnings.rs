@@ -69,6 +69,7 @@ pub fn of(results: &Results, analysis: &Analysis) -> Vec<String> {
             .map(|text| text + "; the reasons are below."),
     );
     warnings.extend(incomparable(results.trials.iter()));
+    warnings.extend(super::drives::warnings(&results.trials));
     if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {
         warnings.push(
             "This was a rehearsal. It shows what can be built, and its figures mean nothing."

@@ -1,6 +1,7 @@
 //! The trial loop: building, measuring, checking and tearing down, with a journal to recover by.
 
 mod checks;
+mod checkups;
 mod executor;
 mod health;
 mod hooks;
@@ -21,6 +22,8 @@ mod teardown;
 pub mod worker;
 
 use anyhow::Result;
+pub use checks::Footing;
+pub use checkups::WithCheckups;
 pub use local::Local;
 pub use pace::Pace;
 pub use rig::{Event, Rig, Stop, TrialOutcome, TrialRequest};
@@ -28,7 +31,7 @@ pub use schedule::{Extent, Schedule};
 
 use crate::{
     host::signals,
-    model::{Flag, Status, varying_axes},
+    model::{ArrayState, Axis, Flag, Status, varying_axes},
     store::Writer,
 };
 
@@ -61,6 +64,16 @@ pub fn run_trials(
         if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
             trial.label = Some(label);
             trial.stage = stage;
+            if trial
+                .configuration
+                .typed(&Axis::State)
+                .is_some_and(|state: ArrayState| state != ArrayState::Healthy)
+            {
+                trial
+                    .measurements
+                    .iter_mut()
+                    .for_each(|one| one.flags.retain(|flag| *flag != Flag::Degraded));
+            }
             if request.emulated {
                 trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));
             }

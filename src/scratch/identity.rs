@@ -95,6 +95,7 @@ pub fn describe(device: &BlockDevice) -> Disk {
         sector: Size(disk.count("queue/logical_block_size").unwrap_or(0)),
         part_of: (*device != disk).then(|| id(&disk)),
         queue: disk.queue(),
+        is_virtual: false,
         bandwidth: None,
     }
 }

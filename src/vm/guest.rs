@@ -49,6 +49,7 @@ pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
         cache_attribute: Some(CACHE_TYPE.into()),
         discards: !rotates,
         rotates,
+        is_virtual: true,
         sector: Size(Size::SECTOR),
         queue: Some(Queue { tags: VIRTIO_TAGS, ..Queue::default() }),
         bandwidth,

@@ -27,6 +27,28 @@ benchmark: {size: 6M, duration: 3s, repeats: 1, workloads: [{pattern: random, re
 }
 
 #[test]
+fn on_hard_disks_the_report_says_when_the_files_lay_far_apart() {
+    let desk = Desk::new();
+    // reiserfs fills its device from the start, just behind a journal that is half of this one.
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {model: hdd, count: 1, size: 64M}}
+matrix: {filesystem: [jfs, reiserfs]}
+benchmark: {size: 4M, duration: 1s, repeats: 1, workloads: [{pattern: random, read: 100%}]}",
+    );
+    assert_has(&desk.run("run sweep.yaml").ok(), "The test files lay far apart");
+    for row in desk.rows("results/sweep") {
+        assert_eq!(
+            number(&row["position_percent"]) > 50.0,
+            row["filesystem"] == "reiserfs",
+            "{row}"
+        );
+        // No load on this machine can make the platter turn faster.
+        assert!(has_flag(&row, "emulated") && number(&row["latency_p50_us"]) > 2000.0, "{row}");
+    }
+}
+
+#[test]
 fn a_rehearsal_finds_a_bad_option_without_disks_or_hooks() {
     let desk = Desk::new();
     desk.write(

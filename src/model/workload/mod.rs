@@ -39,6 +39,14 @@ trait Kind: fmt::Display {
     fn take_size(&mut self, size: Size) -> Result<(), String>;
     /// Makes it tiny for a rehearsal, or says that it cannot be.
     fn shrink(&mut self, size: Size, duration: Duration) -> bool;
+    /// The size that its direct requests have, or are a multiple of.
+    fn direct_block(&self) -> Option<Size> {
+        None
+    }
+    /// About how much it writes, to disks that stream so many bytes a second.
+    fn written(&self, bytes_per_s: f64) -> Size {
+        Size((self.duration().as_secs_f64() * bytes_per_s / 2.0) as u64)
+    }
     /// The names of the measurements that it gives.
     fn rows(&self, name: &str) -> Vec<String> {
         vec![name.into()]
@@ -86,6 +94,14 @@ impl Workload {
     /// The names of its measurements, which goals and reports go by.
     pub fn rows(&self) -> Vec<String> {
         self.kind().rows(&self.name)
+    }
+
+    pub fn direct_block(&self) -> Option<Size> {
+        self.kind().direct_block()
+    }
+
+    pub fn written(&self, bytes_per_s: f64) -> Size {
+        self.kind().written(bytes_per_s)
     }
 
     pub fn effort(&self) -> Effort {

@@ -11,6 +11,8 @@ use crate::model::Size;
 /// What `sync_write` writes before its fsync, unless told otherwise.
 const SYNC_WRITE_SIZE: Size = Size::mib(32);
 const INODE_BYTES: u64 = 256;
+/// What an SSD does, one at a time.
+const REQUESTS_PER_S: f64 = 20e3;
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize,
@@ -109,6 +111,23 @@ impl Kind for Synthetic {
 
     fn duration(&self) -> Duration {
         self.duration
+    }
+
+    fn direct_block(&self) -> Option<Size> {
+        (self.direct && !self.kind.uses_many_files()).then_some(self.block)
+    }
+
+    fn written(&self, bytes_per_s: f64) -> Size {
+        let small_requests = self.least_size().0 as f64 * REQUESTS_PER_S;
+        let moved = self.duration.as_secs_f64() * bytes_per_s.min(small_requests);
+        Size(match self.kind {
+            _ if !self.writes() => 0,
+            kind if kind.is_metadata() => self.files * INODE_BYTES,
+            kind if kind.is_pattern() => (moved * (1.0 - self.read_percent / 100.0)) as u64,
+            BuiltIn::Seeks => (moved / 10.0) as u64,
+            kind if kind.is_timed() => self.size.0.min(moved as u64),
+            _ => self.size.0,
+        })
     }
 
     fn take_size(&mut self, size: Size) -> Result<(), String> {

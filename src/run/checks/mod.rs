@@ -1,19 +1,25 @@
 //! Checks each number against the kernel's counters, and flags those that do not hold up.
 
+mod flushes;
+mod footing;
 mod meter;
 mod placement;
+mod slow_member;
 
 use std::{fs::File, time::Duration};
 
 use anyhow::Result;
+use flushes::Caches;
+pub use footing::Footing;
 use itertools::Itertools;
-use meter::{Counters, Interval, Reading};
+use meter::{Interval, Reading};
 use placement::Placement;
 
 use crate::{
     bench::BenchTarget,
-    host::machine,
+    host::{BlockDevice, Traffic, machine},
     model::{Flag, Measurement, Size},
+    scratch,
 };
 
 /// bonnie++ prints plus signs below this.
@@ -39,6 +45,9 @@ pub struct Demand {
     pub lone_write: Option<Size>,
     /// The filesystem has no direct I/O, so the page cache served instead.
     pub direct_refused: bool,
+    pub direct_writes: bool,
+    /// Whether it is known to have synced what it wrote.
+    pub syncs: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +57,8 @@ pub enum Asked {
 }
 
 pub struct Inspector {
-    counters: Counters,
+    footing: Footing,
+    caches: Caches,
     parity_stripe: Option<Size>,
     started: Option<Reading>,
     total: Interval,
@@ -57,10 +67,11 @@ pub struct Inspector {
 
 impl Inspector {
     pub fn new(target: &BenchTarget, parity_stripe: Option<Size>) -> Result<Self> {
-        let counters = Counters::under(target)?;
-        let parity_stripe = parity_stripe.or_else(|| counters.parity_stripe());
+        let footing = Footing::of(target)?;
+        let parity_stripe = parity_stripe.or_else(|| footing.parity_stripe());
         Ok(Self {
-            counters,
+            caches: Caches::under(&footing),
+            footing,
             parity_stripe,
             started: None,
             total: Interval::default(),
@@ -69,19 +80,20 @@ impl Inspector {
     }
 
     pub fn start(&mut self) -> Result<()> {
-        self.started = Some(Reading::before(&self.counters)?);
+        self.started = Some(Reading::before(&self.footing)?);
         Ok(())
     }
 
     pub fn stop(&mut self) -> Result<()> {
         if let Some(before) = self.started.take() {
-            self.total.add(&before, &Reading::after(&self.counters)?);
+            self.total.add(&before, &Reading::after(&self.footing)?);
         }
+        self.caches.note_the_end();
         Ok(())
     }
 
     pub fn inspect(&mut self, file: &File) {
-        if let [device] = &self.counters.top[..] {
+        if let [device] = &self.footing.top[..] {
             self.placement = Placement::of(file, device, self.parity_stripe);
         }
     }
@@ -90,70 +102,84 @@ impl Inspector {
     pub fn conclude(&self, demand: &Demand, elapsed: Duration) -> Measurement {
         let (total, seconds) = (&self.total, elapsed.as_secs_f64());
         let cpu_percent = 100.0 * total.own.cpu().as_secs_f64() / seconds;
-        let counted = !self.counters.top.is_empty();
-        let members = total.members.iter().copied().sum::<crate::host::Traffic>();
-        let loads = total.members.iter().map(|member| member.total() as f64).minmax().into_option();
+        let (footing, members) = (&self.footing, self.footing.members());
+        let (top, below) = (total.traffic(&footing.top), total.traffic(&members));
+        let loads = members.iter().filter_map(|member| Some(total.of(member)?.traffic().total()));
         let threads = (demand.threads as usize).min(machine::cores()) as f64;
+        let slow = slow_member::find(footing, total, elapsed);
+        let initialising = footing.is_initialising && self.has_unasked_writes(top.or(below));
+        let busy =
+            initialising || self.has_foreign_io(demand.asked) || self.has_foreign_load(elapsed);
         let flags = [
-            (Flag::Cached, demand.direct_refused || counted && self.is_cached(demand.asked)),
+            (Flag::Cached, demand.direct_refused || is_cached(demand.asked, top, below)),
             (Flag::CpuBound, cpu_percent >= Flag::CPU_BOUND_PERCENT * threads),
             (Flag::TooShort, elapsed < SHORTEST),
             (Flag::Syncing, total.syncing),
-            (Flag::Busy, self.has_foreign_io(demand.asked) || self.has_foreign_load(elapsed)),
+            (Flag::Busy, busy),
             (Flag::Misaligned, self.is_misaligned(demand)),
-            (Flag::Unchecked, !counted),
+            (Flag::Emulated, footing.is_on_loops()),
+            (Flag::Unchecked, top.or(below).is_none()),
+            (Flag::Unflushed, demand.syncs && self.caches.went_unflushed(demand, total)),
+            (Flag::Degraded, total.degraded),
+            (Flag::SlowMember, slow.is_some()),
         ];
+        let mut notes = footing.notes(demand.direct_writes);
+        notes.extend(slow.map(|device| {
+            let id = scratch::describe(&device).id;
+            format!("{device} ({id}) was much slower than its peers at the same work")
+        }));
+        notes.extend(initialising.then(|| {
+            "ext4's lazy initialisation was still writing; wait until `ext4lazyinit` has ended"
+                .into()
+        }));
         let written = if let Asked::Data { written, .. } = demand.asked { written } else { 0 };
         Measurement {
             seconds: Some(seconds),
             cpu_percent: Some(cpu_percent),
             flags: flags.into_iter().filter(|(_, set)| *set).map(|(flag, _)| flag).collect(),
-            disk_read_bytes: counted.then_some(members.read as f64),
-            disk_written_bytes: counted.then_some(members.written as f64),
-            parity_read_bytes: self.parity_stripe.map(|_| (members - total.top).read as f64),
-            write_amplification: (counted && written > 0)
-                .then(|| members.written as f64 / written as f64),
-            member_balance: loads
-                .filter(|(_, most)| total.members.len() > 1 && *most > 0.0)
-                .map(|(least, most)| least / most),
+            notes,
+            disk_read_bytes: below.map(|below| below.read as f64),
+            disk_written_bytes: below.map(|below| below.written as f64),
+            parity_read_bytes: (self.parity_stripe.and(top).zip(below))
+                .map(|(top, below)| (below - top).read as f64),
+            write_amplification: (below.filter(|_| written > 0))
+                .map(|below| below.written as f64 / written as f64),
+            member_balance: (below.and(loads.minmax().into_option()))
+                .filter(|(_, most)| members.len() > 1 && *most > 0)
+                .map(|(least, most)| least as f64 / most as f64),
             span_percent: self.placement.as_ref().map(|placement| 100.0 * placement.span),
+            position_percent: self.placement.as_ref().map(|placement| 100.0 * placement.position),
             rebuild_bytes_per_s: total.rebuilt.map(|rebuilt| rebuilt as f64 / seconds),
             ..Measurement::default()
         }
     }
 
-    fn is_cached(&self, asked: Asked) -> bool {
-        let device = self.total.top;
-        let (read, written) = match asked {
-            Asked::Data { read, written } => (read, written),
-            // Deleting a whole block of inodes may log less than one byte for each.
-            Asked::Inodes { changed: true, .. } => return device.written == 0,
-            Asked::Inodes { count, .. } => return device.read < count * SMALLEST_INODE,
-        };
-        let short = |reached: u64, asked: u64| (reached as f64) < UNCACHED * asked as f64;
-        // A degraded array serves reads from its stripe cache, which only the members can show.
-        let members_read = self.total.members.iter().map(|member| member.read).sum();
-        short(device.read, read)
-            || short(device.written, written)
-            || self.counters.members_count() && short(members_read, read)
-    }
-
     fn has_foreign_io(&self, asked: Asked) -> bool {
-        let total = &self.total;
-        let unexplained = total.disks - total.own.storage;
+        let (total, members) = (&self.total, self.footing.members());
+        let disks = members.iter().map(BlockDevice::whole_disk).unique().collect_vec();
+        let Some((disks, members)) = total.traffic(&disks).zip(total.traffic(&members)) else {
+            return false;
+        };
+        let unexplained = disks - total.own.storage;
         // A plain read explains all of its traffic. Parity and journals add to any other
         // workload's, so there the excess counts only as far as other processes account for it.
         let plain_read =
             matches!(asked, Asked::Data { written: 0, .. }) && !total.syncing && !total.degraded;
         let theirs = total.others.storage - total.elsewhere;
-        let foreign = match plain_read {
-            true => {
-                (total.disks - total.members.iter().copied().sum()).total().max(unexplained.total())
-            }
+        self.outweighs(match plain_read {
+            true => (disks - members).total().max(unexplained.total()),
             false => unexplained.read.min(theirs.read) + unexplained.written.min(theirs.written),
-        };
+        })
+    }
+
+    /// What a kernel thread writes is in no process's account.
+    fn has_unasked_writes(&self, device: Option<Traffic>) -> bool {
+        device.is_some_and(|device| self.outweighs((device - self.total.own.storage).written))
+    }
+
+    fn outweighs(&self, foreign: u64) -> bool {
         foreign > FOREIGN_IO_LEAST.0
-            && foreign as f64 > FOREIGN_IO_SHARE * total.own.storage.total() as f64
+            && foreign as f64 > FOREIGN_IO_SHARE * self.total.own.storage.total() as f64
     }
 
     fn has_foreign_load(&self, elapsed: Duration) -> bool {
@@ -174,4 +200,20 @@ impl Inspector {
             .is_some_and(|placement| placement.misaligned > MISALIGNED_SHARE);
         whole_stripes && astray
     }
+}
+
+/// Judged at the top device, or at the members where only they keep counters.
+fn is_cached(asked: Asked, top: Option<Traffic>, members: Option<Traffic>) -> bool {
+    let Some(device) = top.or(members) else { return false };
+    let (read, written) = match asked {
+        Asked::Data { read, written } => (read, written),
+        // Deleting a whole block of inodes may log less than one byte for each.
+        Asked::Inodes { changed: true, .. } => return device.written == 0,
+        Asked::Inodes { count, .. } => return device.read < count * SMALLEST_INODE,
+    };
+    let short = |reached: u64, asked: u64| (reached as f64) < UNCACHED * asked as f64;
+    // A degraded array serves reads from its stripe cache, which only the members can show.
+    short(device.read, read)
+        || short(device.written, written)
+        || members.is_some_and(|members| short(members.read, read))
 }

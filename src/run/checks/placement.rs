@@ -17,6 +17,8 @@ const SAMPLED_BLOCKS: u64 = 256;
 pub struct Placement {
     /// The share of the device between the file's first and last block.
     pub span: f64,
+    /// The mean place of its blocks, from 0 at the device's start to 1 at its end.
+    pub position: f64,
     /// The share of the file whose offsets are out of step with the stripes.
     pub misaligned: f64,
 }
@@ -50,16 +52,19 @@ impl Placement {
         let block = filesystem.block_size().try_into().ok()?;
         let sampled = mapped.peek().is_none().then(|| sampled_blocks(file, size, block));
         let (mut first, mut last, mut total, mut astray) = (u64::MAX, 0, 0, 0);
+        let mut moment = 0.0;
         for Extent { logical, physical, length, .. } in mapped.chain(sampled.into_iter().flatten())
         {
             (first, last) = (first.min(physical), last.max(physical + length));
             total += length;
+            moment += (physical + length / 2) as f64 * length as f64;
             if stripe.is_some_and(|stripe| (origin + physical) % stripe.0 != logical % stripe.0) {
                 astray += length;
             }
         }
         (total > 0).then(|| Self {
             span: ((last - first) as f64 / device.size().0 as f64).min(1.0),
+            position: moment / total as f64 / device.size().0 as f64,
             misaligned: astray as f64 / total as f64,
         })
     }

@@ -1,6 +1,6 @@
 //! Btrfs, on one device.
 
-use super::{Driver, Grammar, Mkfs, Request};
+use super::{Driver, Grammar, Limits, Mkfs, Request};
 use crate::model::{Arg, Size};
 
 pub static BTRFS: Driver = Driver {
@@ -11,6 +11,11 @@ pub static BTRFS: Driver = Driver {
     reserved: Size::mib(96),
     read_stripe: None,
     ignored_options: &[],
+    limits: Limits {
+        block_flags: &[("-s", ""), ("--sectorsize", "")],
+        large_blocks_since: Some([6, 18]),
+        ..Limits::NONE
+    },
     grammar: Grammar {
         switches: "fqvKMV",
         long_switches: &["--force", "--quiet", "--verbose", "--nodiscard", "--mixed", "--shrink"],

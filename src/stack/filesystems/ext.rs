@@ -2,13 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{Driver, Grammar, Mkfs, Request, Stripe};
+use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
 use crate::model::{Arg, Size};
 
 pub static EXT2: Driver = Driver { program: "mkfs.ext2", shown_options: &[], ..EXT };
 pub static EXT3: Driver = Driver { program: "mkfs.ext3", ..EXT };
-// Otherwise a kernel thread zeroes the inode tables all through the test.
-pub static EXT4: Driver = Driver { quiet_option: Some("noinit_itable"), ..EXT };
+pub static EXT4: Driver = Driver {
+    limits: Limits { most_blocks: None, ..EXT.limits },
+    // Otherwise a kernel thread zeroes the inode tables all through the test.
+    quiet_option: Some("noinit_itable"),
+    ..EXT
+};
 
 const EXT: Driver = Driver {
     program: "mkfs.ext4",
@@ -18,6 +22,11 @@ const EXT: Driver = Driver {
     reserved: Size::mib(6),
     read_stripe: Some(read_stripe),
     ignored_options: &["nobh", "bh", "oldalloc", "orlov", "reservation"],
+    limits: Limits {
+        block_flags: &[("-b", "")],
+        large_blocks_since: Some([6, 19]),
+        ..Limits::NARROW
+    },
     grammar: Grammar {
         switches: "cjnqvDFKSV",
         long_switches: &[],

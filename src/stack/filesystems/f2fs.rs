@@ -1,6 +1,6 @@
 //! F2FS.
 
-use super::{Driver, Grammar, Mkfs, Request};
+use super::{Driver, Grammar, Limits, Mkfs, Request};
 use crate::model::{Arg, Size};
 
 pub static F2FS: Driver = Driver {
@@ -11,6 +11,7 @@ pub static F2FS: Driver = Driver {
     reserved: Size::mib(56),
     read_stripe: None,
     ignored_options: &[],
+    limits: Limits::NARROW,
     grammar: Grammar { switches: "fimqrSV", long_switches: &[], forbidden: &["-c", "-U", "-S"] },
     mkfs,
     shown_options: &["nobarrier", "background_gc=", "fsync_mode=", "mode="],

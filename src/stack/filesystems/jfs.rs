@@ -1,6 +1,6 @@
 //! JFS.
 
-use super::{Driver, Grammar, Mkfs, Request};
+use super::{Driver, Grammar, Limits, Mkfs, Request};
 use crate::model::{Arg, Size};
 
 pub static JFS: Driver = Driver {
@@ -11,6 +11,7 @@ pub static JFS: Driver = Driver {
     reserved: Size::mib(2),
     read_stripe: None,
     ignored_options: &[],
+    limits: Limits::NONE,
     grammar: Grammar { switches: "cfqOV", long_switches: &[], forbidden: &["-j", "-J", "-L"] },
     mkfs,
     shown_options: &["nointegrity"],

@@ -5,10 +5,13 @@ mod ext;
 mod f2fs;
 mod getopt;
 mod jfs;
+mod limits;
 mod reiserfs;
 mod xfs;
 
 use getopt::{Grammar, Setting};
+use limits::Limits;
+pub use limits::limit_exceeded;
 
 use super::Spec;
 use crate::model::{Arg, Check, Filesystem, Phase, Size, Step, Stride, Target, Token, Undo};
@@ -44,6 +47,7 @@ pub struct Driver {
     pub read_stripe: Option<StripeReader>,
     /// Mount options that it takes and ignores.
     pub ignored_options: &'static [&'static str],
+    limits: Limits,
     grammar: Grammar,
     mkfs: fn(Request) -> Result<Mkfs, String>,
     /// Mount options that the kernel lists just as they were given. `key=` stands for any value.

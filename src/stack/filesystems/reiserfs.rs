@@ -1,6 +1,6 @@
 //! ReiserFS, which left Linux in 6.13.
 
-use super::{Driver, Grammar, Mkfs, Request};
+use super::{Driver, Grammar, Limits, Mkfs, Request};
 use crate::model::Size;
 
 pub static REISERFS: Driver = Driver {
@@ -11,6 +11,7 @@ pub static REISERFS: Driver = Driver {
     reserved: Size::mib(33),
     read_stripe: None,
     ignored_options: &[],
+    limits: Limits { block_flags: &[("-b", ""), ("--block-size", "")], ..Limits::NARROW },
     grammar: Grammar {
         switches: "dfqV",
         long_switches: &[],

@@ -1,6 +1,6 @@
 //! XFS.
 
-use super::{Driver, Grammar, Mkfs, Request, Stripe};
+use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
 use crate::model::{Arg, Size};
 
 pub static XFS: Driver = Driver {
@@ -12,6 +12,11 @@ pub static XFS: Driver = Driver {
     reserved: Size::mib(80),
     read_stripe: Some(read_stripe),
     ignored_options: &[],
+    limits: Limits {
+        block_flags: &[("-b", "size="), ("-s", "size=")],
+        large_blocks_since: Some([6, 12]),
+        ..Limits::NONE
+    },
     grammar: Grammar {
         switches: "fqCKNV",
         long_switches: &[],

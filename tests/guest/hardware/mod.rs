@@ -11,9 +11,12 @@
 //! | `nvme1`, `nvme2` | two namespaces of one controller, 400M |
 //! | `zoned1` | NVMe, 128M in host-managed zones |
 //! | `dual1` to `dual3` | NVMe with two paths, 400M |
-//! | `dual4` | the same, 64M, with an unreadable sector at 8M |
+//! | `dual4` | the same, 64M, with a sector at 8M that cannot be written |
 //!
 //! The SCSI and SATA disks rotate, have a write cache that can be switched, and can be pulled.
 
+mod counters;
+mod drives;
+mod limits;
 mod machine;
 mod rig;

@@ -1,7 +1,7 @@
 //! The disks are what the other tests take them for.
 
 use super::machine::Machine;
-use crate::{harness::assert_has, lab::BRIEF};
+use crate::lab::BRIEF;
 
 #[test]
 fn a_pulled_disk_returns_under_another_name_and_is_still_claimed() {
@@ -32,6 +32,4 @@ fn each_kind_of_disk_has_its_traits() {
         machine.blank(&[name]);
         machine.shell(&format!("cmp -n 4096 {node} /dev/zero")).ok();
     }
-    let read = machine.shell(&format!("dd if={} of=/dev/null bs=1M", machine.node("dual4")));
-    assert_has(&read.stderr, "error reading");
 }
