@@ -55,12 +55,6 @@ impl Buffer {
         &mut self.bytes()[..length as usize]
     }
 
-    /// Makes all of it new.
-    pub fn refresh(&mut self, seed: u64) {
-        self.keys = Xoshiro256PlusPlus::seed_from_u64(seed);
-        self.fresh(self.length as u64);
-    }
-
     #[inline]
     fn words(&mut self) -> &mut [u64] {
         let count = self.length.div_ceil(WORD);

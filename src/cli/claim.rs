@@ -67,6 +67,7 @@ impl Args {
             }
         }
         Candidate::claim_all(&candidates)?;
+        candidates.iter().filter_map(Candidate::caution).for_each(|text| output::warn(&text));
         output::print(
             candidates.iter().map(|candidate| format!("claimed {}\n", candidate.device)).join(""),
         )

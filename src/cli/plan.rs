@@ -10,13 +10,13 @@ use serde_json::json;
 use super::{TextOrJson, output, survey::Survey};
 use crate::{
     model::{
-        Budget, Configuration, Machine, Size, Status, Token,
+        Budget, Configuration, Machine, Size, Status, Token, Workload,
         spelling::{counted, printable, roughly},
         varying_axes,
     },
     plan::{Plan, estimate},
     report::{Table, terminal},
-    stack::{self, Names, Spec},
+    stack::{Names, Spec, Stack, shell_word},
     store::{Folder, Manifest},
     sweep::Sweep,
 };
@@ -48,7 +48,7 @@ impl Args {
         plan.notes.iter().for_each(|note| output::warn(note));
         let correction = correction(&sweep, &machine);
         let cost = Cost::of(&sweep, &plan, &machine, correction);
-        let commands = |one| if self.commands { commands(one, &machine) } else { Ok(Vec::new()) };
+        let commands = |one| if self.commands { commands(one, &plan, &machine) } else { Ok(Vec::new()) };
         let commands: Vec<_> = plan.configurations.iter().map(commands).try_collect()?;
         match self.format {
             TextOrJson::Text => {
@@ -135,27 +135,14 @@ pub fn correction(sweep: &Sweep, machine: &Machine) -> Option<f64> {
     })
 }
 
-fn commands(configuration: &Configuration, machine: &Machine) -> Result<Vec<String>> {
+fn commands(configuration: &Configuration, plan: &Plan, machine: &Machine) -> Result<Vec<String>> {
     let Some(spec) = Spec::of(configuration) else { return Ok(Vec::new()) };
-    let token = Token(uuid::Uuid::nil());
-    let array = format!("/dev/md/{}", token.name());
-    let names = Names {
-        members: machine
-            .disks
-            .iter()
-            .take(spec.members as usize)
-            .map(|disk| stack::shell_word(&disk.path).into())
-            .collect(),
-        new_array: array.clone(),
-        array: Some(array),
-        volume: Some(format!("/dev/mapper/{}", token.volume_name())),
-        mount_point: format!("/run/raidsweep-{}", token.name()),
-    };
-    Ok(stack::steps(&spec, token)
-        .map_err(Error::msg)?
-        .iter()
-        .filter_map(|step| names.describe(step))
-        .collect())
+    let members = machine.disks.iter().take(spec.members as usize);
+    let members = members.map(|disk| shell_word(&disk.path).into()).collect();
+    let (stack, data) = (Stack::of(&spec), Workload::space_for(&plan.benchmark.workloads));
+    let names = Names::foreseen(&stack, Token::NIL, members);
+    let steps = stack.steps(Token::NIL, data).map_err(Error::msg)?;
+    Ok(steps.iter().filter_map(|step| names.describe(step)).collect())
 }
 
 fn text(

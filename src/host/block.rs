@@ -99,11 +99,6 @@ impl BlockDevice {
         self.read(attribute).ok()?.parse().ok()
     }
 
-    pub fn write(&self, attribute: &str, value: &str) -> Result<()> {
-        let path = self.sysfs().join(attribute);
-        fs::write(&path, value).with_context(|| format!("cannot set {} to {value}", path.display()))
-    }
-
     pub fn number(&self) -> Result<u64> {
         let text = self.read("dev")?;
         let (major, minor) = text.split_once(':').context("a device number has no colon")?;
@@ -189,7 +184,7 @@ impl BlockDevice {
     }
 }
 
-pub(super) fn read_attribute(path: &Path) -> Result<String> {
+pub fn read_attribute(path: &Path) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(spelling::printable(&String::from_utf8_lossy(&bytes)).trim().to_owned())
 }

@@ -57,6 +57,11 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// What the page cache has yet to write, to any disk.
+pub fn dirty_cache() -> Size {
+    Size(Meminfo::current().map_or(0, |memory| memory.dirty + memory.writeback))
+}
+
 pub fn boot_id() -> Result<String> {
     read_attribute(Path::new("/proc/sys/kernel/random/boot_id"))
 }

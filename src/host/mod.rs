@@ -15,6 +15,7 @@ pub mod signals;
 pub mod smart;
 mod statistics;
 pub mod syscalls;
+pub mod sysfs;
 pub mod udev;
 
 pub use block::BlockDevice;

@@ -13,7 +13,7 @@ use procfs::{
     process::{MountInfo, MountInfos},
 };
 
-use super::{BlockDevice, block::read_attribute};
+use super::BlockDevice;
 
 pub struct Mount {
     pub point: PathBuf,
@@ -53,17 +53,8 @@ fn btrfs_folder(device: &BlockDevice) -> Option<PathBuf> {
     folders.find(|folder| folder.join("devices").join(device.name()).exists())
 }
 
-fn btrfs_attribute(device: &BlockDevice, attribute: &str) -> Result<PathBuf> {
+pub fn btrfs_attribute(device: &BlockDevice, attribute: &str) -> Result<PathBuf> {
     Ok(btrfs_folder(device).context("no btrfs is mounted there")?.join(attribute))
-}
-
-pub fn read_btrfs(device: &BlockDevice, attribute: &str) -> Result<String> {
-    read_attribute(&btrfs_attribute(device, attribute)?)
-}
-
-pub fn write_btrfs(device: &BlockDevice, attribute: &str, value: &str) -> Result<()> {
-    let path = btrfs_attribute(device, attribute)?;
-    fs::write(&path, value).with_context(|| format!("cannot set {}", path.display()))
 }
 
 /// The mount table leaves out whatever ext4 takes for a default; this list has it all.

@@ -91,6 +91,10 @@ impl BlockDevice {
             }
         }
     }
+
+    pub fn has_writes_in_flight(&self) -> bool {
+        self.text("inflight").is_some_and(|counts| counts.split_whitespace().nth(1) != Some("0"))
+    }
 }
 
 impl Add for Statistics {

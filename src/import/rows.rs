@@ -180,7 +180,7 @@ impl Reader {
             });
             Some((axis.clone(), canonical.clone()))
         };
-        self.axes.iter().filter_map(&mut value).collect()
+        self.axes.iter().filter_map(&mut value).collect::<Configuration>().normalised()
     }
 
     fn take_row(&mut self, row: &StringRecord) -> Result<(), String> {

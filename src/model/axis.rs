@@ -9,7 +9,7 @@ use strum::VariantNames;
 
 use super::{
     ArrayState, Bitmap, Filesystem, InitialSync, Layout, Level, Lvm, Precondition, Size, Stride,
-    options, spelling,
+    Zone, options, spelling,
 };
 
 /// What values an axis takes.
@@ -22,8 +22,19 @@ pub enum Domain {
     Parsed(fn(&str) -> Result<String, String>),
 }
 
+/// What sets an axis apart from the common run.
+#[derive(PartialEq)]
+enum Trait {
+    /// It gets a verdict for each of its values, instead of being recommended.
+    Condition,
+    /// Its values speak for themselves in a label.
+    Bare,
+    /// It came after format 1. Its default is what was done before, so older trials have that.
+    Added,
+}
+
 macro_rules! axes {
-    ($($axis:ident $name:literal, $default:literal, $domain:expr, $help:literal;)+) => {
+    ($($axis:ident $name:literal [$($trait:ident),*], $default:literal, $domain:expr, $help:literal;)+) => {
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Axis {
             $($axis,)+
@@ -48,6 +59,12 @@ macro_rules! axes {
                 match self { $(Self::$axis => $domain,)+ Self::Param(_) => Parsed(line) }
             }
 
+            fn is(&self, wanted: Trait) -> bool {
+                let traits: &[Trait] =
+                    match self { $(Self::$axis => &[$(Trait::$trait),*],)+ Self::Param(_) => &[] };
+                traits.contains(&wanted)
+            }
+
             pub fn help(&self) -> &'static str {
                 match self { $(Self::$axis => $help,)+ Self::Param(_) => "Passed to the hooks" }
             }
@@ -57,35 +74,37 @@ macro_rules! axes {
 
 // An axis comes after those that decide whether it applies.
 axes! {
-    Level "level", "", Parsed(typed::<Level>),
+    Level "level" [Bare], "", Parsed(typed::<Level>),
         "raid0, raid1, raid4, raid5, raid6, raid10, or none for no md array";
-    Members "members", "", Count(1, 256), "How many of the devices to use";
-    Lvm "lvm", "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
-    Chunk "chunk", "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
-    Layout "layout", "", Parsed(layout), "The md layout, as mdadm names it";
-    Bitmap "bitmap", "none", Words(Bitmap::VARIANTS), "How md tracks unfinished writes";
-    StripeCacheSize "stripe_cache_size", "default", Count(17, 32768),
+    Members "members" [], "", Count(1, 256), "How many of the devices to use";
+    Lvm "lvm" [], "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
+    Chunk "chunk" [Bare], "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
+    Layout "layout" [Bare], "", Parsed(layout), "The md layout, as mdadm names it";
+    Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS), "How md tracks unfinished writes";
+    StripeCacheSize "stripe_cache_size" [], "default", Count(17, 32768),
         "Entries in the stripe cache of RAID4, 5 and 6";
-    GroupThreadCnt "group_thread_cnt", "default", Count(0, 8192),
+    GroupThreadCnt "group_thread_cnt" [], "default", Count(0, 8192),
         "Worker threads of RAID4, 5 and 6, for each NUMA node";
-    SyncSpeedMin "sync_speed_min", "default", Count(1, 100_000_000),
+    SyncSpeedMin "sync_speed_min" [], "default", Count(1, 100_000_000),
         "The rate in KiB/s that a rebuild keeps up against other I/O";
-    ReadAhead "read_ahead", "default", Parsed(read_ahead),
+    ReadAhead "read_ahead" [], "default", Parsed(read_ahead),
         "Read-ahead of the device that holds the filesystem";
-    NrRequests "nr_requests", "default", Count(4, 1_000_000), "The queue length of each member";
-    Scheduler "scheduler", "", Parsed(scheduler), "none, mq-deadline, kyber or bfq, on each member";
-    WriteCache "write_cache", "", Parsed(write_cache), "The drives' own write cache, on or off";
-    Filesystem "filesystem", "", Words(Filesystem::VARIANTS), "none measures the raw device";
-    Stride "stride", "aligned", Parsed(typed::<Stride>),
+    NrRequests "nr_requests" [], "default", Count(4, 1_000_000), "The queue length of each member";
+    Scheduler "scheduler" [Bare], "", Parsed(scheduler), "none, mq-deadline, kyber or bfq, on each member";
+    WriteCache "write_cache" [], "", Parsed(write_cache), "The drives' own write cache, on or off";
+    Filesystem "filesystem" [Bare], "", Words(Filesystem::VARIANTS), "none measures the raw device";
+    Stride "stride" [], "aligned", Parsed(typed::<Stride>),
         "What mkfs is told of the stripe: aligned, none, default, or a number of blocks";
-    MkfsOptions "mkfs_options", "", Parsed(options::mkfs_options), "Further arguments for mkfs";
-    MountOptions "mount_options", "defaults", Parsed(options::mount_options), "As for mount -o";
-    State "state", "healthy", Words(ArrayState::VARIANTS), "The array's health during the test";
-    Sync "sync", "assume-clean", Words(InitialSync::VARIANTS), "wait runs a real initial sync";
-    MemberSize "member_size", "all", Parsed(member_size), "The space used on each member";
-    Precondition "precondition", "none", Words(Precondition::VARIANTS),
+    MkfsOptions "mkfs_options" [Bare], "", Parsed(options::mkfs_options), "Further arguments for mkfs";
+    MountOptions "mount_options" [Bare], "defaults", Parsed(options::mount_options), "As for mount -o";
+    State "state" [Condition, Bare], "healthy", Words(ArrayState::VARIANTS), "The array's health during the test";
+    Sync "sync" [Condition], "assume-clean", Words(InitialSync::VARIANTS), "wait runs a real initial sync";
+    MemberSize "member_size" [Condition], "all", Parsed(member_size), "The space used on each member";
+    Precondition "precondition" [Condition], "none", Words(Precondition::VARIANTS),
         "What is done to the members before each trial";
-    Directory "directory", "", Parsed(line), "A mounted directory to measure in";
+    Zone "zone" [Condition, Added], "any", Words(Zone::VARIANTS),
+        "The tracks in use: outer, inner, all of them evenly, or any that the filesystem picks";
+    Directory "directory" [Bare], "", Parsed(line), "A mounted directory to measure in";
 }
 
 impl Axis {
@@ -111,9 +130,12 @@ impl Axis {
         })
     }
 
-    /// A condition of the test gets its own verdict instead of being recommended.
     pub fn is_condition(&self) -> bool {
-        matches!(self, Self::State | Self::Sync | Self::MemberSize | Self::Precondition)
+        self.is(Trait::Condition)
+    }
+
+    pub fn is_added(&self) -> bool {
+        self.is(Trait::Added)
     }
 
     /// The canonical text of a typed value. Empty means "as when left out".
@@ -149,19 +171,7 @@ impl Axis {
 
     /// A value as it reads in a label: bare where it speaks for itself.
     pub fn label(&self, value: &str) -> String {
-        let speaks_for_itself = matches!(
-            self,
-            Self::Level
-                | Self::Chunk
-                | Self::Layout
-                | Self::Filesystem
-                | Self::Scheduler
-                | Self::MkfsOptions
-                | Self::MountOptions
-                | Self::State
-                | Self::Directory
-        );
-        if speaks_for_itself && value != "none" {
+        if self.is(Trait::Bare) && value != "none" {
             value.to_owned()
         } else {
             format!("{}={value}", self.short_name())

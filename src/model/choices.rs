@@ -28,6 +28,7 @@ words! {
     ArrayState { Healthy, Degraded, Rebuilding }
     InitialSync { AssumeClean, Wait }
     Precondition { None, Discard, Fill }
+    Zone { Any, Outer, Inner, All }
 }
 
 /// What mkfs is told about the stripe.

@@ -13,9 +13,28 @@ use serde::{Deserialize, Serialize};
 use super::{Axis, Level};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "BTreeMap<Axis, Arc<str>>")]
 pub struct Configuration(BTreeMap<Axis, Arc<str>>);
 
+impl From<BTreeMap<Axis, Arc<str>>> for Configuration {
+    fn from(values: BTreeMap<Axis, Arc<str>>) -> Self {
+        Self(values).normalised()
+    }
+}
+
 impl Configuration {
+    /// Gives a stack's configuration the default of each axis that is newer than it. All that is
+    /// planned, read or imported passes through here, so a new axis changes no trial's identity.
+    pub fn normalised(mut self) -> Self {
+        // Every stack has a state. A directory, or another tool's run, has none.
+        if self.0.contains_key(&Axis::State) {
+            for axis in Axis::BUILT_IN.iter().filter(|axis| axis.is_added()) {
+                self.0.entry(axis.clone()).or_insert_with(|| axis.default().into());
+            }
+        }
+        self
+    }
+
     /// Empty where the axis does not apply.
     pub fn get(&self, axis: &Axis) -> &str {
         self.0.get(axis).map_or("", |value| value)

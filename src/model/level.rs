@@ -105,6 +105,13 @@ pub enum Layout {
 }
 
 impl Layout {
+    pub const PARITY_FIRST_6: Self = Self::Parity(20);
+
+    /// Whether the last member holds only parity: parity-last, and those that end in -6.
+    pub fn ends_in_parity(self) -> bool {
+        matches!(self, Self::Parity(5 | 16..))
+    }
+
     /// How often RAID10 stores each block.
     pub fn copies(self) -> u64 {
         match self {

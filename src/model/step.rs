@@ -2,52 +2,37 @@
 //! the recipe is rendered from them. They name devices by role, never by path.
 
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
-use super::{Filesystem, Size};
+use super::{Filesystem, Size, Tracks};
 
-/// What everything that one trial makes is labelled with, so that it can be told from others'.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Token(pub Uuid);
-
-impl Token {
-    /// Every token starts with this, so that what an earlier trial left can be recognised too.
-    const FAMILY: u32 = 0x5c4a_7c11;
-
-    pub fn random() -> Self {
-        let random = Uuid::new_v4();
-        let (_, second, third, rest) = random.as_fields();
-        Self(Uuid::from_fields(Self::FAMILY, second, third, rest))
-    }
-
-    /// Whether a UUID or label could be some trial's.
-    pub fn is_any(text: &str) -> bool {
-        let name = text.strip_prefix("rs").filter(|digits| digits.len() == 10);
-        name.is_some_and(|digits| digits.chars().all(|digit| digit.is_ascii_hexdigit()))
-            || text.parse().is_ok_and(|uuid: Uuid| uuid.as_fields().0 == Self::FAMILY)
-    }
-
-    /// Short enough for any filesystem label, and plain enough for LVM.
-    pub fn name(self) -> String {
-        format!("rs{}", &self.0.simple().to_string()[22..])
-    }
-
-    pub fn volume_name(self) -> String {
-        format!("{}-bench", self.name())
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
     /// Each member in use.
     Members,
-    /// The one that a degraded array loses.
+    Member(u16),
+    /// In the steps of format 1.
     LastMember,
+    /// The device-mapper devices of the layer at this place in the stack, one on each device
+    /// below it.
+    Mappings(u8),
+    Mapping(u8, u16),
     Array,
     Volume,
-    /// Where the filesystem's own read-ahead lives, if it ignores its device's.
-    Btrfs,
+    /// For the settings of a filesystem that ignores its device's.
+    #[serde(rename = "btrfs")]
+    Filesystem,
+}
+
+impl Target {
+    /// One of its devices.
+    pub fn part(self, index: u16) -> Self {
+        match self {
+            Self::Members => Self::Member(index),
+            Self::Mappings(layer) => Self::Mapping(layer, index),
+            single => single,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,11 +44,15 @@ pub enum Arg {
         test: Option<String>,
         production: Option<String>,
     },
+    /// A device that the program takes for itself, or writes over.
     Device(Target),
+    /// A device that the stack is using.
+    InUse(Target),
     /// The name of the array that is being made.
     NewArray,
     /// `--devices a,b`, which confines LVM to our devices. Test only.
     Confine(Target),
+    /// In the steps of format 1.
     MountPoint,
 }
 
@@ -74,6 +63,14 @@ impl Arg {
 
     pub fn either(test: impl Into<String>, production: impl Into<String>) -> Self {
         Self::Either { test: Some(test.into()), production: Some(production.into()) }
+    }
+
+    fn write(&self) -> Option<Write> {
+        match self {
+            Self::Device(target) | Self::Confine(target) => Some(Write::Exclusive(*target)),
+            Self::InUse(target) => Some(Write::Shared(*target)),
+            Self::Text(_) | Self::Either { .. } | Self::NewArray | Self::MountPoint => None,
+        }
     }
 }
 
@@ -90,21 +87,76 @@ pub enum Action {
         program: String,
         args: Vec<Arg>,
     },
+    /// Makes a mapping of these tracks of each member.
+    Map {
+        layer: u8,
+        tracks: Tracks,
+    },
+    Mount {
+        device: Target,
+        filesystem: Filesystem,
+        options: Arg,
+    },
+    Unmount,
     /// Writes a file under the device's folder in sysfs.
     Set {
         target: Target,
         attribute: String,
         value: String,
     },
-    /// Discards the first bytes of each member.
-    Discard(Size),
-    /// Writes random data over the first bytes of each member.
-    Fill(Size),
+    /// Writes such a file with what it reads, for what the writing does.
+    Reset {
+        target: Target,
+        attribute: String,
+    },
+    /// Discards the first bytes of each of these devices.
+    #[serde(rename = "discard_on")]
+    Discard(Target, Size),
+    /// Writes random data over the first bytes of each of these devices.
+    #[serde(rename = "fill_on")]
+    Fill(Target, Size),
+    /// Clears a device's signatures. A member gets its mark back.
+    Wipe(Target),
     AwaitSync,
-    /// Clears the superblock of the member that was removed from the array.
-    WipeLastMember,
     /// Only the checks.
     ReadBack,
+    #[serde(untagged)]
+    Retired(Retired),
+}
+
+/// Actions that format 1 recorded. They are kept as they are, and never taken.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Retired {
+    Discard(Size),
+    Fill(Size),
+    WipeLastMember,
+}
+
+/// A device that an action changes. Either way it must be shown to be ours first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Write {
+    /// Nothing else may be using it.
+    Exclusive(Target),
+    /// While the stack is using it.
+    Shared(Target),
+}
+
+impl Action {
+    /// An action is handed these devices and no others, so it cannot write what it leaves out.
+    pub fn writes(&self) -> Vec<Write> {
+        match self {
+            Self::Run { args, .. } => args.iter().filter_map(Arg::write).collect(),
+            Self::Map { .. } => vec![Write::Exclusive(Target::Members)],
+            Self::Mount { device: target, .. }
+            | Self::Discard(target, _)
+            | Self::Fill(target, _)
+            | Self::Wipe(target) => vec![Write::Exclusive(*target)],
+            Self::Set { target, .. } | Self::Reset { target, .. } => vec![Write::Shared(*target)],
+            Self::Unmount => vec![Write::Shared(Target::Filesystem)],
+            Self::AwaitSync | Self::ReadBack | Self::Retired(_) => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -128,6 +180,7 @@ pub enum Undo {
     Restore(String),
     /// Wipes the members and marks them as scratch again.
     RenewMarks,
+    RemoveMappings(u8),
     StopArray,
     RemoveVolume,
     Unmount,
@@ -136,15 +189,18 @@ pub enum Undo {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
+    Zone,
     Precondition,
     Array,
     Volume,
     Mkfs,
     Mount,
+    /// Set again whenever a later step has upset it, and checked after each workload.
     Tune,
     Degrade,
-    /// Taken anew before each workload, so that each meets a rebuild from its start.
-    Rebuild,
+    /// Taken anew before each workload, so that each meets the stack in the same state.
+    #[serde(alias = "rebuild")]
+    Workload,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

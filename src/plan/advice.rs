@@ -8,8 +8,8 @@ use super::{
     fit,
 };
 use crate::{
-    model::{Axis, Configuration, Filesystem, Machine, Skip, spelling},
-    stack::{Spec, filesystems},
+    model::{Axis, Configuration, DeviceKind, Filesystem, Machine, Skip, spelling},
+    stack::{Spec, Stack, filesystems},
     sweep::Sweep,
 };
 
@@ -55,6 +55,18 @@ pub(super) fn notes(
                 "{} are partitions of one disk, so they share its speed and fail together",
                 parts.iter().map(|part| &part.path).join(" and ")
             ));
+        }
+        let disks = fit::members(&spec, machine);
+        if sweep.devices.kind() != DeviceKind::Vm {
+            notes.extend(Stack::on(&spec, &disks.map(|disk| disk.size).collect_vec()).cautions());
+        }
+        let several = |count: &&str| !["", "1"].contains(count);
+        if spec.members == 1 && sweep.matrix.all_values(&Axis::Members).iter().any(several) {
+            notes.push(
+                "`level: none` takes one disk whatever `members` says; `lvm: striped` or a RAID \
+                 level takes more"
+                    .into(),
+            );
         }
         let ignored =
             filesystems::driver(spec.filesystem).map_or(&[][..], |driver| driver.ignored_options);

@@ -34,8 +34,8 @@ pub(super) fn expand(sweep: &Sweep, devices: usize) -> Result<Vec<Configuration>
     }
 
     let mut configurations = IndexSet::new();
-    let mut keep = |mut configuration: Configuration, path: &[&str]| {
-        stack::drop_meaningless(&mut configuration);
+    let mut keep = |configuration: Configuration, path: &[&str]| {
+        let configuration = stack::normalise(configuration, devices);
         if let Some(filesystem) = configuration.typed(&Axis::Filesystem) {
             filesystems::check_options(filesystem, configuration.get(&Axis::MkfsOptions))
                 .map_err(|cause| sweep.error(path, format!("on {filesystem}, {cause}")))?;
@@ -61,9 +61,7 @@ pub(super) fn expand(sweep: &Sweep, devices: usize) -> Result<Vec<Configuration>
         return Err(sweep.error(&path, "it matches no configuration; use values that are swept"));
     }
     for (index, given) in matrix.include.iter().enumerate() {
-        let mut configuration = included(matrix, &pairs, given);
-        stack::fill_defaults(&mut configuration, devices);
-        keep(configuration, &["include", &index.to_string()])?;
+        keep(included(matrix, &pairs, given), &["include", &index.to_string()])?;
     }
     if configurations.is_empty() {
         return Err(sweep.error(&["exclude"], "it excludes every configuration"));

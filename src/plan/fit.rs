@@ -102,7 +102,7 @@ pub(super) fn data_misfit(
 
 /// What this machine lacks for a configuration that another could build.
 pub(super) fn lack(spec: &Spec, machine: &Machine) -> Option<String> {
-    let (drivers, programs) = stack::needs(spec);
+    let stack::Needs { drivers, programs } = stack::needs(spec);
     let mut lacks = Vec::new();
     for driver in drivers.iter().filter(|driver| !machine.drivers.contains(*driver)) {
         let remedy = match driver.as_str() {

@@ -49,19 +49,21 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
         .dedup()
         .flat_map(Configuration::iter)
         .map(|(axis, _)| axis);
-    let axes = Axis::BUILT_IN.iter().chain(used).unique().sorted().cloned().map(|axis| {
+    let (added, axes): (Vec<_>, Vec<_>) =
+        Axis::BUILT_IN.iter().chain(used).unique().sorted().cloned().partition(Axis::is_added);
+    let of_axis = |axis: Axis| {
         let name = axis.name().to_owned();
         let read = move |row: Row| {
             Some(row.configuration.get(&axis).to_owned()).filter(|value| !value.is_empty())
         };
         (name, Column::Text(Box::new(read)))
-    });
+    };
     let mut columns = vec![
         count("trial", |row| Some(row.trial?.0 as u64)),
         text("host", |row| row.trial?.1.host.clone()),
         text("label", |row| row.trial?.1.label.clone()),
     ];
-    columns.extend(axes);
+    columns.extend(axes.into_iter().map(of_axis));
     columns.extend([
         count("repeat", |row| Some(row.trial?.1.repeat.into())),
         text("workload", |row| Some(row.measurement?.workload.clone())),
@@ -85,6 +87,8 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
         }),
     ]);
     columns.extend(added_figures.iter().map(of_figure));
+    // Last, so that no column moves for those who pick them by number.
+    columns.extend(added.into_iter().map(of_axis));
     columns
 }
 

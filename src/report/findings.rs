@@ -56,7 +56,7 @@ pub(super) struct Overall<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(results: &'a Results, analysis: &'a Analysis<'a>) -> Self {
-        let recipe = |entry: &Entry| Recipe::of(entry.trial, results.machines.first());
+        let recipe = |entry: &Entry| Recipe::of(entry.trial);
         let finding = |verdict: &'a Verdict<'a>| Finding {
             verdict,
             answer: Answer::of(verdict, analysis, results),

@@ -1,29 +1,26 @@
-//! Executes steps: checks the devices, journals the undo, acts, and reads back.
+//! Executes steps: clears the devices, journals the undo, acts, and reads back.
 
 use std::{
     collections::BTreeMap,
-    os::unix::fs::FileExt,
-    sync::atomic::{AtomicU64, Ordering},
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
-use rand::Rng;
 
 use super::{
     Event,
     journal::{Journal, Pending},
     live::LiveStack,
-    read_back::{self, setting_of},
+    precondition::Treatment,
+    read_back::ReadBack,
 };
 use crate::{
-    bench::Buffer,
-    host::{Program, files, md, mounts, signals, syscalls, udev},
-    model::{Action, Arg, Phase, Size, Step, Target, Undo},
-    scratch::{Scratch, Usage},
-    stack::Purpose,
+    host::{BlockDevice, Program, files, md, signals, udev},
+    model::{Action, Arg, Phase, Size, Step, Target, Tracks, Undo},
+    scratch::{Owned, Proof, Scratch},
+    stack::{Names, Purpose, Roles, Setting},
 };
 
 pub struct Executor<'a> {
@@ -36,113 +33,150 @@ pub struct Executor<'a> {
 }
 
 impl Executor<'_> {
+    /// The start of every stack. From here on the members need their marks renewed.
+    pub fn take_members(&mut self) -> Result<()> {
+        Scratch::confirm_idle(self.live.members.iter().copied())?;
+        self.live.members.iter().try_for_each(|member| member.confirm_untouched())?;
+        self.journal_undo(&[Undo::RenewMarks])
+    }
+
+    /// Takes the next step of a build, after those that are `done`.
+    pub fn build(&mut self, step: &Step, done: &[Step]) -> Result<()> {
+        let names = Names::in_trial(self.live.token, Roles::from_iter([]));
+        let Some((program, _)) = names.command(&step.action, Purpose::Run) else {
+            return self.apply(step);
+        };
+        (self.tell)(Event::Activity(program));
+        self.apply(step)?;
+        // A program that writes a disk sets off udev's rules, which may have settings of their own.
+        for tuning in done.iter().filter(|step| step.phase == Phase::Tune) {
+            if self.verify(tuning).is_err() {
+                self.apply(&Step { undo: Vec::new(), ..tuning.clone() })?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn apply(&mut self, step: &Step) -> Result<()> {
         signals::check()?;
-        self.confirm_devices(step)?;
-        self.journal_undo(step)?;
-        if let Action::Run { program, .. } = &step.action
-            && step.phase != Phase::Rebuild
-        {
-            (self.tell)(Event::Activity(program.clone()));
-        }
-        self.act(step)?;
+        let cleared = self.live.clear(&step.action.writes())?;
+        self.journal_undo(&step.undo)?;
+        self.act(&step.action, &cleared)?;
         self.verify(step)
     }
 
     pub fn verify(&mut self, step: &Step) -> Result<()> {
-        step.checks
-            .iter()
-            .try_for_each(|check| read_back::verify(check, self.live, &mut self.effective))
-    }
-
-    /// Whatever the step may write to must still be ours, and held by nobody else.
-    fn confirm_devices(&self, step: &Step) -> Result<()> {
-        let live = self.live;
-        live.members.iter().try_for_each(|member| member.confirm_identity())?;
-        if step.undo.contains(&Undo::RenewMarks) {
-            Scratch::confirm_idle(live.members.iter().copied())?;
-            return live.members.iter().try_for_each(|member| member.confirm_untouched());
+        if step.checks.is_empty() {
+            return Ok(());
         }
-        let written = match (&step.action, step.phase) {
-            (Action::WipeLastMember, _) => live.find(Target::LastMember)?,
-            (
-                Action::Run { args, .. },
-                Phase::Array | Phase::Volume | Phase::Mkfs | Phase::Mount,
-            ) => {
-                let targets = args.iter().filter_map(|arg| match arg {
-                    Arg::Device(target) | Arg::Confine(target) => Some(*target),
-                    _ => None,
-                });
-                targets.dedup().map(|target| live.find(target)).flatten_ok().try_collect()?
-            }
-            _ => return Ok(()),
-        };
-        Usage::require_idle(&written.iter().collect_vec())
+        let (devices, mount_point) = (&self.live.devices(), &self.live.mount_point());
+        let mut read_back = ReadBack { devices, mount_point, effective: &mut self.effective };
+        step.checks.iter().try_for_each(|check| read_back.require(check))
     }
 
-    fn journal_undo(&mut self, step: &Step) -> Result<()> {
-        for undo in &step.undo {
+    fn journal_undo(&mut self, undos: &[Undo]) -> Result<()> {
+        for undo in undos {
             let mut saved = Vec::new();
             if let Undo::Restore(attribute) = undo {
                 for member in self.live.members {
-                    let (disk, file) = setting_of(member.device(), attribute);
-                    saved.push((member.member().mark, read_back::selected(&disk.read(&file)?)));
+                    let setting = Setting::of(Target::Members, member.device(), attribute)?;
+                    saved.push((member.member().mark, setting.read()?));
                 }
             }
             self.journal.trial()?.pending.push(Pending { undo: undo.clone(), saved });
         }
-        if step.undo.is_empty() { Ok(()) } else { self.journal.save() }
+        if undos.is_empty() { Ok(()) } else { self.journal.save() }
     }
 
-    /// Without checks or journal: for a step whose undo is journalled already.
-    pub fn act(&mut self, step: &Step) -> Result<()> {
-        match &step.action {
-            Action::Run { program, args } => self.run(step, program, args),
+    /// `cleared` is its only way to a device.
+    fn act(&mut self, action: &Action, cleared: &Roles<Owned>) -> Result<()> {
+        let settings = |target: &Target, attribute: &str| -> Result<Vec<_>> {
+            let of = |owned: &Owned| Setting::of(*target, owned.device(), attribute);
+            cleared.of(*target).iter().map(of).collect()
+        };
+        match action {
+            Action::Run { args, .. } => self.sign(action, args, cleared),
+            Action::Map { layer, tracks } => self.map(*layer, *tracks, cleared),
+            Action::Mount { .. } => {
+                files::create_folder(&self.live.mount_point())?;
+                self.run(action, cleared)
+            }
+            Action::Unmount => self.run(action, cleared),
             Action::Set { target, attribute, value } => {
-                self.live.find(*target)?.iter().try_for_each(|device| {
-                    if *target == Target::Btrfs {
-                        return mounts::write_btrfs(device, attribute, value);
-                    }
-                    let (disk, file) = setting_of(device, attribute);
-                    disk.write(&file, value)
-                })
+                settings(target, attribute)?.iter().try_for_each(|one| one.write(value))
             }
-            Action::Discard(reach) => self.precondition("discard", *reach, false),
-            Action::Fill(reach) => self.precondition("fill", *reach, true),
+            Action::Reset { target, attribute } => {
+                settings(target, attribute)?.iter().try_for_each(|one| one.write(&one.read()?))
+            }
+            Action::Discard(target, reach) => Treatment::Discard.give(cleared.of(*target), *reach, self),
+            Action::Fill(target, reach) => Treatment::Fill.give(cleared.of(*target), *reach, self),
+            Action::Wipe(target) => {
+                let owned = cleared.first(*target)?;
+                let Some(member) = self.live.member(owned.device()) else {
+                    return self.run(action, cleared);
+                };
+                self.journal.set_signing(true)?;
+                member.wipe_and_mark(owned)
+            }
             Action::AwaitSync => self.await_sync(),
-            Action::WipeLastMember => {
-                self.journal.set_signed(false)?;
-                self.live.members.last().context("the array has no member")?.wipe_and_mark()
-            }
             Action::ReadBack => Ok(()),
+            Action::Retired(_) => bail!("a step of format 1 cannot be taken again"),
         }
     }
 
-    fn run(&mut self, step: &Step, program: &str, args: &[Arg]) -> Result<()> {
-        if step.phase == Phase::Mount {
-            files::create_folder(&self.live.mount_point())?;
+    /// Runs a program that may put its signature in the place of a member's mark.
+    fn sign(&mut self, action: &Action, args: &[Arg], cleared: &Roles<Owned>) -> Result<()> {
+        let makes_array = args.contains(&Arg::NewArray);
+        let members = self.live.members.iter().map(|member| member.device());
+        let quiet = udev::keep_away(members.filter(|_| makes_array))?;
+        for owned in cleared.all().filter(|owned| owned.proof == Proof::Mark) {
+            let member = self.live.member(owned.device()).context("only a member has a mark")?;
+            self.journal.set_signing(true)?;
+            member.lay_witnesses(owned, self.live.token)?;
         }
-        // In an empty folder, a stray word among the user's options cannot name a file.
-        let empty = self.journal.folder().join("empty");
-        files::create_folder(&empty)?;
-        let command = Program::new(program, self.live.names().words(args, Purpose::Run))
-            .limit(self.limit)
-            .folder(&empty);
-        let creates_array = step.undo.contains(&Undo::StopArray);
-        let quiet = udev::keep_away(self.live.devices().iter().filter(|_| creates_array))?;
+        if !makes_array && self.journal.ownership().signing {
+            // Or udev's probe of the witnesses would hold the disk against the program.
+            udev::settle();
+        }
+        let command = self.program(action, cleared)?;
         // md lets go of a failed member only once its requests have drained.
-        let manages = matches!(step.phase, Phase::Degrade | Phase::Rebuild);
+        let manages = args.iter().any(|arg| matches!(arg, Arg::InUse(_)));
         signals::retry(Duration::from_secs(if manages { 5 } else { 0 }), || command.run())?;
         drop(quiet);
         udev::settle();
-        if creates_array || step.phase == Phase::Mkfs || step.undo.contains(&Undo::RemoveVolume) {
-            self.journal.set_signed(true)?;
+        self.journal.set_signing(false)
+    }
+
+    fn run(&self, action: &Action, cleared: &Roles<Owned>) -> Result<()> {
+        self.program(action, cleared)?.run()?;
+        udev::settle();
+        Ok(())
+    }
+
+    fn program(&self, action: &Action, cleared: &Roles<Owned>) -> Result<Program> {
+        let names = Names::in_trial(self.live.token, cleared.map(|one| one.device().to_string()));
+        let (program, args) = names.command(action, Purpose::Run).context("it has no program")?;
+        // In an empty folder, a stray word among the user's options cannot name a file.
+        let empty = self.journal.folder().join("empty");
+        files::create_folder(&empty)?;
+        Ok(Program::new(program, args).limit(self.limit).folder(&empty))
+    }
+
+    /// The marks stay outside the mappings, and udev is told to look for nothing inside them.
+    fn map(&mut self, layer: u8, tracks: Tracks, cleared: &Roles<Owned>) -> Result<()> {
+        let file = self.journal.folder().join("table");
+        for (part, owned) in cleared.of(Target::Members).iter().enumerate() {
+            let member = self.live.member(owned.device()).context("only members are mapped")?;
+            std::fs::write(&file, linear_table(owned.device(), &tracks.extents(member.interior())))?;
+            let name = self.live.token.mapping_name(layer, part);
+            let args = ["create", "--noudevrules", &name, &file.to_string_lossy()];
+            Program::new("dmsetup", args).limit(self.limit).run()?;
         }
         Ok(())
     }
 
     fn await_sync(&mut self) -> Result<()> {
-        let array = self.live.top()?;
+        let array = self.live.devices().first(Target::Array)?.clone();
         let progress = || md::progress(&array).map(|(done, total)| (done.0, total.0));
         self.follow(
             "initial sync",
@@ -152,7 +186,7 @@ impl Executor<'_> {
     }
 
     /// Waits for work that may take hours. The time limit applies to its standing still.
-    fn follow(
+    pub fn follow(
         &mut self,
         name: &str,
         busy: impl Fn() -> bool,
@@ -174,45 +208,15 @@ impl Executor<'_> {
         }
         Ok(())
     }
+}
 
-    /// On all members at once. The mark stays, so that a crash leaves them recognisable.
-    fn precondition(&mut self, name: &str, reach: Size, fills: bool) -> Result<()> {
-        let piece = if fills { Size::mib(4) } else { Size::mib(1024) }.0;
-        let range = |member: &Scratch| member.interior().start..member.interior().end.min(reach.0);
-        let total: u64 =
-            self.live.members.iter().map(|member| range(member).end - range(member).start).sum();
-        let done = AtomicU64::new(0);
-        let treat = |member: &Scratch| {
-            let (file, range, mut random) =
-                (member.open_for_writing()?, range(member), rand::rng());
-            let mut buffer = Buffer::random(if fills { piece as usize } else { 0 }, &mut random);
-            for offset in range.clone().step_by(piece as usize) {
-                signals::check()?;
-                let length = piece.min(range.end - offset);
-                if fills {
-                    buffer.refresh(random.next_u64());
-                    file.write_all_at(&buffer.bytes()[..length as usize], offset)?;
-                    // Little is left dirty, so that Ctrl-C need not wait for it.
-                    if (offset / piece) % 16 == 15 {
-                        file.sync_data()?;
-                    }
-                } else {
-                    syscalls::discard(&file, offset..offset + length)?;
-                }
-                done.fetch_add(length, Ordering::Relaxed);
-            }
-            anyhow::Ok(file.sync_all()?)
-        };
-        let members = self.live.members;
-        thread::scope(|scope| {
-            let threads =
-                members.iter().map(|member| (member, scope.spawn(|| treat(member)))).collect_vec();
-            let busy = || threads.iter().any(|(_, thread)| !thread.is_finished());
-            self.follow(name, busy, || Some((done.load(Ordering::Relaxed), total)))?;
-            threads.into_iter().try_for_each(|(member, thread)| {
-                let outcome = thread.join().map_err(|_| anyhow!("a thread panicked"))?;
-                outcome.with_context(|| format!("cannot {name} {}", member.device()))
-            })
-        })
-    }
+/// For device-mapper: the extents of `device`, end to end.
+fn linear_table(device: &BlockDevice, extents: &[std::ops::Range<u64>]) -> String {
+    let mut next = 0;
+    let line = |extent: &std::ops::Range<u64>| {
+        let (start, length) = (next, (extent.end - extent.start) / Size::SECTOR);
+        next += length;
+        format!("{start} {length} linear {device} {}\n", extent.start / Size::SECTOR)
+    };
+    extents.iter().map(line).join("")
 }

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::live::LiveStack;
 use crate::{
-    host::{BlockDevice, KernelLog, md},
+    host::{BlockDevice, KernelLog},
     model::spelling,
+    stack::{Ailment, Stack},
 };
 
 /// Ends the sweep: what follows would be measured on a broken array.
@@ -22,18 +23,20 @@ impl fmt::Display for DiskFailure {
 
 impl std::error::Error for DiskFailure {}
 
-pub struct Health {
+pub struct Health<'a> {
+    /// `None` for a directory.
+    stack: Option<&'a Stack<'a>>,
     log: Option<KernelLog>,
     heard: Vec<String>,
-    /// How many members the array is meant to lack, once it has been built.
-    pub may_lack: Option<u64>,
+    pub is_built: bool,
 }
 
 fn mentions(message: &str, device: &BlockDevice) -> bool {
     let disk = device.whole_disk();
-    message
-        .split([' ', ',', ':', '(', ')', '[', ']'])
-        .any(|word| word == device.name() || word == disk.name())
+    // An error on a multipath NVMe disk is logged under the path that met it.
+    let names = disk.paths().into_iter().chain([disk, device.clone()]).collect_vec();
+    let mut words = message.split([' ', ',', ':', '(', ')', '[', ']']);
+    words.any(|word| names.iter().any(|one| one.name() == word))
 }
 
 fn is_io_error(message: &str) -> bool {
@@ -43,9 +46,9 @@ fn is_io_error(message: &str) -> bool {
     !optional && (message.contains("I/O error") || message.contains("error, dev "))
 }
 
-impl Health {
-    pub fn watch() -> Self {
-        Self { log: KernelLog::from_now().ok(), heard: Vec::new(), may_lack: None }
+impl<'a> Health<'a> {
+    pub fn watch(stack: Option<&'a Stack<'a>>) -> Self {
+        Self { stack, log: KernelLog::from_now().ok(), heard: Vec::new(), is_built: false }
     }
 
     fn listen(&mut self) {
@@ -55,47 +58,36 @@ impl Health {
     pub fn check(&mut self, live: LiveStack) -> Result<(), DiskFailure> {
         self.listen();
         let failure = |device: &BlockDevice, how: &str| {
-            let member = live.members.iter().find(|member| member.device() == device);
-            let id =
-                member.map(|member| format!(" ({})", member.member().name())).unwrap_or_default();
-            Err(DiskFailure(format!(
-                "{device}{id} failed during the trial: {}",
-                spelling::printable(how)
-            )))
+            // A device on a single member stands for that member.
+            let below = device.with_lower_layers();
+            let member = below.iter().filter_map(|device| live.member(device)).exactly_one().ok();
+            let name = member.map_or(device.to_string(), |member| {
+                format!("{} ({})", member.device(), member.member().name())
+            });
+            Err(DiskFailure(format!("{name} failed during the trial: {}", spelling::printable(how))))
         };
-        let arrays = live.arrays();
-        for device in live.devices().iter().chain(&arrays).chain(&live.volume()) {
-            if let Some(message) =
-                self.heard.iter().find(|message| is_io_error(message) && mentions(message, device))
-            {
-                return failure(device, &format!("the kernel logged \"{message}\""));
-            }
-        }
         if let Some(gone) = live.members.iter().find(|member| member.confirm_identity().is_err()) {
             return failure(gone.device(), "it has gone from the machine");
         }
-        for array in &arrays {
-            if let Some(faulty) = md::faulty_members(array).first() {
-                return failure(faulty, "md has marked it faulty");
-            }
-            if self.may_lack.is_some_and(|allowed| md::missing_members(array) > allowed) {
-                let absent =
-                    live.devices().into_iter().find(|device| !array.slaves().contains(device));
-                return failure(absent.as_ref().unwrap_or(array), "the array has lost a member");
+        let devices = live.devices();
+        for device in devices.all() {
+            let mut errors = self.heard.iter().filter(|message| is_io_error(message));
+            if let Some(message) = errors.find(|message| mentions(message, device)) {
+                return failure(device, &format!("the kernel logged \"{message}\""));
             }
         }
-        Ok(())
+        let ailment = self.stack.and_then(|stack| stack.ailment(&devices, self.is_built));
+        ailment.map_or(Ok(()), |Ailment { device, how }| failure(&device, how))
     }
 
     /// The kernel's last words on the trial's device or on mount options. mount(8) itself only
     /// says that something was wrong.
     pub fn last_words(&mut self, live: LiveStack) -> Option<String> {
         self.listen();
-        let top = live.top().ok()?;
+        let top = live.devices().first(self.stack?.top()).ok()?.clone();
         let relevant = |message: &&String| {
             mentions(message, &top) || message.contains("option") || message.contains("parameter")
         };
-        let words = self.heard.last().filter(relevant).into_iter().join("");
-        (!words.is_empty()).then(|| spelling::printable(&words))
+        self.heard.last().filter(relevant).map(|words| spelling::printable(words))
     }
 }

@@ -12,10 +12,10 @@ use uuid::Uuid;
 use crate::{
     host::{files, machine},
     model::{Token, Undo},
-    scratch::{Member, state},
+    scratch::{Member, Ownership, state},
 };
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const ENTRIES: &str = "journal.json";
 const LOCK: &str = "lock";
 
@@ -32,6 +32,9 @@ pub struct Entries {
     pub boot_id: String,
     pub members: Vec<Member>,
     pub trial: Option<OpenTrial>,
+    /// All that is left is to put the members' write caches back, and the members have gone.
+    #[serde(default)]
+    pub awaits_members: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,8 +42,9 @@ pub struct OpenTrial {
     pub token: Token,
     /// The members that it uses, by their marks.
     pub marks: Vec<Uuid>,
-    /// Whether every one of them is known to bear the trial's signature.
-    pub signed: bool,
+    /// A step is under way that swaps a member's mark for a signature, or back.
+    #[serde(default)]
+    pub signing: bool,
     /// To be undone from the last to the first.
     pub pending: Vec<Pending>,
     /// Our own folder inside the user's directory.
@@ -90,7 +94,7 @@ impl Journal {
         let entries = if path.exists() { read() } else { Ok(Entries::default()) };
         let entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(entries.format <= FORMAT, "{} is from a newer raidsweep", path.display());
-        Ok(Some(Self { folder, entries, _lock: lock }))
+        Ok(Some(Self { folder, entries: Entries { format: FORMAT, ..entries }, _lock: lock }))
     }
 
     pub fn folder(&self) -> &Path {
@@ -105,8 +109,13 @@ impl Journal {
         self.entries.trial.as_mut().context("no trial is open")
     }
 
-    pub fn set_signed(&mut self, signed: bool) -> Result<()> {
-        let changed = std::mem::replace(&mut self.trial()?.signed, signed) != signed;
+    pub fn ownership(&self) -> Ownership {
+        let of = |trial: &OpenTrial| Ownership { token: Some(trial.token), signing: trial.signing };
+        self.entries.trial.as_ref().map_or(Ownership::AT_REST, of)
+    }
+
+    pub fn set_signing(&mut self, signing: bool) -> Result<()> {
+        let changed = std::mem::replace(&mut self.trial()?.signing, signing) != signing;
         if changed { self.save() } else { Ok(()) }
     }
 

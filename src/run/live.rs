@@ -1,14 +1,13 @@
-//! Finds the devices that a trial has made. Only what bears its token is ever taken for its own.
+//! Finds the devices of a trial, and clears them for writing.
 
-use std::path::PathBuf;
-
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use crate::{
-    host::{BlockDevice, md},
-    model::{Target, Token},
-    scratch::{self, Scratch},
-    stack::Names,
+    host::{BlockDevice, mounts},
+    model::{Target, Token, Write, refuse},
+    scratch::{Doubt, Owned, Ownership, Scratch, Thing, Usage},
+    stack::Roles,
 };
 
 #[derive(Clone, Copy)]
@@ -17,73 +16,65 @@ pub struct LiveStack<'a> {
     pub members: &'a [&'a Scratch],
 }
 
-impl LiveStack<'_> {
-    pub fn mount_point(self) -> PathBuf {
-        format!("/run/raidsweep-{}", self.token.name()).into()
+impl<'a> LiveStack<'a> {
+    pub fn mount_point(self) -> std::path::PathBuf {
+        self.token.mount_point().into()
     }
 
-    pub fn devices(self) -> Vec<BlockDevice> {
-        self.members.iter().map(|member| member.device().clone()).collect()
+    fn ownership(self) -> Ownership {
+        Ownership { token: Some(self.token), signing: false }
     }
 
-    /// Usually one, but udev can assemble the members into several, under any name.
-    pub fn arrays(self) -> Vec<BlockDevice> {
-        let mut holders: Vec<_> = self.devices().iter().flat_map(BlockDevice::holders).collect();
-        holders.sort();
-        holders.dedup();
-        holders.retain(|holder| md::is_array(holder) && self.made(holder));
-        holders
+    pub fn member(self, device: &BlockDevice) -> Option<&'a Scratch> {
+        self.members.iter().copied().find(|member| member.device() == device)
     }
 
-    fn made(self, array: &BlockDevice) -> bool {
-        match array
-            .text("md/uuid")
-            .and_then(|text| text.parse::<uuid::Uuid>().ok())
-            .filter(|uuid| !uuid.is_nil())
-        {
-            Some(uuid) => uuid == self.token.0,
-            // An array that has not been started shows no UUID, and neither does an old kernel.
-            None => {
-                let readable: Vec<_> = array
-                    .slaves()
-                    .iter()
-                    .filter_map(|slave| scratch::md_uuid(slave).ok())
-                    .collect();
-                !readable.is_empty() && readable.iter().all(|uuid| *uuid == Some(self.token.0))
+    /// What the trial has made is known by its token, also once the disks under it have gone.
+    /// udev can assemble the members into several arrays, under any name.
+    pub fn devices(self) -> Roles<BlockDevice> {
+        let mut made = BlockDevice::all();
+        made.retain(|device| self.ownership().prove(Thing::Assembly(device)).is_ok());
+        let placed = made.into_iter().map(|device| (self.role(&device), device)).sorted();
+        let made = placed.map(|((target, _), device)| (target, device)).into_group_map();
+        let members = self.members.iter().map(|member| member.device().clone()).collect();
+        let mounted = mounts::at(&self.mount_point()).ok().flatten().map(|mount| mount.devices);
+        let others = [(Target::Members, members), (Target::Filesystem, mounted.unwrap_or_default())];
+        made.into_iter().chain(others).collect()
+    }
+
+    /// With its place among the devices of that role.
+    fn role(self, device: &BlockDevice) -> (Target, usize) {
+        let Some(name) = device.text("dm/name") else { return (Target::Array, 0) };
+        let mapping = || {
+            let (_, layer, part) = name.split('-').collect_tuple()?;
+            Some((Target::Mappings(layer.parse().ok()?), part.parse().ok()?))
+        };
+        mapping().unwrap_or((Target::Volume, 0))
+    }
+
+    /// Shows that the devices are still ours, and that nobody else holds those that we take.
+    pub fn clear(self, writes: &[Write]) -> Result<Roles<Owned>> {
+        self.members.iter().try_for_each(|member| member.confirm_identity())?;
+        let all = self.devices();
+        let clear = |write: &Write| {
+            let (Write::Exclusive(target) | Write::Shared(target)) = *write;
+            all.first(target)?;
+            let devices = all.of(target);
+            if let Write::Exclusive(_) = write {
+                Usage::require_idle(&devices.iter().collect_vec())?;
             }
-        }
-    }
-
-    pub fn volume(self) -> Option<BlockDevice> {
-        let below = self.devices().into_iter().chain(self.arrays());
-        let mut holders = below.flat_map(|device| device.holders());
-        holders.find(|holder| holder.text("dm/name") == Some(self.token.volume_name()))
-    }
-
-    /// The highest device that exists so far.
-    pub fn top(self) -> Result<BlockDevice> {
-        let top = self.volume().or_else(|| self.arrays().pop()).or_else(|| self.devices().pop());
-        top.context("the trial has no device")
-    }
-
-    pub fn find(self, target: Target) -> Result<Vec<BlockDevice>> {
-        Ok(match target {
-            Target::Members => self.devices(),
-            Target::LastMember => self.devices().pop().into_iter().collect(),
-            Target::Array => vec![self.arrays().pop().context("the trial's array has gone")?],
-            Target::Volume => vec![self.volume().context("the trial's volume has gone")?],
-            Target::Btrfs => vec![self.top()?],
-        })
-    }
-
-    pub fn names(self) -> Names {
-        Names {
-            members: self.devices().iter().map(ToString::to_string).collect(),
-            // By name, so that mdadm picks a number that no other array has.
-            new_array: format!("/dev/md/{}", self.token.name()),
-            array: self.arrays().pop().map(|array| array.to_string()),
-            volume: self.volume().map(|volume| volume.to_string()),
-            mount_point: self.mount_point().display().to_string(),
-        }
+            let thing = |device| self.member(device).map_or(Thing::Assembly(device), Scratch::thing);
+            let proofs = self.ownership().prove_all(&devices.iter().map(thing).collect_vec());
+            let owned = devices.iter().zip(proofs).map(|(device, proof)| {
+                proof.map_err(|doubt| match (self.member(device), doubt) {
+                    (Some(member), Doubt::Foreign(evidence)) => member.void(&evidence),
+                    (_, doubt) => refuse!("{device} cannot be shown to be ours: {doubt}"),
+                })
+            });
+            let owned: Vec<_> = owned.try_collect()?;
+            ensure!(target != Target::Array || owned.len() == 1, "udev has split the array");
+            Ok((target, owned))
+        };
+        writes.iter().dedup().map(clear).collect()
     }
 }

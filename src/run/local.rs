@@ -17,9 +17,9 @@ use super::{
     teardown::tear_down,
 };
 use crate::{
-    model::{Axis, Fault, Phase, Size, Status, Token, Trial},
+    model::{Axis, Fault, Phase, Size, Status, Token, Trial, Workload},
     scratch::{Scratch, loops, state},
-    stack::{self, Spec},
+    stack::{Spec, Stack},
 };
 
 pub struct Local {
@@ -52,7 +52,7 @@ impl Local {
 
     fn enrolled(mut self) -> Result<Self> {
         self.journal.entries.members =
-            self.members.iter().map(|one| one.member().clone()).collect();
+            self.members.iter().map(Scratch::entry).collect();
         self.journal.save()?;
         Ok(self)
     }
@@ -78,12 +78,15 @@ impl Local {
             work_folder.map(|directory| directory.join(format!(".raidsweep-{}", token.name())));
         let marks = members.iter().map(|member| member.member().mark).collect();
         self.journal.entries.trial =
-            Some(OpenTrial { token, marks, signed: false, pending: Vec::new(), work_folder });
-        if let Some(spec) = &spec {
-            trial.steps = stack::steps(spec, token).map_err(Error::msg)?;
+            Some(OpenTrial { token, marks, signing: false, pending: Vec::new(), work_folder });
+        let stack = spec.as_ref().map(Stack::of);
+        if let Some(stack) = &stack {
+            let data = Workload::space_for(&request.workloads);
+            trial.steps = stack.steps(token, data).map_err(Error::msg)?;
         }
 
-        let (live, mut health) = (LiveStack { token, members: &members }, Health::watch());
+        let live = LiveStack { token, members: &members };
+        let mut health = Health::watch(stack.as_ref());
         let mut executor = Executor {
             live,
             journal: &mut self.journal,
@@ -91,16 +94,19 @@ impl Local {
             tell,
             effective: BTreeMap::new(),
         };
-        let mut steps = trial.steps.iter().filter(|step| step.phase != Phase::Rebuild);
-        let built = steps.try_for_each(|step| match executor.apply(step) {
-            Err(error) if step.phase == Phase::Mount && Fault::of(&error).is_none() => {
-                match health.last_words(live) {
-                    Some(words) => Err(anyhow!("{error:#} The kernel said: {words}")),
-                    None => Err(error),
-                }
+        let mut built = if members.is_empty() { Ok(()) } else { executor.take_members() };
+        for (done, step) in trial.steps.iter().enumerate() {
+            if built.is_ok() && step.phase != Phase::Workload {
+                built = executor.build(step, &trial.steps[..done]).map_err(|error| {
+                    let is_mute = step.phase == Phase::Mount && Fault::of(&error).is_none();
+                    match health.last_words(live).filter(|_| is_mute) {
+                        Some(words) => anyhow!("{error:#} The kernel said: {words}"),
+                        None => error,
+                    }
+                });
             }
-            other => other,
-        });
+        }
+        health.is_built = built.is_ok();
         let outcome = built.and_then(|()| {
             let measurer = Measurer {
                 executor: &mut executor,
@@ -131,10 +137,13 @@ impl Rig for Local {
         let measured = hooks::before(request, &devices)
             .and_then(|()| self.build_and_measure(request, &mut trial, tell));
         tell(Event::Activity("teardown".into()));
-        let troubles =
-            tear_down(&mut self.journal, &self.members, request.timeout).unwrap_or_else(|error| {
+        let mut troubles = tear_down(&mut self.journal, &mut self.members, request.timeout, tell)
+            .unwrap_or_else(|error| {
                 vec![anyhow!("{error:#}; once that is mended, run `raidsweep clean`")]
             });
+        if troubles.is_empty() && self.members.len() < devices.len() {
+            troubles.push(anyhow!("a member has gone"));
+        }
         let hooked = hooks::after(request, &devices);
         trial.seconds = Some(start.elapsed().as_secs_f64());
 

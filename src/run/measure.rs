@@ -17,14 +17,13 @@ use super::{
 use crate::{
     bench::BenchTarget,
     host::{ChildChannel, Heard, Program, md, mounts, signals, syscalls, udev},
-    model::{Action, ArrayState, Filesystem, Measurement, Phase, Step, Target, Undo, Workload},
-    scratch::Usage,
-    stack::Spec,
+    model::{ArrayState, Filesystem, Measurement, Phase, Step, Target, Workload, Write},
+    stack::{Spec, Stack},
 };
 
 pub struct Measurer<'a, 'b> {
     pub executor: &'a mut Executor<'b>,
-    pub health: &'a mut Health,
+    pub health: &'a mut Health<'b>,
     pub request: &'a TrialRequest,
     /// `None` for a directory.
     pub spec: Option<&'a Spec>,
@@ -34,12 +33,12 @@ pub struct Measurer<'a, 'b> {
 impl Measurer<'_, '_> {
     pub fn measure_all(mut self, measurements: &mut Vec<Measurement>) -> Result<()> {
         let live = self.executor.live;
-        self.health.may_lack = self.spec.map(|spec| u64::from(spec.state != ArrayState::Healthy));
         let target = self.target()?;
         let raw = matches!(target, BenchTarget::Device { .. });
         // Each close after writing would have udev run its rules, which may reset the scheduler.
-        let _quiet =
-            udev::keep_away(live.devices().iter().filter(|_| raw && live.arrays().is_empty()))?;
+        let is_bare = self.spec.is_some_and(|spec| Stack::of(spec).top() == Target::Members);
+        let members = live.members.iter().map(|member| member.device());
+        let _quiet = udev::keep_away(members.filter(|_| raw && is_bare))?;
         let mut worker = ChildChannel::start(&Program::myself("worker"), None)?;
         let parity_stripe = self.spec.and_then(Spec::parity_stripe);
         worker.say(&Setup { target, engine: self.request.engine, parity_stripe })?;
@@ -61,13 +60,10 @@ impl Measurer<'_, '_> {
         let live = self.executor.live;
         let folder = match self.spec {
             Some(spec) if spec.filesystem == Filesystem::None => {
-                let device = live.find(spec.top())?.remove(0);
-                Usage::require_idle(&[&device])?;
-                let offset = if spec.top() == Target::Members {
-                    live.members[0].interior().start
-                } else {
-                    0
-                };
+                let top = Stack::of(spec).top();
+                let cleared = live.clear(&[Write::Exclusive(top)])?;
+                let device = cleared.first(top)?.device();
+                let offset = live.member(device).map_or(0, |member| member.interior().start);
                 return Ok(BenchTarget::Device { path: device.node(), offset });
             }
             Some(_) => live.mount_point().join("bench"),
@@ -98,7 +94,7 @@ impl Measurer<'_, '_> {
             match worker.hear(limit.saturating_sub(start.elapsed()))? {
                 Heard::Message(Reply::Evict) => self.evict_metadata()?,
                 Heard::Message(Reply::Starting) if std::mem::take(&mut first_pass) => {
-                    self.start_rebuild()?
+                    self.start_workload()?
                 }
                 Heard::Message(Reply::Starting) => {}
                 Heard::Message(Reply::Measured(measured)) => {
@@ -119,37 +115,26 @@ impl Measurer<'_, '_> {
         }
     }
 
-    /// Our own filesystem is mounted anew, which is thorough and leaves the machine's cache alone.
     fn evict_metadata(&mut self) -> Result<()> {
-        if self.spec.is_none() {
+        let Some(spec) = self.spec else {
             // Where this is not allowed, the counters show it and the figure is flagged.
             mounts::drop_caches().ok();
             return Ok(());
-        }
-        Program::new("umount", [self.executor.live.mount_point()])
-            .limit(self.request.timeout)
-            .run()?;
-        let goes_with_mount = |step: &&Step| {
-            step.undo.contains(&Undo::Unmount)
-                || matches!(step.action, Action::Set { target: Target::Btrfs, .. })
         };
-        self.steps.iter().filter(goes_with_mount).try_for_each(|step| {
-            self.executor.act(step)?;
-            self.executor.verify(step)
-        })
+        Stack::of(spec).eviction().iter().try_for_each(|step| self.executor.apply(step))
     }
 
     fn rebuilds(&self) -> bool {
         self.spec.is_some_and(|spec| spec.state == ArrayState::Rebuilding)
     }
 
-    fn start_rebuild(&mut self) -> Result<()> {
+    fn start_workload(&mut self) -> Result<()> {
+        let mut steps = self.steps.iter().filter(|step| step.phase == Phase::Workload);
+        steps.try_for_each(|step| self.executor.apply(step))?;
         if !self.rebuilds() {
             return Ok(());
         }
-        let mut steps = self.steps.iter().filter(|step| step.phase == Phase::Rebuild);
-        steps.try_for_each(|step| self.executor.apply(step))?;
-        let array = self.executor.live.find(Target::Array)?.remove(0);
+        let array = self.executor.live.devices().first(Target::Array)?.clone();
         signals::retry(Duration::from_secs(10), || {
             ensure!(
                 md::is_rebuilding(&array) || md::missing_members(&array) == 0,
@@ -176,9 +161,9 @@ impl Measurer<'_, '_> {
         let live = self.executor.live;
         if signals::check().is_err()
             && let Ok(root) = File::open(live.mount_point())
-            && let (Ok(status), Ok(number)) =
-                (root.metadata(), live.top().and_then(|top| top.number()))
-            && status.dev() == number
+            && let Ok(cleared) = live.clear(&[Write::Shared(Target::Filesystem)])
+            && let Ok(number) = cleared.first(Target::Filesystem).and_then(|one| one.device().number())
+            && root.metadata().is_ok_and(|status| status.dev() == number)
         {
             syscalls::shut_down_filesystem(&root).ok();
         }

@@ -1,5 +1,6 @@
 //! The trial loop: building, measuring, checking and tearing down, with a journal to recover by.
 
+mod absent;
 mod checks;
 mod checkups;
 mod executor;
@@ -11,6 +12,7 @@ mod loads;
 mod local;
 mod measure;
 mod pace;
+mod precondition;
 mod read_back;
 pub mod recovery;
 pub mod rehearsal;
@@ -20,6 +22,7 @@ mod rig;
 mod schedule;
 mod teardown;
 pub mod worker;
+mod writeback;
 
 use anyhow::Result;
 pub use checks::Footing;

@@ -1,132 +1,148 @@
-//! Reads each setting back, so that no trial is recorded under a name that is not true of it.
+//! Reads each setting back, so that no stack goes under a name that is not true of it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::live::LiveStack;
 use crate::{
     host::{BlockDevice, Program, files, mounts},
     model::{Check, Filesystem, Size, Target},
     scratch,
-    stack::{CACHE_TYPE, filesystems},
+    stack::{Roles, Setting, filesystems},
 };
 
-type Effective = BTreeMap<String, String>;
-
-/// The disk and the file that hold a device's setting. A partition has no queue of its own.
-pub fn setting_of(device: &BlockDevice, attribute: &str) -> (BlockDevice, String) {
-    let special = device.cache_attribute().filter(|_| attribute == CACHE_TYPE);
-    (device.whole_disk(), special.unwrap_or(attribute.into()))
+pub struct ReadBack<'a> {
+    pub devices: &'a Roles<BlockDevice>,
+    pub mount_point: &'a Path,
+    /// The values in force.
+    pub effective: &'a mut BTreeMap<String, String>,
 }
 
-/// The value among what sysfs shows: `none [bfq] kyber`, `5000 (local)`.
-pub fn selected(text: &str) -> String {
-    let bracketed = text.split_once('[').and_then(|(_, rest)| rest.split_once(']'));
-    bracketed.or(text.split_once(" (")).map_or(text, |(value, _)| value).into()
+pub struct Mismatch {
+    pub setting: String,
+    /// What there is instead.
+    pub finding: String,
+    /// The command that mends it on a stack in use, where one can.
+    pub remedy: Option<String>,
 }
 
-pub fn verify(check: &Check, live: LiveStack, effective: &mut Effective) -> Result<()> {
-    match check {
-        Check::Reads { target, attribute, expected } => {
-            reads(live, *target, attribute, expected.as_deref(), effective)
-        }
-        Check::Stripe { target, filesystem, expected } => {
-            let start = scratch::start_of(&live.find(*target)?[0], Size::kib(4))?;
-            let read = filesystems::driver(*filesystem).and_then(|driver| driver.read_stripe);
-            let (unit, width) =
-                read.and_then(|read| read(&start)).context("mkfs left no superblock")?;
-            if let Some((wanted_unit, wanted_width)) =
-                expected.filter(|wanted| *wanted != (unit, width))
-            {
-                bail!(
-                    "the stripe did not take effect: {filesystem} has unit {unit} and width \
-                     {width}, not {wanted_unit} and {wanted_width}"
-                );
+impl Mismatch {
+    pub fn new(setting: impl Into<String>, finding: String) -> Self {
+        Self { setting: setting.into(), finding, remedy: None }
+    }
+}
+
+impl ReadBack<'_> {
+    pub fn require(&mut self, check: &Check) -> Result<()> {
+        match self.compare(check)?.first() {
+            Some(Mismatch { setting, finding, .. }) => {
+                bail!("{setting} did not take effect: {finding}")
             }
-            effective.extend([
-                ("stripe_unit".into(), unit.to_string()),
-                ("stripe_width".into(), width.to_string()),
-            ]);
-            Ok(())
+            None => Ok(()),
         }
-        Check::Mounted { target, filesystem, options, at_most } => {
-            let in_force = mount_options(live, &live.find(*target)?[0], *filesystem)?;
-            effective.insert("mount_options".into(), in_force.join(","));
-            let mut wanted = options.iter().map(String::as_str).chain(["rw"]);
-            if let Some(absent) = wanted.find(|option| !in_force.iter().any(|one| one == option)) {
-                bail!(
-                    "the mount option `{absent}` did not take effect: the kernel shows {}",
-                    in_force.join(",")
-                );
+    }
+
+    pub fn compare(&mut self, check: &Check) -> Result<Vec<Mismatch>> {
+        match check {
+            Check::Reads { target, attribute, expected } => {
+                self.reads(*target, attribute, expected.as_deref())
             }
-            let (size, _) = files::space(&live.mount_point())?;
-            ensure!(
-                at_most.is_none_or(|most| size <= most),
-                "member_size did not take effect: {filesystem} has {size}"
-            );
-            Ok(())
+            Check::Stripe { target, filesystem, expected } => {
+                self.stripe(self.devices.first(*target)?, *filesystem, *expected)
+            }
+            Check::Mounted { target, filesystem, options, at_most } => {
+                let mut mismatches = self.mounted(self.devices.first(*target)?, *filesystem, options)?;
+                let (size, _) = files::space(self.mount_point)?;
+                if at_most.is_some_and(|most| size > most) {
+                    mismatches.push(Mismatch::new("member_size", format!("{filesystem} has {size}")));
+                }
+                Ok(mismatches)
+            }
+            Check::Striped { stripes, size } => {
+                let name = self.devices.first(Target::Volume)?.read("dm/name")?;
+                let table = Program::new("dmsetup", ["table", &name]).run()?;
+                let wanted = format!(" striped {stripes} {} ", size.0 / Size::SECTOR);
+                let finding = format!("the volume is {}, not {stripes} stripes of {size}", table.trim());
+                let differs = !table.lines().all(|segment| segment.contains(&wanted));
+                Ok(differs.then(|| Mismatch::new("the stripes", finding)).into_iter().collect())
+            }
         }
-        Check::Striped { stripes, size } => {
-            let table =
-                Program::new("dmsetup", ["table".into(), live.token.volume_name()]).run()?;
-            let wanted = format!(" striped {stripes} {} ", size.0 / Size::SECTOR);
-            ensure!(
-                table.contains(&wanted),
-                "the stripes did not take effect: the volume is {}",
-                table.trim()
-            );
-            Ok(())
+    }
+
+    fn reads(
+        &mut self,
+        target: Target,
+        attribute: &str,
+        expected: Option<&str>,
+    ) -> Result<Vec<Mismatch>> {
+        self.devices.first(target)?;
+        let (mut values, mut mismatches) = (Vec::new(), Vec::new());
+        for device in self.devices.of(target) {
+            let setting = Setting::of(target, device, attribute)?;
+            let Some(expected) = expected else {
+                values.extend(setting.read().ok());
+                continue;
+            };
+            let value = setting.read()?;
+            if value != expected {
+                mismatches.push(Mismatch {
+                    setting: format!("{attribute} of {device}"),
+                    finding: format!("it reads {value}, not {expected}"),
+                    remedy: Some(setting.command(expected)),
+                });
+            }
+            values.push(value);
         }
+        if !values.is_empty() {
+            let key = attribute.rsplit('/').next().unwrap_or(attribute);
+            self.effective.insert(key.into(), values.iter().unique().join(", "));
+        }
+        Ok(mismatches)
     }
-}
 
-fn reads(
-    live: LiveStack,
-    target: Target,
-    attribute: &str,
-    expected: Option<&str>,
-    effective: &mut Effective,
-) -> Result<()> {
-    let mut values = Vec::new();
-    for device in live.find(target)? {
-        let (disk, file) = setting_of(&device, attribute);
-        let text = if target == Target::Btrfs {
-            mounts::read_btrfs(&device, attribute)
-        } else {
-            disk.read(&file)
-        };
-        let Some(expected) = expected else {
-            values.extend(text.ok().map(|text| selected(&text)));
-            continue;
-        };
-        let value = selected(&text?);
-        ensure!(
-            value == expected,
-            "{attribute} of {device} did not take effect: it reads {value}, not {expected}"
-        );
-        values.push(value);
+    fn stripe(
+        &mut self,
+        device: &BlockDevice,
+        filesystem: Filesystem,
+        expected: Option<filesystems::Stripe>,
+    ) -> Result<Vec<Mismatch>> {
+        let start = scratch::start_of(device, Size::kib(4))?;
+        let read = filesystems::driver(filesystem).and_then(|driver| driver.read_stripe);
+        let (unit, width) = (read.and_then(|read| read(&start)))
+            .with_context(|| format!("{device} has no superblock of {filesystem}"))?;
+        self.effective.insert("stripe_unit".into(), unit.to_string());
+        self.effective.insert("stripe_width".into(), width.to_string());
+        let mismatch = expected.filter(|wanted| *wanted != (unit, width)).map(|wanted| {
+            let found = format!("unit {unit} and width {width}");
+            let finding = format!("{filesystem} has {found}, not {} and {}", wanted.0, wanted.1);
+            Mismatch::new("the stripe", finding)
+        });
+        Ok(mismatch.into_iter().collect())
     }
-    if !values.is_empty() {
-        let key = attribute.rsplit('/').next().unwrap_or(attribute);
-        effective.insert(key.into(), values.iter().unique().join(", "));
-    }
-    Ok(())
-}
 
-fn mount_options(
-    live: LiveStack,
-    device: &BlockDevice,
-    filesystem: Filesystem,
-) -> Result<Vec<String>> {
-    let mount =
-        mounts::at(&live.mount_point())?.context("mount succeeded, but nothing is mounted")?;
-    ensure!(mount.devices == [device.clone()], "what is mounted is not {device} alone");
-    ensure!(
-        mount.filesystem == filesystem.to_string(),
-        "{device} is mounted as {}",
-        mount.filesystem
-    );
-    Ok(mount.options.into_iter().chain(mounts::ext4_options(device)).unique().collect())
+    fn mounted(
+        &mut self,
+        device: &BlockDevice,
+        filesystem: Filesystem,
+        wanted: &[String],
+    ) -> Result<Vec<Mismatch>> {
+        let mount = mounts::at(self.mount_point)?.context("nothing is mounted")?;
+        ensure!(mount.devices == [device.clone()], "what is mounted is not {device} alone");
+        if mount.filesystem != filesystem.to_string() {
+            let finding = format!("{device} is mounted as {}, not {filesystem}", mount.filesystem);
+            return Ok(vec![Mismatch::new("the filesystem", finding)]);
+        }
+        let in_force = mount.options.into_iter().chain(mounts::ext4_options(device));
+        let in_force = in_force.unique().collect_vec();
+        self.effective.insert("mount_options".into(), in_force.join(","));
+        let wanted = wanted.iter().map(String::as_str).chain(["rw"]);
+        let absent = wanted.filter(|option| !in_force.iter().any(|one| one == option));
+        let mismatch = |option| Mismatch {
+            setting: format!("the mount option `{option}`"),
+            finding: format!("the kernel shows {}", in_force.join(",")),
+            remedy: filesystems::remount(option, self.mount_point),
+        };
+        Ok(absent.map(mismatch).collect())
+    }
 }

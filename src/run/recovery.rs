@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Error, Result};
 
-use super::{journal::Journal, teardown::tear_down};
+use super::{Event, absent, journal::Journal, teardown::tear_down};
 use crate::scratch::{Scratch, loops};
 
 const STEP_LIMIT: Duration = Duration::from_secs(600);
@@ -16,36 +16,34 @@ pub struct Recovery {
     pub troubles: Vec<Error>,
     /// Runs whose leftovers are still there.
     pub failures: Vec<Error>,
+    /// Disks that went away earlier with a setting changed, and are still not back.
+    pub awaited: Vec<Error>,
 }
 
-pub fn recover() -> Result<Recovery> {
+pub fn recover(tell: &mut dyn FnMut(Event)) -> Result<Recovery> {
     let mut recovery = Recovery::default();
     for journal in Journal::abandoned()? {
-        match journal.and_then(|journal| recover_one(journal, &mut recovery.troubles)) {
-            Ok(()) => recovery.runs_cleaned += 1,
-            Err(error) => {
-                recovery.failures.push(error.context("cannot clean up after a killed run"))
-            }
+        if let Err(error) = journal.and_then(|journal| recovery.take_on(journal, tell)) {
+            recovery.failures.push(error.context("cannot clean up after a killed run"));
         }
     }
     Ok(recovery)
 }
 
-fn recover_one(mut journal: Journal, troubles: &mut Vec<Error>) -> Result<()> {
-    let token = journal.entries.trial.as_ref().map(|trial| trial.token);
-    let mut found = Vec::new();
-    for member in &journal.entries.members {
-        match member.recover(token, &found)? {
-            Some(scratch) => found.push(scratch),
-            None if member.give_up()? => {
-                troubles.push(anyhow!("{} is missing, so its claim is void", member.name()))
-            }
-            None => {}
+impl Recovery {
+    fn take_on(&mut self, mut journal: Journal, tell: &mut dyn FnMut(Event)) -> Result<()> {
+        let mut found = Vec::new();
+        if journal.entries.awaits_members
+            && let Some(lost) = absent::gather(&journal, &mut found)?.first()
+        {
+            self.awaited.push(lost.awaited(&journal));
+            return Ok(());
         }
+        self.troubles.extend(tear_down(&mut journal, &mut found, STEP_LIMIT, tell)?);
+        self.troubles.extend(close(journal, found)?);
+        self.runs_cleaned += 1;
+        Ok(())
     }
-    troubles.extend(tear_down(&mut journal, &found, STEP_LIMIT)?);
-    troubles.extend(close(journal, found)?);
-    Ok(())
 }
 
 /// Ends a run that has no trial open. Returns the claims that could not be kept.

@@ -1,7 +1,8 @@
-//! Undoes what the journal says that a trial did, and nothing else.
+//! Undoes what the journal says that a trial did, from the last entry to the first, and nothing
+//! else. Every undo may be repeated, so a teardown that is cut short is simply done again.
 
 use std::{
-    fs,
+    fs::{self, File},
     io::ErrorKind,
     os::unix::fs::FileTypeExt,
     path::{Path, PathBuf},
@@ -12,91 +13,217 @@ use anyhow::{Context, Error, Result, ensure};
 use itertools::Itertools;
 
 use super::{
-    journal::{Journal, Pending},
+    Event,
+    absent::{self, Lost},
+    journal::{Journal, OpenTrial, Pending},
     live::LiveStack,
-    read_back::{selected, setting_of},
+    writeback::{self, Patience},
 };
 use crate::{
-    host::{BlockDevice, Program, machine, mounts, signals, udev},
-    model::{Token, Undo, refuse},
-    scratch::{self, Explanation, Scratch},
-    stack::CACHE_TYPE,
+    host::{BlockDevice, Program, machine, mounts, udev},
+    model::{Target, Undo, refuse},
+    scratch::{Doubt, Proof, Scratch, Thing},
+    stack::{CACHE_TYPE, Setting},
 };
 
-/// For a process that is still dying, or for udev's probe, to let go.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// A `timeout` that is meant for workloads must not cut an unmount short.
+const SHORTEST_LIMIT: Duration = Duration::from_secs(60);
 
 /// An error leaves the trial open in the journal, for `clean` to try again. What is returned
-/// went wrong too, but trying again would not help.
+/// went wrong too, but trying again would not help. Members that have gone leave `members`.
 pub fn tear_down(
     journal: &mut Journal,
-    members: &[Scratch],
+    members: &mut Vec<Scratch>,
     limit: Duration,
+    tell: &mut dyn FnMut(Event),
 ) -> Result<Vec<Error>> {
-    let Some(trial) = journal.entries.trial.clone() else { return Ok(Vec::new()) };
-    let used = members.iter().filter(|one| trial.marks.contains(&one.member().mark)).collect_vec();
-    let live = LiveStack { token: trial.token, members: &used };
-    let run = |program: &str, args: &[&str]| {
-        Program::new(program, args).limit(limit).uninterruptible().run().map(drop)
-    };
-    let is_due = |undo: Undo| trial.pending.iter().any(|pending| pending.undo == undo);
+    let lost = absent::gather(journal, members)?;
     let mut troubles = Vec::new();
-
-    // Settings go back first, so that a stack that will not come down does not keep them changed.
-    let same_boot = journal.entries.boot_id == machine::boot_id()?;
-    for pending in trial.pending.iter().rev() {
-        troubles.extend(restore(pending, live, same_boot).into_iter().filter_map(Result::err));
-    }
-    if let Some(folder) = &trial.work_folder {
-        signals::retry(PATIENCE, || ignore_missing(fs::remove_dir_all(folder), folder))?;
-    }
-    if is_due(Undo::Unmount) {
-        let point = live.mount_point();
-        let unmount =
-            || mounts::at(&point)?.map_or(Ok(()), |_| run("umount", &[&point.to_string_lossy()]));
-        signals::retry(PATIENCE, unmount)?;
-        // This also detaches any copy of the mount in another namespace.
-        ignore_missing(fs::remove_dir(&point), &point)?;
-    }
-    if is_due(Undo::RemoveVolume) {
-        if let Some(volume) = live.volume() {
-            require_our_contents(&volume)?;
-            signals::retry(PATIENCE, || run("dmsetup", &["remove", &trial.token.volume_name()]))?;
-        }
-        // Without udev, LVM made these links itself.
-        let links = Path::new("/dev").join(trial.token.name());
-        ignore_missing(fs::remove_dir_all(&links), &links)?;
-    }
-    if is_due(Undo::StopArray) {
-        for array in live.arrays() {
-            // Left there, the signature would show up in the next array made of these disks.
-            if require_our_contents(&array)? {
-                run("wipefs", &["--all", &array.to_string()]).ok();
-            }
-        }
-        // udev probes what was written, and opening a stopping array's node makes an empty array.
-        udev::settle();
-    }
-    // Until the superblocks are gone, udev would assemble the array again.
-    let quiet = udev::keep_away(&live.devices())?;
-    if is_due(Undo::StopArray) {
-        signals::retry(PATIENCE, || {
-            live.arrays()
-                .iter()
-                .try_for_each(|array| run("mdadm", &["--stop", &array.to_string()]))?;
-            ensure!(live.arrays().is_empty(), "the array is still there after mdadm --stop");
-            Ok(())
+    if let Some(trial) = journal.entries.trial.clone() {
+        let used = members.iter().filter(|one| trial.marks.contains(&one.member().mark));
+        let used = used.collect_vec();
+        let disks = used.iter().map(|member| member.device().clone()).collect_vec();
+        troubles = writeback::attend(&disks, tell, |patience| {
+            let teardown = Teardown {
+                live: LiveStack { token: trial.token, members: &used },
+                lost: &lost,
+                journal,
+                patience,
+                limit: limit.max(SHORTEST_LIMIT),
+                quiet: Vec::new(),
+                troubles: Vec::new(),
+            };
+            teardown.run(&trial)
         })?;
-        remove_array_names(Path::new(&live.names().new_array))?;
     }
-    if is_due(Undo::RenewMarks) {
-        let explanation = Explanation { token: trial.token, signed: trial.signed };
-        troubles.extend(scratch::renew(&used, explanation, || journal.set_signed(false))?);
+    for lost in lost {
+        troubles.extend(lost.settle(journal)?);
     }
-    drop(quiet);
+    journal.entries.members = members.iter().map(Scratch::entry).collect();
     journal.entries.trial = None;
     journal.save()?;
     Ok(troubles)
+}
+
+struct Teardown<'a> {
+    live: LiveStack<'a>,
+    lost: &'a [Lost],
+    journal: &'a mut Journal,
+    patience: &'a Patience,
+    limit: Duration,
+    /// Locks that keep udev off the members.
+    quiet: Vec<File>,
+    troubles: Vec<Error>,
+}
+
+impl Teardown<'_> {
+    fn run(mut self, trial: &OpenTrial) -> Result<Vec<Error>> {
+        let mut outcome = trial.work_folder.as_ref().map_or(Ok(()), |folder| {
+            self.patience.retry(|| ignore_missing(fs::remove_dir_all(folder), folder))
+        });
+        for pending in trial.pending.iter().rev() {
+            // Settings go back even under a stack that will not come down.
+            if outcome.is_ok() || matches!(pending.undo, Undo::Restore(_)) {
+                outcome = outcome.and(self.undo(pending));
+            }
+        }
+        outcome.map(|()| self.troubles)
+    }
+
+    fn undo(&mut self, pending: &Pending) -> Result<()> {
+        match &pending.undo {
+            Undo::Unmount => self.unmount(),
+            Undo::RemoveVolume => {
+                self.empty(Target::Volume, false)?;
+                self.remove_mappings(Target::Volume)?;
+                // Without udev, LVM made these links itself.
+                let links = Path::new("/dev").join(self.live.token.name());
+                ignore_missing(fs::remove_dir_all(&links), &links)
+            }
+            Undo::StopArray => self.stop_arrays(),
+            Undo::RemoveMappings(layer) => {
+                self.empty(Target::Mappings(*layer), true)?;
+                self.remove_mappings(Target::Mappings(*layer))
+            }
+            Undo::Restore(attribute) => self.restore(attribute, pending),
+            Undo::RenewMarks => self.renew_marks(),
+        }
+    }
+
+    fn program(&self, name: &str, args: &[&str]) -> Result<()> {
+        Program::new(name, args).limit(self.limit).uninterruptible().run().map(drop)
+    }
+
+    fn unmount(&self) -> Result<()> {
+        let point = self.live.mount_point();
+        let unmount = |_| self.program("umount", &[&point.to_string_lossy()]);
+        self.patience.retry(|| mounts::at(&point)?.map_or(Ok(()), unmount))?;
+        // This also detaches any copy of the mount in another namespace.
+        self.patience.retry(|| ignore_missing(fs::remove_dir(&point), &point))
+    }
+
+    /// Refuses a device that someone has put to use. A signature of our own would show up in the
+    /// next device that is made of these disks, so it is wiped where no later step does that.
+    fn empty(&self, target: Target, wipes: bool) -> Result<()> {
+        let all = self.live.devices();
+        let (devices, mut signed) = (all.of(target), Vec::new());
+        let things = devices.iter().map(Thing::Contents).collect_vec();
+        for (device, proof) in devices.iter().zip(self.journal.ownership().prove_all(&things)) {
+            match proof {
+                Ok(owned) if owned.proof != Proof::Empty => signed.push(owned.device().to_string()),
+                // Taking a broken device apart writes none of its contents.
+                Ok(_) | Err(Doubt::Unreadable(_)) => {}
+                Err(Doubt::Foreign(evidence)) => {
+                    return Err(refuse!(
+                        "{device} was left as it is: {evidence}. If that is not needed, run \
+                         `wipefs --all {device}` and then `raidsweep clean`"
+                    ));
+                }
+            }
+        }
+        // The write would go through to the members, so each must be known to be ours.
+        if wipes && !signed.is_empty() && self.lost.is_empty() {
+            let args = signed.iter().map(String::as_str).chain(["--all"]).collect_vec();
+            self.program("wipefs", &args).ok();
+        }
+        Ok(())
+    }
+
+    fn remove_mappings(&self, target: Target) -> Result<()> {
+        self.patience.retry(|| {
+            let all = self.live.devices();
+            let names = all.of(target).iter().filter_map(|one| one.text("dm/name")).collect_vec();
+            let args = ["remove"].into_iter().chain(names.iter().map(String::as_str)).collect_vec();
+            if names.is_empty() { Ok(()) } else { self.program("dmsetup", &args) }
+        })
+    }
+
+    fn stop_arrays(&mut self) -> Result<()> {
+        self.empty(Target::Array, true)?;
+        // udev probes what was written, and opening a stopping array's node makes an empty array.
+        udev::settle();
+        // Until the superblocks are gone, udev would assemble the array again.
+        self.keep_udev_away()?;
+        let arrays = || self.live.devices().of(Target::Array).to_vec();
+        self.patience.retry(|| {
+            let stop = |array: &BlockDevice| self.program("mdadm", &["--stop", &array.to_string()]);
+            arrays().iter().try_for_each(stop)?;
+            ensure!(arrays().is_empty(), "the array is still there after mdadm --stop");
+            Ok(())
+        })?;
+        remove_array_names(Path::new(&self.live.token.array_link()))
+    }
+
+    fn keep_udev_away(&mut self) -> Result<()> {
+        if self.quiet.is_empty() {
+            self.quiet = udev::keep_away(self.live.members.iter().map(|member| member.device()))?;
+        }
+        Ok(())
+    }
+
+    fn restore(&mut self, attribute: &str, pending: &Pending) -> Result<()> {
+        // Of these settings, only a drive's own outlives a reboot.
+        if attribute != CACHE_TYPE && self.journal.entries.boot_id != machine::boot_id()? {
+            return Ok(());
+        }
+        let held = self.live.members.iter().map(|one| (one.member().mark, one.device().clone()));
+        // Whatever has been written to it since, this is the device whose setting we changed.
+        let reused = |lost: &Lost| Some((lost.member.mark, lost.member.still_there()?));
+        for (mark, device) in held.chain(self.lost.iter().filter_map(reused)) {
+            let Some((_, value)) = pending.saved.iter().find(|saved| saved.0 == mark) else {
+                continue;
+            };
+            let restored = Setting::of(Target::Members, &device, attribute).and_then(|setting| {
+                if setting.read()? == *value { Ok(()) } else { setting.write(value) }
+            });
+            self.troubles.extend(restored.err());
+        }
+        Ok(())
+    }
+
+    /// A member that cannot be shown to be ours is left as it is, and its claim is void.
+    fn renew_marks(&mut self) -> Result<()> {
+        let members = self.live.members;
+        // A killed program holds its disk until what it wrote has reached it.
+        let all_idle = self.patience.retry(|| Scratch::confirm_idle(members.iter().copied()));
+        self.keep_udev_away()?;
+        let things = members.iter().map(|member| member.thing()).collect_vec();
+        let proofs = self.journal.ownership().prove_all(&things);
+        self.journal.set_signing(true)?;
+        let mut outcome = Ok(());
+        for (member, proof) in members.iter().zip(proofs) {
+            let idle = if all_idle.is_ok() { Ok(()) } else { Scratch::confirm_idle([*member]) };
+            match (proof, idle) {
+                (Ok(owned), Ok(())) => {
+                    let failure = member.wipe_and_mark(&owned).err();
+                    self.troubles.extend(failure.map(|error| member.void(&format!("{error:#}"))));
+                }
+                (Ok(_), busy) => outcome = outcome.and(busy),
+                (Err(doubt), _) => self.troubles.push(member.void(&doubt.to_string())),
+            }
+        }
+        self.journal.set_signing(false).and(outcome)
+    }
 }
 
 /// Without udev, mdadm makes a link and a node itself, and leaves them.
@@ -109,37 +236,6 @@ fn remove_array_names(link: &Path) -> Result<()> {
         ignore_missing(fs::remove_file(&node), &node)?;
     }
     ignore_missing(fs::remove_file(link), link)
-}
-
-/// Says whether there is a signature. After a crash, someone may have put our array to use.
-fn require_our_contents(device: &BlockDevice) -> Result<bool> {
-    let signatures = scratch::signatures(&[device]).unwrap_or_default();
-    let foreign = signatures.iter().find(|signature| {
-        signature.kind != "LVM2_member"
-            && !signature.uuid.iter().chain(&signature.label).any(|text| Token::is_any(text))
-    });
-    match foreign {
-        Some(foreign) => Err(refuse!(
-            "{device} holds {foreign}, which raidsweep did not make. If that is not needed, run \
-             `wipefs --all {device}` and then `raidsweep clean`"
-        )),
-        None => Ok(!signatures.is_empty()),
-    }
-}
-
-fn restore(pending: &Pending, live: LiveStack, same_boot: bool) -> Vec<Result<()>> {
-    // Of these settings, only a drive's own outlives a reboot.
-    let Undo::Restore(attribute) = &pending.undo else { return Vec::new() };
-    let due = pending.saved.iter().filter(|_| same_boot || attribute == CACHE_TYPE);
-    let restore = |(mark, value): &(uuid::Uuid, String)| {
-        let Some(member) = live.members.iter().find(|member| member.member().mark == *mark) else {
-            return Ok(());
-        };
-        member.confirm_identity()?;
-        let (disk, file) = setting_of(member.device(), attribute);
-        if selected(&disk.read(&file)?) == *value { Ok(()) } else { disk.write(&file, value) }
-    };
-    due.map(restore).collect()
 }
 
 fn ignore_missing(outcome: std::io::Result<()>, path: &Path) -> Result<()> {

@@ -7,9 +7,10 @@ use itertools::Itertools;
 use uuid::Uuid;
 
 use super::{
-    Usage,
+    Ownership, Thing, Usage,
     contents::{self, BlankScan},
     device::{self, unreadable},
+    fingerprint,
     identity::{self, Identity},
     mark,
     record::ClaimRecord,
@@ -23,6 +24,8 @@ use crate::{
 const SMALLEST: Size = Size::mib(8);
 /// Past md's largest data offset, where an old array's contents would show through a new one.
 const ERASED_START: Size = Size::mib(136);
+/// What `build.sh` wants blank, so that it takes a released disk.
+const RELEASED_START: Size = Size::mib(16);
 const ERASED_END: Size = Size::mib(2);
 
 /// An idle device that has been examined, and is locked until the user has decided.
@@ -49,6 +52,12 @@ impl Candidate {
         for device in &devices {
             if device.count("ro") == Some(1) {
                 return Err(refuse!("{device} is read-only"));
+            }
+            if let Some(model) = device.whole_disk().text("queue/zoned").filter(|one| one != "none") {
+                return Err(refuse!(
+                    "{device} is zoned ({model}): it wants its writes in sequence, which md and \
+                     the workloads do not keep to"
+                ));
             }
             if device.size() < SMALLEST {
                 return Err(refuse!("{device} is smaller than {SMALLEST}"));
@@ -97,6 +106,18 @@ impl Candidate {
             is_claimed,
             sectors_changed,
             _lock: lock,
+        })
+    }
+
+    /// Where a later raw write could go unseen.
+    pub fn caution(&self) -> Option<String> {
+        let (device, watched) = (&self.device, fingerprint::WITHOUT_COUNTERS);
+        (device.statistics().is_none() && device.size() > watched).then(|| {
+            format!(
+                "the kernel counts no writes to {device}, so past its first {watched} only samples \
+                 can show that it was put to other use; to mend that: echo 1 >{}/queue/iostats",
+                device.whole_disk().sysfs().display()
+            )
         })
     }
 
@@ -156,7 +177,7 @@ pub(super) fn signed_contents(device: &BlockDevice) -> Result<Vec<String>> {
     Ok(found)
 }
 
-/// Says for each device whether it was claimed. Only our own mark is ever overwritten.
+/// Says for each device whether it was claimed. Only one whose claim still holds is written.
 pub fn release(paths: &[PathBuf]) -> Result<Vec<(BlockDevice, bool)>> {
     state::require_root("releasing disks")?;
     let devices = device::distinct(paths)?;
@@ -167,7 +188,10 @@ pub fn release(paths: &[PathBuf]) -> Result<Vec<(BlockDevice, bool)>> {
         for record in &records {
             ClaimRecord::remove(record.mark)?;
             if matches!(record.disturbance(&device), Ok(None)) {
-                mark::write(&device, &mark::open_exclusively(&device)?, None)?;
+                let owned = Ownership::AT_REST.prove(Thing::Member(&device, record.mark))?;
+                let (file, size) = (owned.open_for_writing()?, device.size().0);
+                mark::zero(&file, 0..size.min(RELEASED_START.0))?;
+                mark::write(&device, &file, None)?;
             }
         }
         Ok((device, !records.is_empty()))

@@ -76,6 +76,18 @@ pub fn md_uuid(device: &BlockDevice) -> Result<Option<Uuid>> {
     Ok(Uuid::from_slice(&superblock[16..32]).ok().filter(|_| is_md))
 }
 
+/// The group that a physical volume belongs to now. Its metadata area keeps older ones too.
+pub fn volume_group(device: &BlockDevice) -> Result<Option<String>> {
+    let (file, area) = (open_fresh(device)?, procfs::page_size());
+    let header = read_at(&file, area, Size(48))?;
+    ensure!(header[4..].starts_with(b" LVM2 x"), "{device} has LVM metadata in an unusual place");
+    let Some(offset @ 1..) = header.last_chunk().copied().map(u64::from_le_bytes) else {
+        return Ok(None);
+    };
+    let text = read_at(&file, area.saturating_add(offset), Size(128))?;
+    Ok(String::from_utf8_lossy(&text).split(' ').next().map(str::to_owned))
+}
+
 /// Every signature that libblkid knows, those at the end of a device included.
 pub fn signatures(devices: &[&BlockDevice]) -> Result<Vec<Signature>> {
     #[derive(Default, Deserialize)]

@@ -7,13 +7,12 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{
-    Usage, contents,
+    Doubt, Member, Owned, Ownership, Thing, Usage, contents,
     identity::Identity,
     mark,
     record::{ClaimRecord, Sighting},
@@ -21,18 +20,8 @@ use super::{
 };
 use crate::{
     host::{BlockDevice, files, mounts},
-    model::{Size, refuse},
+    model::{Size, Token, refuse},
 };
-
-/// A scratch device as the undo journal remembers it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Member {
-    pub mark: Uuid,
-    pub(super) identity: Identity,
-    pub(super) sighting: Sighting,
-    /// False for loop devices and virtual disks of our own, which need no claim.
-    pub(super) claimed: bool,
-}
 
 pub struct Scratch {
     device: BlockDevice,
@@ -78,16 +67,20 @@ impl Scratch {
         let (identity, sighting) = (Identity::of(&device), Sighting::of(&device)?);
         Ok(Self {
             sectors_changed: device.sectors_changed().into(),
-            member: Member { mark, identity, sighting, claimed },
+            member: Member { mark, identity, sighting, claimed, sectors_changed: None },
             device,
             _lock: lock,
         })
     }
 
+    pub(super) fn last_marked_at(self, sectors_changed: Option<u64>) -> Self {
+        Self { sectors_changed: sectors_changed.map_or(self.sectors_changed, Into::into), ..self }
+    }
+
     pub(super) fn of_our_own_making(device: BlockDevice) -> Result<Self> {
         let lock = lock(&device)?;
         let scratch = Self::new(device, Uuid::new_v4(), false, lock)?;
-        scratch.wipe_and_mark()?;
+        scratch.write_mark(&mark::open_exclusively(&scratch.device)?)?;
         Ok(scratch)
     }
 
@@ -127,6 +120,16 @@ impl Scratch {
         &self.member
     }
 
+    /// For the journal, so that a write after a kill is noticed too.
+    pub fn entry(&self) -> Member {
+        let sectors_changed = Some(self.sectors_changed.load(Ordering::Relaxed));
+        Member { sectors_changed, ..self.member.clone() }
+    }
+
+    pub fn thing(&self) -> Thing<'_> {
+        Thing::Member(&self.device, self.member.mark)
+    }
+
     /// What may be overwritten without touching the mark.
     pub fn interior(&self) -> Range<u64> {
         let margin = Size::mib(1);
@@ -150,19 +153,30 @@ impl Scratch {
     /// Nothing has written the device since we last marked it.
     pub fn confirm_untouched(&self) -> Result<()> {
         let counted = self.device.sectors_changed() > self.sectors_changed.load(Ordering::Relaxed);
-        if counted || !mark::is_intact(&self.device, self.member.mark).map_err(unreadable)? {
-            return Err(self.void("it was written between two trials"));
+        match Ownership::AT_REST.prove(self.thing()) {
+            Err(Doubt::Unreadable(error)) => Err(unreadable(error)),
+            Ok(_) if !counted => Ok(()),
+            _ => Err(self.void("it was written between two trials")),
         }
-        Ok(())
     }
 
-    pub fn open_for_writing(&self) -> Result<File> {
+    fn open_for_writing(&self, owned: &Owned) -> Result<File> {
+        ensure!(*owned.device() == self.device, "{} is not {}", owned.device(), self.device);
         self.confirm_identity()?;
-        mark::open_exclusively(&self.device)
+        owned.open_for_writing()
     }
 
-    pub fn wipe_and_mark(&self) -> Result<()> {
-        mark::write(&self.device, &self.open_for_writing()?, Some(self.member.mark))?;
+    /// Before a program that will destroy the mark.
+    pub fn lay_witnesses(&self, owned: &Owned, token: Token) -> Result<()> {
+        mark::lay_witnesses(&self.device, &self.open_for_writing(owned)?, self.member.mark, token)
+    }
+
+    pub fn wipe_and_mark(&self, owned: &Owned) -> Result<()> {
+        self.write_mark(&self.open_for_writing(owned)?)
+    }
+
+    fn write_mark(&self, file: &File) -> Result<()> {
+        mark::write(&self.device, file, Some(self.member.mark))?;
         self.sectors_changed.store(self.device.sectors_changed(), Ordering::Relaxed);
         Ok(())
     }
@@ -176,7 +190,7 @@ impl Scratch {
         ClaimRecord::seal(&self.device, self.member.mark)
     }
 
-    pub(super) fn void(&self, evidence: &str) -> Error {
+    pub fn void(&self, evidence: &str) -> Error {
         void(&self.device, self.member.mark, evidence)
     }
 }

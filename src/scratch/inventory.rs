@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Usage, claim, contents, identity, mark, record::ClaimRecord};
+use super::{Ownership, Thing, Usage, claim, contents, identity, record::ClaimRecord};
 use crate::{
     host::{BlockDevice, machine},
     model::{Disk, Size},
@@ -62,7 +62,7 @@ fn idle_standing(device: &BlockDevice) -> Result<(Standing, String)> {
         return Ok((standing, "only root can see what is on it".into()));
     }
     let signed = claim::signed_contents(device)?;
-    let marked = |record: &ClaimRecord| mark::is_intact(device, record.mark).unwrap_or(false);
+    let marked = |record: &ClaimRecord| Ownership::AT_REST.prove(Thing::Member(device, record.mark)).is_ok();
     let start = contents::start_of(device, device.size().min(Size::mib(1)))?;
     Ok(if !signed.is_empty() {
         (Standing::HoldsData, signed.join(", "))

@@ -11,12 +11,13 @@ use nix::libc::O_EXCL;
 use uuid::Uuid;
 
 use super::contents::{open_fresh, read_at};
-use crate::{host::BlockDevice, model::Size};
+use crate::{host::BlockDevice, model::{Size, Token}};
 
 const LEAD: &str = "raidsweep scratch disk, mark ";
 /// Wide enough for the superblock of everything that a trial makes.
 const EDGE: Size = Size::kib(128);
-const SAMPLES: u64 = 64;
+const WITNESSES: u32 = 8;
+const BLOCK: Size = Size::kib(4);
 
 fn first_edge(mark: Uuid) -> Vec<u8> {
     let mut bytes = format!("{LEAD}{mark}\n").into_bytes();
@@ -24,7 +25,7 @@ fn first_edge(mark: Uuid) -> Vec<u8> {
     bytes
 }
 
-fn last_edge_at(device: &BlockDevice) -> u64 {
+pub fn last_edge_at(device: &BlockDevice) -> u64 {
     device.size().0.saturating_sub(EDGE.0)
 }
 
@@ -40,16 +41,28 @@ pub fn is_intact(device: &BlockDevice, mark: Uuid) -> Result<bool> {
         && read_at(&file, last_edge_at(device), EDGE)? == vec![0; EDGE.0 as usize])
 }
 
-/// Samples from all over the device, which notice raw data put there after a reboot.
-pub fn fingerprint(device: &BlockDevice) -> Result<u32> {
-    let (file, mut checksum) = (open_fresh(device)?, crc32fast::Hasher::new());
-    let even = (1..SAMPLES).map(|index| device.size().0 / SAMPLES * index / 4096 * 4096);
-    // Partitions and payloads begin on these.
-    let likely = [1, 2, 4, 16, 32, 64, 128].map(|count| Size::mib(count).0);
-    for offset in even.chain(likely).filter(|offset| *offset < last_edge_at(device)) {
-        checksum.update(&read_at(&file, offset, Size::kib(4))?);
-    }
-    Ok(checksum.finalize())
+/// mkfs and its kind destroy the mark before they write a signature. Copies strewn over the disk
+/// vouch for it meanwhile: no mkfs overwrites them all.
+fn witnesses(device: &BlockDevice, mark: Uuid, token: Token) -> (Vec<u8>, Vec<u64>) {
+    let mut block = format!("{LEAD}{mark}, trial {}\n", token.0).into_bytes();
+    block.resize(BLOCK.0 as usize, 0);
+    let blocks = last_edge_at(device).saturating_sub(EDGE.0) / BLOCK.0;
+    // Steps of the golden ratio fall in with no regular layout.
+    let place = |index| (f64::from(index) * 0.618_034).fract() * blocks as f64;
+    (block, (1..=WITNESSES).map(|index| EDGE.0 + place(index) as u64 * BLOCK.0).collect())
+}
+
+pub fn lay_witnesses(device: &BlockDevice, file: &File, mark: Uuid, token: Token) -> Result<()> {
+    let (block, offsets) = witnesses(device, mark, token);
+    let laid = offsets.into_iter().try_for_each(|offset| file.write_all_at(&block, offset));
+    laid.and_then(|()| file.sync_all()).with_context(|| format!("cannot write to {device}"))
+}
+
+/// Whether the mark's first line or one of this trial's witnesses is there.
+pub fn is_witnessed(device: &BlockDevice, mark: Uuid, token: Token) -> Result<bool> {
+    let ((block, offsets), file) = (witnesses(device, mark, token), open_fresh(device)?);
+    let is_there = |offset| read_at(&file, offset, BLOCK).is_ok_and(|bytes| bytes == block);
+    Ok(read(device)? == Some(mark) || offsets.into_iter().any(is_there))
 }
 
 /// Fails if the device is mounted or a member of anything, and keeps it from becoming so.

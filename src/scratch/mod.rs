@@ -1,25 +1,28 @@
 //! Where devices come from, and whether they may be written.
 //!
-//! Permission to write is a type: destructive steps take a [`Scratch`], and only this folder can
-//! make one.
+//! Permission to write is a type: a write starts from an [`Owned`] device, and only
+//! [`Ownership`] makes one.
 
 mod claim;
 mod contents;
 mod device;
+mod fingerprint;
 mod identity;
 pub mod inventory;
 pub mod loops;
 mod mark;
+mod member;
+mod ownership;
 mod record;
-mod renewal;
 pub mod state;
 mod usage;
 mod virtual_disks;
 
 pub use claim::{Candidate, release};
-pub use contents::{md_uuid, signatures, start_of};
-pub use device::{Member, Scratch};
+pub use contents::start_of;
+pub use device::Scratch;
 pub use identity::describe;
-pub use renewal::{Explanation, renew};
+pub use member::{Member, Whereabouts};
+pub use ownership::{Doubt, Owned, Ownership, Proof, Thing};
 pub use usage::Usage;
 pub use virtual_disks::virtual_disks;

@@ -1,12 +1,17 @@
 //! The record of a claim: one file, named after the mark.
 
-use std::{fs, io::ErrorKind, path::PathBuf};
+use std::{cmp::Ordering, fs, io::ErrorKind, path::PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{identity::Identity, mark, state};
+use super::{
+    Doubt, Ownership, Thing,
+    fingerprint::{self, Head},
+    identity::Identity,
+    mark, state,
+};
 use crate::{
     host::{BlockDevice, files, machine},
     model::refuse,
@@ -23,6 +28,10 @@ pub struct ClaimRecord {
     fingerprint: u32,
     sighting: Sighting,
     sectors_changed: u64,
+    /// This and the next are missing from the claims of the first release.
+    head: Option<Head>,
+    /// Whether the kernel was counting.
+    counting: Option<bool>,
 }
 
 /// One appearance of a device: until a reboot or a replug, its counters keep running.
@@ -51,9 +60,11 @@ impl ClaimRecord {
             format: FORMAT,
             mark,
             identity: Identity::of(device),
-            fingerprint: mark::fingerprint(device).with_context(|| device.to_string())?,
+            fingerprint: fingerprint::of_samples(device).with_context(|| device.to_string())?,
             sighting: Sighting::of(device)?,
             sectors_changed: device.sectors_changed(),
+            head: Some(Head::of(device)?),
+            counting: Some(device.statistics().is_some()),
         };
         state::folder("claims")?;
         files::replace(&path(mark), &serde_json::to_vec_pretty(&record)?)
@@ -105,15 +116,23 @@ impl ClaimRecord {
 
     /// What shows that something else has written the device since it was sealed.
     pub fn disturbance(&self, device: &BlockDevice) -> Result<Option<&'static str>> {
-        let counted = self.sighting == Sighting::of(device)?;
-        Ok(if !mark::is_intact(device, self.mark)? {
-            Some("its mark has been overwritten")
-        } else if counted && device.sectors_changed() > self.sectors_changed {
-            Some("the kernel has counted writes to it")
-        } else if mark::fingerprint(device)? != self.fingerprint {
-            Some("its contents have changed")
-        } else {
-            None
-        })
+        match Ownership::AT_REST.prove(Thing::Member(device, self.mark)) {
+            Ok(_) => {}
+            Err(Doubt::Foreign(_)) => return Ok(Some("its mark has been overwritten")),
+            Err(Doubt::Unreadable(error)) => return Err(error),
+        }
+        // The first release read 0 from a multipath device, whose paths have counted all along.
+        let was_counting = self.counting.unwrap_or(self.sectors_changed > 0);
+        let counted =
+            was_counting && device.statistics().is_some() && self.sighting == Sighting::of(device)?;
+        let count = counted.then(|| device.sectors_changed().cmp(&self.sectors_changed));
+        if count == Some(Ordering::Greater) {
+            return Ok(Some("the kernel has counted writes to it"));
+        }
+        // A count falls when a path to the disk is lost, and then says nothing.
+        let head = self.head.filter(|_| count != Some(Ordering::Equal));
+        let is_same = fingerprint::of_samples(device)? == self.fingerprint
+            && head.map_or(Ok(true), |head| head.is_on(device))?;
+        Ok((!is_same).then_some("its contents have changed"))
     }
 }

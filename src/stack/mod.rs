@@ -1,37 +1,90 @@
-//! From a configuration to the steps that build it.
+//! From a configuration to the layers that it is built of, and the steps that build them.
 
 pub mod filesystems;
-mod lvm;
-mod md;
+mod geometry;
+mod layer;
+mod layers;
 mod render;
+mod roles;
 mod rules;
+mod setting;
 mod spec;
-mod tunables;
+#[cfg(test)]
+mod tests;
 
+use itertools::Itertools;
+pub use layer::{Ailment, Needs};
 pub use render::{Names, Purpose, shell_word};
-pub use rules::{drop_meaningless, fill_defaults, impossibility, needs, programs, programs_for};
+pub use roles::Roles;
+pub use rules::{fill_defaults, impossibility, needs, normalise, programs, programs_for};
+pub use setting::{CACHE_TYPE, Setting};
 pub use spec::Spec;
-pub use tunables::CACHE_TYPE;
 
-use crate::model::{Action, Phase, Precondition, Size, Step, Token, Undo};
+use self::{
+    geometry::Geometry,
+    layer::{Base, Job, Layer},
+};
+use crate::{
+    host::BlockDevice,
+    model::{Size, Step, Target, Token},
+};
 
-/// Everything between marked, blank members and a stack that is ready to measure.
-pub fn steps(spec: &Spec, token: Token) -> Result<Vec<Step>, String> {
-    let reach = spec.member_size.map_or(Size(u64::MAX), |size| Size(size.0 + md::MOST_METADATA.0));
-    let precondition = match spec.precondition {
-        Precondition::None => None,
-        Precondition::Discard => Some(Action::Discard(reach)),
-        Precondition::Fill => Some(Action::Fill(reach)),
-    };
-    let mut steps = Vec::new();
-    steps.extend(precondition.map(|action| Step::new(Phase::Precondition, action).test_only()));
-    steps.extend(md::create(spec, token));
-    steps.extend(lvm::create(spec, token));
-    steps.extend(filesystems::make_and_mount(spec, token)?);
-    steps.extend(tunables::set(spec));
-    steps.extend(md::degrade(spec));
-    if let Some(first) = steps.first_mut() {
-        first.undo.insert(0, Undo::RenewMarks);
+/// A configuration's layers from the bottom up, each with what it stands on.
+pub struct Stack<'a> {
+    layers: Vec<(&'static dyn Layer, Base<'a>)>,
+    top: Base<'a>,
+}
+
+impl<'a> Stack<'a> {
+    /// For everything that does not depend on the size of the disks.
+    pub fn of(spec: &'a Spec) -> Self {
+        Self::on(spec, &[])
     }
-    Ok(steps)
+
+    pub fn on(spec: &'a Spec, disks: &[Size]) -> Self {
+        let geometry = Geometry::of_disks(disks);
+        let mut top = Base { spec, place: 0, target: Target::Members, geometry };
+        let mut layers = Vec::new();
+        for layer in layers::ALL.into_iter().filter(|layer| layer.is_in(spec)) {
+            let (target, geometry) = (layer.gives(&top), layer.geometry(&top));
+            let above = Base { spec, place: top.place + 1, target, geometry };
+            layers.push((layer, std::mem::replace(&mut top, above)));
+        }
+        Self { layers, top }
+    }
+
+    /// The device that is measured, or that holds the filesystem.
+    pub fn top(&self) -> Target {
+        self.top.target
+    }
+
+    /// The roles that devices play in it, from the bottom up.
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        self.layers.iter().map(|(_, base)| base.target).chain([self.top()]).dedup()
+    }
+
+    /// Everything between marked, blank members and a stack that is ready to measure `data`
+    /// bytes on. A layer is tuned before the next is built, which may go by what it finds.
+    pub fn steps(&self, token: Token, data: Size) -> Result<Vec<Step>, String> {
+        let job = Job { token, data };
+        let built = self.layers.iter().map(|(layer, base)| layer.build(base, job));
+        let mut steps: Vec<_> = built.flatten_ok().try_collect()?;
+        steps.extend(self.layers.iter().flat_map(|(layer, base)| layer.condition(base)));
+        Ok(steps)
+    }
+
+    /// Makes every layer forget what it has cached.
+    pub fn eviction(&self) -> Vec<Step> {
+        self.layers.iter().rev().flat_map(|(layer, base)| layer.eviction(base)).collect()
+    }
+
+    /// The first thing that is wrong with its devices. Until it `is_built`, some may be missing.
+    pub fn ailment(&self, devices: &Roles<BlockDevice>, is_built: bool) -> Option<Ailment> {
+        self.layers.iter().find_map(|(layer, base)| layer.ailment(base, devices, is_built))
+    }
+
+    /// What the user should know before it is built on real disks.
+    pub fn cautions(&self) -> Vec<String> {
+        self.layers.iter().flat_map(|(layer, base)| layer.cautions(base)).collect()
+    }
 }

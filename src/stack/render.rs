@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use crate::model::{Action, Arg, Size, Step, Target};
+use super::{Roles, Stack};
+use crate::model::{Action, Arg, Size, Step, Target, Token, Tracks};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -17,12 +18,9 @@ pub enum Purpose {
 }
 
 /// What each role is called. The names are used as they are, unquoted.
-#[derive(Clone, Default)]
 pub struct Names {
-    pub members: Vec<String>,
+    pub devices: Roles<String>,
     pub new_array: String,
-    pub array: Option<String>,
-    pub volume: Option<String>,
     pub mount_point: String,
 }
 
@@ -37,18 +35,25 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
 }
 
 impl Names {
-    /// Empty for a device that does not exist.
-    pub fn of(&self, target: Target) -> &[String] {
-        match target {
-            Target::Members => &self.members,
-            Target::LastMember => &self.members[self.members.len().saturating_sub(1)..],
-            Target::Array => self.array.as_slice(),
-            Target::Volume => self.volume.as_slice(),
-            Target::Btrfs => &[],
-        }
+    pub fn in_trial(token: Token, devices: Roles<String>) -> Self {
+        Self { devices, new_array: token.array_link(), mount_point: token.mount_point() }
     }
 
-    pub fn words(&self, args: &[Arg], purpose: Purpose) -> Vec<String> {
+    /// What a trial would call its devices, for showing its steps beforehand.
+    pub fn foreseen(stack: &Stack, token: Token, members: Vec<String>) -> Self {
+        let mapped = |name: String| format!("/dev/mapper/{name}");
+        let names = |target| match target {
+            Target::Array => vec![token.array_link()],
+            Target::Volume => vec![mapped(token.volume_name())],
+            Target::Mappings(layer) => {
+                (0..members.len()).map(|part| mapped(token.mapping_name(layer, part))).collect()
+            }
+            _ => members.clone(),
+        };
+        Self::in_trial(token, stack.targets().map(|target| (target, names(target))).collect())
+    }
+
+    fn words(&self, args: &[Arg], purpose: Purpose) -> Vec<String> {
         let text = |text: &String| match purpose {
             Purpose::Run => text.clone(),
             _ => shell_word(text).into_owned(),
@@ -58,38 +63,69 @@ impl Names {
             Arg::Text(word) => vec![text(word)],
             Arg::Either { production, .. } if recipe => production.iter().map(text).collect(),
             Arg::Either { test, .. } => test.iter().map(text).collect(),
-            Arg::Device(target) => self.of(*target).to_vec(),
+            Arg::Device(target) | Arg::InUse(target) => self.devices.of(*target).to_vec(),
             Arg::NewArray => vec![self.new_array.clone()],
             Arg::Confine(_) if recipe => Vec::new(),
-            Arg::Confine(target) => vec![format!("--devices={}", self.of(*target).join(","))],
+            Arg::Confine(target) => {
+                vec![format!("--devices={}", self.devices.of(*target).join(","))]
+            }
             Arg::MountPoint => vec![self.mount_point.clone()],
         };
         args.iter().flat_map(words).collect()
     }
 
-    /// The step as one line for people; `None` if it only reads.
+    pub fn word(&self, arg: &Arg, purpose: Purpose) -> String {
+        self.words(std::slice::from_ref(arg), purpose).join(" ")
+    }
+
+    /// The program that does it, with its arguments; `None` for what takes no single program.
+    pub fn command(&self, action: &Action, purpose: Purpose) -> Option<(String, Vec<String>)> {
+        let (program, args) = match action {
+            Action::Run { program, args } => (program.as_str(), args.clone()),
+            Action::Mount { device, filesystem, options } => {
+                let kind = ["-t".into(), filesystem.to_string().into(), "-o".into()];
+                let rest = [options.clone(), Arg::Device(*device), Arg::MountPoint];
+                ("mount", [kind, rest].concat())
+            }
+            Action::Unmount => ("umount", vec![Arg::MountPoint]),
+            Action::Wipe(target) => ("wipefs", vec!["--all".into(), Arg::Device(*target)]),
+            _ => return None,
+        };
+        Some((program.into(), self.words(&args, purpose)))
+    }
+
+    pub fn line(&self, action: &Action, purpose: Purpose) -> Option<String> {
+        self.command(action, purpose).map(|(program, args)| format!("{program} {}", args.join(" ")))
+    }
+
+    /// The step as one line for people; `None` if it changes nothing.
     pub fn describe(&self, step: &Step) -> Option<String> {
         let reach = |size: &Size| match size {
             Size(u64::MAX) => "all".into(),
             size => format!("the first {}", size.rounded()),
         };
+        let place = |target: &Target| match target {
+            Target::Members => "each member".into(),
+            Target::Mappings(_) => "each mapping".into(),
+            Target::Filesystem => "the filesystem".into(),
+            _ => self.devices.of(*target).iter().join(" "),
+        };
+        let part = |size: &Option<Size>| size.map_or("tenth".into(), Size::rounded);
         Some(match &step.action {
-            Action::Run { program, args } => {
-                format!("{program} {}", self.words(args, Purpose::Show).join(" "))
-            }
             Action::Set { target, attribute, value } => {
-                let place = match target {
-                    Target::Members => "each member".into(),
-                    Target::Btrfs => "the filesystem".into(),
-                    _ => self.of(*target).iter().join(" "),
-                };
-                format!("set {attribute} to {value} on {place}")
+                format!("set {attribute} to {value} on {}", place(target))
             }
-            Action::Discard(size) => format!("discard {} of each member", reach(size)),
-            Action::Fill(size) => format!("fill {} of each member", reach(size)),
+            Action::Map { tracks, .. } => match tracks {
+                Tracks::Outer(size) => format!("map the first {} of each member", part(size)),
+                Tracks::Inner(size) => format!("map the last {} of each member", part(size)),
+                Tracks::Spread { piece, bands, .. } => {
+                    format!("map pieces of {} from {bands} bands of each member", piece.rounded())
+                }
+            },
+            Action::Discard(target, size) => format!("discard {} of {}", reach(size), place(target)),
+            Action::Fill(target, size) => format!("fill {} of {}", reach(size), place(target)),
             Action::AwaitSync => "wait for the initial sync".into(),
-            Action::WipeLastMember => format!("wipe {}", self.of(Target::LastMember).join("")),
-            Action::ReadBack => return None,
+            other => self.line(other, Purpose::Show)?,
         })
     }
 }

@@ -1,10 +1,10 @@
 //! Which axes apply to a configuration, which combinations cannot be built, and what each needs.
 
-use uuid::Uuid;
+use itertools::Itertools;
 
-use super::{Spec, filesystems};
+use super::{Needs, Spec, Stack, layers};
 use crate::model::{
-    ArrayState, Axis, Bitmap, Configuration, Filesystem, InitialSync, Level, Lvm, Token,
+    ArrayState, Axis, Configuration, InitialSync, Level, Lvm, Size, Token,
 };
 
 /// Fills in the defaults that depend on the devices and the level.
@@ -20,81 +20,40 @@ pub fn fill_defaults(configuration: &mut Configuration, devices: usize) {
     }
 }
 
-/// Empties the axes that mean nothing here, so that equal configurations read alike.
-pub fn drop_meaningless(configuration: &mut Configuration) {
-    let Some(Spec { level, lvm, filesystem, state, .. }) = Spec::of(configuration) else { return };
-    let striped = lvm == Lvm::Striped || !matches!(level, Level::Raid1 | Level::None);
-    let driver = filesystems::driver(filesystem);
-    let applies = [
-        (Axis::Chunk, striped),
-        (Axis::Layout, level.default_layout().is_some()),
-        (Axis::Bitmap, level.is_redundant()),
-        (Axis::StripeCacheSize, level.has_parity()),
-        (Axis::GroupThreadCnt, level.has_parity()),
-        (Axis::SyncSpeedMin, state == ArrayState::Rebuilding),
-        (Axis::Stride, striped && driver.is_some_and(|driver| driver.read_stripe.is_some())),
-        (Axis::MkfsOptions, driver.is_some()),
-        (Axis::MountOptions, driver.is_some()),
-    ];
-    for (axis, _) in applies.into_iter().filter(|(_, applies)| !applies) {
+/// The one spelling of a configuration, in which those that build the same stack are equal.
+pub fn normalise(mut configuration: Configuration, devices: usize) -> Configuration {
+    fill_defaults(&mut configuration, devices);
+    let Some(spec) = Spec::of(&configuration) else { return configuration };
+    let axes = layers::ALL.iter().flat_map(|layer| layer.axes(&spec)).into_grouping_map();
+    for (axis, _) in axes.max().into_iter().filter(|(_, applies)| !applies) {
         configuration.set(axis, "");
     }
-    if level == Level::None && lvm != Lvm::Striped {
+    if spec.level == Level::None && spec.lvm != Lvm::Striped {
         configuration.set(Axis::Members, "1");
     }
     // Reconstruction from unsynced parity returns garbage.
-    if state != ArrayState::Healthy {
+    if spec.state != ArrayState::Healthy {
         configuration.set(Axis::Sync, InitialSync::Wait.to_string());
     }
+    configuration.normalised()
 }
 
 /// Why no machine could build this from so many devices, with the axis most to blame.
 pub fn impossibility(spec: &Spec, devices: usize) -> Option<(Axis, String)> {
-    let Spec { level, members, state, .. } = *spec;
-    let name = level.to_string().to_uppercase();
-    let fewest = level.fewest_members().max(spec.copies());
-    Some(if members > devices as u64 {
-        (Axis::Members, format!("{members} members need as many devices, and there are {devices}"))
-    } else if let Some(layout) = spec.layout.filter(|layout| !layout.suits(level)) {
-        (Axis::Layout, format!("{name} has no layout {layout}; `layout` can be keyed by level"))
-    } else if members < fewest {
-        let fewest = ["two", "three", "four"]
-            .get(fewest as usize - 2)
-            .map_or(fewest.to_string(), |&word| word.into());
-        (
-            Axis::Level,
-            format!("{name} needs {fewest} members or more, and has {members}; add devices"),
-        )
-    } else if spec.lvm == Lvm::Striped && (level != Level::None || members < 2) {
-        (Axis::Lvm, "striped LVM needs `level: none` and two members or more".into())
-    } else if spec.bitmap == Some(Bitmap::Ppl) && (level != Level::Raid5 || members > 64) {
-        (Axis::Bitmap, "ppl is for RAID5 of up to 64 members only".into())
-    } else if state != ArrayState::Healthy && !level.is_redundant() {
-        (Axis::State, format!("level {level} has no redundancy, so it cannot be {state}"))
-    } else if let Some(reason) = filesystems::removed_option(spec) {
-        (Axis::MountOptions, reason)
-    } else {
-        (Axis::MkfsOptions, filesystems::make_and_mount(spec, Token(Uuid::nil())).err()?)
-    })
+    let members = spec.members;
+    if members > devices as u64 {
+        let reason = format!("{members} members need as many devices, and there are {devices}");
+        return Some((Axis::Members, reason));
+    }
+    let unbuildable = || Stack::of(spec).steps(Token::NIL, Size(0)).err();
+    let of_a_layer = layers::ALL.iter().find_map(|layer| layer.impossibility(spec));
+    of_a_layer.or_else(|| Some((Axis::MkfsOptions, unbuildable()?)))
 }
 
-/// The kernel drivers that a configuration needs, and the programs with their packages.
-pub fn needs(spec: &Spec) -> (Vec<String>, Vec<(&'static str, &'static str)>) {
-    let (mut drivers, mut programs) = (Vec::new(), Vec::new());
-    if let Some(driver) = spec.level.driver() {
-        drivers.push(driver.to_owned());
-        programs.push(("mdadm", "mdadm"));
-    }
-    if spec.lvm != Lvm::None {
-        drivers.push("dm-mod".into());
-        programs.push(("lvcreate", "lvm2"));
-    }
-    if let Some(driver) = filesystems::driver(spec.filesystem) {
-        drivers.push(spec.filesystem.to_string());
-        programs.push((driver.program, driver.package));
-    }
-    drivers.extend(spec.scheduler.clone().filter(|scheduler| scheduler != "none"));
-    (drivers, programs)
+pub fn needs(spec: &Spec) -> Needs {
+    let each = layers::ALL.iter().filter(|layer| layer.is_in(spec)).map(|layer| layer.needs(spec));
+    let (drivers, programs): (Vec<_>, Vec<_>) = each.map(|one| (one.drivers, one.programs)).unzip();
+    Needs { drivers: drivers.concat().into_iter().unique().collect(), programs: programs.concat() }
 }
 
 /// Every program that some configuration may need.
@@ -104,9 +63,5 @@ pub fn programs() -> Vec<&'static str> {
 
 /// The programs behind those values of the axes that are `wanted`.
 pub fn programs_for(wanted: impl Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
-    let lvm = ["linear", "striped"].iter().any(|kind| wanted(&Axis::Lvm, kind));
-    let names = <Filesystem as strum::VariantNames>::VARIANTS.iter();
-    let names = names.filter(|name| wanted(&Axis::Filesystem, name));
-    let mkfs = names.filter_map(|name| Some(filesystems::driver(name.parse().ok()?)?.program));
-    ["mdadm"].into_iter().chain(lvm.then_some("lvcreate")).chain(mkfs).collect()
+    layers::ALL.iter().flat_map(|layer| layer.programs(&wanted)).collect()
 }

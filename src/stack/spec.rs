@@ -1,11 +1,10 @@
-//! A configuration in types, and the geometry that follows from it.
+//! A configuration in types, and the figures that follow from its stack.
 
+use super::{Stack, filesystems};
 use crate::model::{
     ArrayState, Axis, Bitmap, Configuration, Filesystem, InitialSync, Layout, Level, Lvm,
-    Precondition, Redundancy, Size, Stride, Target,
+    Precondition, Redundancy, Size, Stride, Zone,
 };
-
-use super::{filesystems, md};
 
 /// `None` means that a setting does not apply, or is left as it is.
 #[derive(Debug, Clone)]
@@ -31,6 +30,7 @@ pub struct Spec {
     pub sync: InitialSync,
     pub member_size: Option<Size>,
     pub precondition: Precondition,
+    pub zone: Zone,
 }
 
 impl Spec {
@@ -59,58 +59,36 @@ impl Spec {
             sync: c.typed(&Axis::Sync).unwrap_or(InitialSync::AssumeClean),
             member_size: c.typed(&Axis::MemberSize),
             precondition: c.typed(&Axis::Precondition).unwrap_or(Precondition::None),
+            zone: c.typed(&Axis::Zone).unwrap_or(Zone::Any),
         })
     }
 
-    /// The device that is measured, or that holds the filesystem.
-    pub fn top(&self) -> Target {
-        if self.lvm == Lvm::None { self.below_lvm() } else { Target::Volume }
-    }
-
-    pub(super) fn below_lvm(&self) -> Target {
-        if self.level == Level::None { Target::Members } else { Target::Array }
-    }
-
-    pub(super) fn copies(&self) -> u64 {
-        match self.level {
-            Level::Raid1 => self.members,
-            Level::Raid10 => self.layout.map_or(2, Layout::copies),
-            _ => 1,
-        }
-    }
-
-    /// Chunks in a stripe, as the kernel counts them. For RAID10 that is not the capacity.
-    pub fn stripe_width(&self) -> u64 {
-        match self.layout {
-            Some(Layout::Near(copies)) if self.members.is_multiple_of(copies) => {
-                self.members / copies
-            }
-            _ => self.members.saturating_sub(self.level.parity_disks()),
+    /// The same choices without the conditions of the test: what one would really build.
+    pub fn for_production(self) -> Self {
+        Self {
+            state: ArrayState::Healthy,
+            sync: InitialSync::AssumeClean,
+            member_size: None,
+            precondition: Precondition::None,
+            zone: Zone::Any,
+            ..self
         }
     }
 
     /// The stripe that a write must cover whole to need no parity reads.
     pub fn parity_stripe(&self) -> Option<Size> {
-        let chunk = self.chunk.filter(|_| self.level.has_parity())?;
-        Some(Size(chunk.0 * self.stripe_width()))
+        let stripe = Stack::of(self).top.geometry.stripe.filter(|stripe| stripe.has_parity)?;
+        Some(Size(stripe.chunk.0 * stripe.width))
     }
 
     pub fn redundancy(&self) -> Redundancy {
-        let data_disks = self.members.saturating_sub(self.level.parity_disks());
-        Redundancy {
-            data_members: data_disks as f64 / self.copies() as f64,
-            failures_survived: self.level.parity_disks() + self.copies().saturating_sub(1),
-        }
+        Stack::of(self).top.geometry.redundancy
     }
 
     /// What is left of a disk for data, after md's and LVM's own.
     pub fn room_on(&self, disk: Size) -> Size {
-        let md = match self.level {
-            Level::None => 0,
-            _ => md::metadata(disk).0 + self.chunk.unwrap_or_default().0,
-        };
-        let lvm = if self.lvm == Lvm::None { 0 } else { Size::mib(4).0 };
-        Size(disk.0.saturating_sub(md + lvm))
+        let whole = self.clone().for_production().capacity(disk);
+        Size((whole.0 as f64 / self.redundancy().data_members) as u64)
     }
 
     /// The least that mkfs takes.
@@ -121,10 +99,14 @@ impl Spec {
         })
     }
 
-    /// The size of the top device, a little on the low side.
-    pub fn capacity(&self, smallest_disk: Size) -> Size {
-        let member = self.member_size.unwrap_or(self.room_on(smallest_disk));
-        Size((member.0 as f64 * self.redundancy().data_members) as u64)
+    /// The size of the top device, on members of these sizes.
+    pub fn capacity_on(&self, disks: &[Size]) -> Size {
+        Stack::on(self, disks).top.geometry.sizes.first().copied().unwrap_or_default()
+    }
+
+    /// The same on members that are all alike.
+    pub fn capacity(&self, disk: Size) -> Size {
+        self.capacity_on(&vec![disk; self.members.min(256) as usize])
     }
 }
 
@@ -134,14 +116,30 @@ mod tests {
 
     fn spec(level: &str, members: &str, layout: &str) -> Spec {
         let values = [(Axis::Level, level), (Axis::Members, members), (Axis::Layout, layout)];
-        Spec::of(&values.into_iter().collect()).unwrap()
+        Spec::of(&values.into_iter().chain([(Axis::Chunk, "512K")]).collect()).unwrap()
     }
 
     #[test]
     fn raid10_has_the_kernels_stripe_width() {
         let cases = [("n2", "2"), ("n2", "3"), ("n2", "4"), ("n2", "5"), ("f2", "4"), ("o2", "3")];
-        let widths = cases.map(|(layout, members)| spec("raid10", members, layout).stripe_width());
-        assert_eq!(widths, [1, 3, 2, 5, 4, 3]);
+        let width = |(layout, members)| {
+            Stack::of(&spec("raid10", members, layout)).top.geometry.stripe.unwrap().width
+        };
+        assert_eq!(cases.map(width), [1, 3, 2, 5, 4, 3]);
+    }
+
+    #[test]
+    fn raid0_uses_all_of_unequal_members_and_the_other_levels_the_smallest() {
+        let disks = [100, 180, 300].map(Size::mib);
+        let capacity = |level| spec(level, "3", "").capacity_on(&disks);
+        assert_eq!([capacity("raid0"), capacity("raid5")], [574, 196].map(Size::mib));
+    }
+
+    #[test]
+    fn mdadm_keeps_two_chunks_of_headroom_on_a_small_disk_and_128m_on_a_large_one() {
+        let wide = Spec { chunk: Some(Size::mib(16)), ..spec("raid5", "3", "") };
+        assert_eq!(wide.room_on(Size::mib(512)), Size::mib(464));
+        assert_eq!(spec("raid1", "2", "").room_on(Size::mib(1 << 20)), Size::mib((1 << 20) - 129));
     }
 
     #[test]

@@ -9,12 +9,14 @@ mod limits;
 mod reiserfs;
 mod xfs;
 
+use std::path::Path;
+
 use getopt::{Grammar, Setting};
 use limits::Limits;
 pub use limits::limit_exceeded;
 
-use super::Spec;
-use crate::model::{Arg, Check, Filesystem, Phase, Size, Step, Stride, Target, Token, Undo};
+use super::{Spec, layer::Base, shell_word};
+use crate::model::{Arg, Check, Filesystem, Phase, Size, Step, Stride, Token};
 
 pub fn driver(filesystem: Filesystem) -> Option<&'static Driver> {
     Some(match filesystem {
@@ -55,7 +57,7 @@ pub struct Driver {
     /// Mount options that now fail the mount, and the kernel that dropped them.
     removed_options: &'static [(&'static str, &'static str)],
     /// A mount option that keeps background work out of the test.
-    quiet_option: Option<&'static str>,
+    pub(super) quiet_option: Option<&'static str>,
 }
 
 struct Request {
@@ -148,44 +150,40 @@ pub(super) fn removed_option(spec: &Spec) -> Option<String> {
     Some(format!("{} lost the mount option `{option}` in Linux {version}", spec.filesystem))
 }
 
-pub(super) fn make_and_mount(spec: &Spec, token: Token) -> Result<Vec<Step>, String> {
-    let (filesystem, target) = (spec.filesystem, spec.top());
-    let Some(driver) = driver(filesystem) else { return Ok(Vec::new()) };
-    let limit = spec.member_size.filter(|_| target == Target::Members);
-    let Mkfs { args, stripe } = (driver.mkfs)(Request {
-        token,
-        device: Arg::Device(target),
-        stride: spec
-            .stride
-            .zip(spec.chunk)
-            .map(|(stride, chunk)| (stride, chunk, spec.stripe_width())),
-        settings: driver.grammar.read(&spec.mkfs_options)?,
-        limit,
-    })?;
-    let mut mkfs = Step::run(Phase::Mkfs, driver.program, args);
-    if driver.read_stripe.is_some() {
-        mkfs = mkfs.check(Check::Stripe { target, filesystem, expected: stripe });
+/// The command that switches on an option of a mounted filesystem, where that can be done.
+pub fn remount(option: &str, point: &Path) -> Option<String> {
+    let is_fixed = ["data=", "journal_", "logbufs=", "dirsync", "noalign", "wsync", "largeio", "swalloc"];
+    let point = point.to_string_lossy();
+    (!is_fixed.iter().any(|fixed| option.starts_with(fixed)))
+        .then(|| format!("mount -o remount,{} {}", shell_word(option), shell_word(&point)))
+}
+
+/// Whether it ignores its device's read-ahead, and has a setting of its own.
+pub(super) fn reads_ahead_itself(filesystem: Filesystem) -> bool {
+    filesystem == Filesystem::Btrfs
+}
+
+impl Driver {
+    /// Whether the kernel lists this mount option just as it was given.
+    pub fn shows(&self, option: &str) -> bool {
+        let matches =
+            |known: &&str| *known == option || known.ends_with('=') && option.starts_with(known);
+        SHOWN_BY_ALL.iter().chain(self.shown_options).any(matches)
     }
 
-    let given = spec.mount_options.as_str();
-    let options = match driver.quiet_option {
-        Some(quiet) => Arg::either(format!("{quiet},{given}"), given),
-        None => given.into(),
-    };
-    let is_shown = |option: &&str| {
-        let matches =
-            |known: &&str| known == option || known.ends_with('=') && option.starts_with(known);
-        SHOWN_BY_ALL.iter().chain(driver.shown_options).any(matches)
-    };
-    let shown = given.split(',').filter(is_shown).map(str::to_owned).collect();
-    let name = filesystem.to_string();
-    let args =
-        ["-t".into(), name.into(), "-o".into(), options, Arg::Device(target), Arg::MountPoint];
-    let mount = Step::run(Phase::Mount, "mount", args).undo(Undo::Unmount).check(Check::Mounted {
-        target,
-        filesystem,
-        options: shown,
-        at_most: limit,
-    });
-    Ok(vec![mkfs, mount])
+    pub(super) fn make(&self, base: &Base, token: Token) -> Result<Step, String> {
+        let (spec, target) = (base.spec, base.target);
+        let stride = spec.stride.zip(base.geometry.stripe);
+        let Mkfs { args, stripe } = (self.mkfs)(Request {
+            token,
+            device: Arg::Device(target),
+            stride: stride.map(|(stride, stripe)| (stride, stripe.chunk, stripe.width)),
+            settings: self.grammar.read(&spec.mkfs_options)?,
+            limit: base.limit(),
+        })?;
+        let mut mkfs = Step::run(Phase::Mkfs, self.program, args);
+        let check = Check::Stripe { target, filesystem: spec.filesystem, expected: stripe };
+        mkfs.checks.extend(self.read_stripe.map(|_| check));
+        Ok(mkfs)
+    }
 }

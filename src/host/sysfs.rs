@@ -1,0 +1,11 @@
+//! The one-line files through which the kernel shows and takes its settings.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result};
+
+pub use super::block::read_attribute as read;
+
+pub fn write(path: &Path, value: &str) -> Result<()> {
+    fs::write(path, value).with_context(|| format!("cannot set {} to {value}", path.display()))
+}

@@ -1,0 +1,96 @@
+//! Which parts of a disk a trial works on.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Size;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tracks {
+    /// The first so many bytes; a tenth of the disk if `None`.
+    Outer(Option<Size>),
+    Inner(Option<Size>),
+    /// Pieces that go round the disk's bands in turn, so that any run of as many pieces as there
+    /// are bands lies all over the disk, wherever a filesystem puts it.
+    Spread { size: Size, piece: Size, bands: u64 },
+}
+
+impl Tracks {
+    /// The extents of `disk`, in the order in which they make up the new device.
+    pub fn extents(self, disk: Range<u64>) -> Vec<Range<u64>> {
+        let room = disk.end - disk.start;
+        let length = |size: Option<Size>| {
+            size.unwrap_or(Size(disk.end / 10)).min(Size(room)).round_down(Size::mib(1)).0
+        };
+        let extent = |start: u64, length: u64| start..start + length;
+        match self {
+            Self::Outer(size) => vec![extent(disk.start, length(size))],
+            Self::Inner(size) => vec![extent(disk.end - length(size), length(size))],
+            Self::Spread { size, piece: Size(piece), bands } => {
+                let band = Size(room / bands).round_down(ALIGNMENT).0;
+                // Pieces shrink until a whole number fill a band, so that no room is lost.
+                let slots = band.div_ceil(piece).max(1);
+                let piece = Size(band / slots).round_down(ALIGNMENT).0;
+                let stride = scattering_stride(slots);
+                let place = |index: u64| {
+                    let (lap, turn) = (index / bands, index % bands);
+                    let slot = (lap + turn) * stride % slots;
+                    extent(disk.start + turn * band + slot * piece, piece)
+                };
+                let wanted = size.0.div_ceil(piece.max(1));
+                (0..wanted.min(slots * bands)).map(place).collect()
+            }
+        }
+    }
+}
+
+/// A multiple of every sector and page size.
+const ALIGNMENT: Size = Size::kib(64);
+
+/// Steps of the golden ratio visit every slot once, and any few in a row lie far apart.
+fn scattering_stride(slots: u64) -> u64 {
+    let shares_factor = |mut one: u64| {
+        let mut other = slots;
+        while other > 0 {
+            (one, other) = (other, one % other);
+        }
+        one > 1
+    };
+    ((slots as f64 * 0.618) as u64..).find(|stride| !shares_factor(*stride)).unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    const MIB: u64 = 1 << 20;
+
+    #[test]
+    fn the_ends_are_a_tenth_unless_a_size_is_given() {
+        let disk = || MIB..1000 * MIB;
+        assert_eq!(Tracks::Outer(None).extents(disk()), [MIB..101 * MIB; 1]);
+        assert_eq!(Tracks::Inner(Some(Size::mib(8))).extents(disk()), [992 * MIB..1000 * MIB; 1]);
+    }
+
+    #[test]
+    fn spread_pieces_never_overlap_and_any_run_of_them_is_centred_on_the_disk() {
+        for (end, piece) in [(159 * MIB, 1), (4095 * MIB, 6), (15_259_648 * MIB, 64)] {
+            let size = Size::mib(1024 * piece);
+            let tracks = Tracks::Spread { size, piece: Size::mib(piece), bands: 8 };
+            let extents = tracks.extents(MIB..end);
+            let sorted = extents.iter().sorted_by_key(|extent| extent.start).collect_vec();
+            assert!(sorted.windows(2).all(|pair| pair[0].end <= pair[1].start));
+            assert!(sorted[0].start >= MIB && sorted[sorted.len() - 1].end <= end);
+            let mapped: u64 = extents.iter().map(|extent| extent.end - extent.start).sum();
+            assert!(mapped >= size.0.min(end / 10 * 9), "{mapped} of {end}");
+            for run in extents.windows(8) {
+                let centre = run.iter().map(|one| (one.start + one.end) / 16).sum::<u64>();
+                assert!((centre as f64 / end as f64 - 0.5).abs() < 0.03, "{centre} of {end}");
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A teardown's patience, which lasts for as long as the disks are catching up with the cache.
+
+use std::{
+    sync::{
+        Mutex, PoisonError,
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+
+use super::Event;
+use crate::{
+    host::{BlockDevice, machine, signals},
+    model::Size,
+};
+
+/// For a process that is still dying, or for udev's probe, to let go.
+const USUAL: Duration = Duration::from_secs(10);
+/// A shingled drive can sit on a request for a minute.
+const WITH_WRITES_IN_FLIGHT: Duration = Duration::from_secs(180);
+const WORTH_SAYING: (Duration, Size) = (Duration::from_secs(3), Size::mib(4));
+
+pub struct Patience {
+    until: Mutex<Instant>,
+}
+
+impl Patience {
+    fn until(&self) -> std::sync::MutexGuard<'_, Instant> {
+        self.until.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Tries until it works, or until the writeback has stood still for a while.
+    pub fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        loop {
+            match signals::retry(USUAL, &mut attempt) {
+                Err(_) if Instant::now() < *self.until() => {}
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+/// Does `work`, and meanwhile watches the writeback to `disks` and tells of it.
+pub fn attend<T: Send>(
+    disks: &[BlockDevice],
+    tell: &mut dyn FnMut(Event),
+    work: impl FnOnce(&Patience) -> T + Send,
+) -> T {
+    let (start, backlog) = (Instant::now(), machine::dirty_cache());
+    let patience = &Patience { until: Mutex::new(start) };
+    let written = || disks.iter().filter_map(BlockDevice::traffic).map(|one| one.written).sum();
+    let written_before: u64 = written();
+    // Whoever else keeps writing must not keep us for ever. Parity and journals multiply a write.
+    let allowance = (4 * backlog.0 + Size::mib(16).0) * disks.len() as u64;
+    let (mut left, mut done, mut moved, mut said) = (backlog, 0, start, false);
+    thread::scope(|scope| {
+        let (working, ended) = mpsc::channel::<()>();
+        let worker = scope.spawn(move || {
+            let _until_the_end = working;
+            work(patience)
+        });
+        while ended.recv_timeout(5 * signals::GLANCE) == Err(RecvTimeoutError::Timeout) {
+            let so_far: u64 = written();
+            let now = (left.min(machine::dirty_cache()), so_far.saturating_sub(written_before));
+            let now = (now.0, now.1.clamp(done, allowance));
+            let in_flight = disks.iter().any(BlockDevice::has_writes_in_flight);
+            if now != (left, done) {
+                ((left, done), moved) = (now, Instant::now());
+                if start.elapsed() > WORTH_SAYING.0 && (said || left > WORTH_SAYING.1 && done > 0) {
+                    if !std::mem::replace(&mut said, true) {
+                        tell(Event::Warning(format!(
+                            "waiting for the disks to take {} of cached writes, so that the stack \
+                             can be taken down",
+                            left.rounded()
+                        )));
+                        tell(Event::Activity("writeback".into()));
+                    }
+                    tell(Event::Advance((backlog.0 - left.0) * 100 / backlog.0));
+                }
+            }
+            *patience.until() = moved + if in_flight { WITH_WRITES_IN_FLIGHT } else { USUAL };
+        }
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,109 @@
+//! What a layer of a stack answers for. It takes devices, and gives devices or a mount.
+
+use super::{Roles, Spec, geometry::Geometry};
+use crate::{
+    host::BlockDevice,
+    model::{Axis, Size, Step, Target, Token},
+};
+
+pub(super) trait Layer: Sync {
+    fn is_in(&self, spec: &Spec) -> bool;
+
+    /// The axes that mean something to it only at times, and whether they do here. This and the
+    /// next are asked of a layer that is not in the stack too.
+    fn axes(&self, _spec: &Spec) -> Vec<(Axis, bool)> {
+        Vec::new()
+    }
+
+    /// Why no machine could build it, with the axis most to blame.
+    fn impossibility(&self, _spec: &Spec) -> Option<(Axis, String)> {
+        None
+    }
+
+    fn needs(&self, _spec: &Spec) -> Needs {
+        Needs::default()
+    }
+
+    /// The programs that it needs for those values of the axes that are `wanted`.
+    fn programs(&self, _wanted: &dyn Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    fn gives(&self, base: &Base) -> Target {
+        base.target
+    }
+
+    /// Of the devices that it gives.
+    fn geometry(&self, base: &Base) -> Geometry {
+        base.geometry.clone()
+    }
+
+    /// The steps that make and tune it, each with its read-back and its undo.
+    fn build(&self, base: &Base, job: Job) -> Result<Vec<Step>, String>;
+
+    /// The steps that put it in the state under test, once the whole stack stands.
+    fn condition(&self, _base: &Base) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// The steps that empty its caches. Their undo is that of `build`.
+    fn eviction(&self, _base: &Base) -> Vec<Step> {
+        Vec::new()
+    }
+
+    fn ailment(&self, _base: &Base, _: &Roles<BlockDevice>, _is_built: bool) -> Option<Ailment> {
+        None
+    }
+
+    fn cautions(&self, _base: &Base) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// What a layer stands on.
+pub(super) struct Base<'a> {
+    pub spec: &'a Spec,
+    /// The layer's own place in the stack.
+    pub place: u8,
+    pub target: Target,
+    pub geometry: Geometry,
+}
+
+impl Base<'_> {
+    /// `member_size`, for the layer that stands on the members themselves.
+    pub fn limit(&self) -> Option<Size> {
+        self.spec.member_size.filter(|_| self.target == Target::Members)
+    }
+
+    /// The size of each device, up to the limit.
+    pub fn sizes(&self, less: impl Fn(Size) -> Size) -> impl Iterator<Item = Size> {
+        self.geometry.sizes.iter().map(move |size| self.limit().unwrap_or(less(*size)))
+    }
+}
+
+/// The trial that a layer is built for.
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    pub token: Token,
+    /// The size of the benchmark's data.
+    pub data: Size,
+}
+
+#[derive(Default)]
+pub struct Needs {
+    /// Of the kernel.
+    pub drivers: Vec<String>,
+    /// Each with its package.
+    pub programs: Vec<(&'static str, &'static str)>,
+}
+
+impl Needs {
+    pub(super) fn of(driver: impl ToString, program: &'static str, package: &'static str) -> Self {
+        Self { drivers: vec![driver.to_string()], programs: vec![(program, package)] }
+    }
+}
+
+pub struct Ailment {
+    pub device: BlockDevice,
+    pub how: &'static str,
+}

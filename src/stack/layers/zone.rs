@@ -1,0 +1,79 @@
+//! Puts the test on chosen tracks of each member, through a linear mapping. It serves only the test.
+
+use crate::{
+    model::{Action, Axis, Phase, Size, Step, Target, Tracks, Undo, Zone},
+    stack::{
+        Needs, Spec,
+        geometry::Geometry,
+        layer::{Base, Job, Layer},
+    },
+};
+
+/// With fewer, the mean seek is no longer that of the whole disk.
+const FEWEST_BANDS: u64 = 8;
+const MOST_BANDS: u64 = 64;
+/// Streams for long enough that the seek to the next piece costs a few percent at most.
+const LONG_PIECE: Size = Size::mib(64);
+/// Room for 16 times the data and more, in a table that loads at once.
+const PIECES: u64 = 1024;
+/// The member's mark and its far end stay outside the mapping.
+const MARGIN: Size = Size::mib(1);
+
+pub struct Zoning;
+
+fn tracks(spec: &Spec, data: Size) -> Tracks {
+    match spec.zone {
+        Zone::Inner => Tracks::Inner(spec.member_size),
+        Zone::Outer | Zone::Any => Tracks::Outer(spec.member_size),
+        Zone::All => {
+            let share = (data.0 as f64 / spec.redundancy().data_members) as u64;
+            let bands = (share / LONG_PIECE.0).clamp(FEWEST_BANDS, MOST_BANDS);
+            let piece = Size(share / bands).max(Size::mib(1));
+            let size = spec.member_size.unwrap_or(Size(piece.0.saturating_mul(PIECES)));
+            // A large `member_size` with little data would take millions of pieces.
+            Tracks::Spread { size, piece: piece.max(Size(size.0 / (16 * PIECES))), bands }
+        }
+    }
+}
+
+impl Layer for Zoning {
+    fn is_in(&self, spec: &Spec) -> bool {
+        spec.zone != Zone::Any
+    }
+
+    fn needs(&self, _: &Spec) -> Needs {
+        Needs::of("dm-mod", "dmsetup", "dmsetup")
+    }
+
+    fn programs(&self, wanted: &dyn Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
+        let mapped = ["outer", "inner", "all"].iter().any(|zone| wanted(&Axis::Zone, zone));
+        mapped.then_some("dmsetup").into_iter().collect()
+    }
+
+    fn gives(&self, base: &Base) -> Target {
+        Target::Mappings(base.place)
+    }
+
+    fn geometry(&self, base: &Base) -> Geometry {
+        let size = |disk: &Size| {
+            let end = disk.round_down(MARGIN).0.saturating_sub(MARGIN.0);
+            let room = end.saturating_sub(MARGIN.0);
+            // Spread pieces are aligned, which costs up to a sixteenth of the smallest.
+            let (most, usual) = match base.spec.zone {
+                Zone::All => (room / 16 * 15, room),
+                _ => (room, end / 10),
+            };
+            base.limit().unwrap_or(Size(usual)).min(Size(most)).round_down(MARGIN)
+        };
+        Geometry { sizes: base.geometry.sizes.iter().map(size).collect(), ..base.geometry.clone() }
+    }
+
+    fn build(&self, base: &Base, job: Job) -> Result<Vec<Step>, String> {
+        let map = Action::Map { layer: base.place, tracks: tracks(base.spec, job.data) };
+        let steps = [
+            Step::new(Phase::Zone, map).undo(Undo::RemoveMappings(base.place)),
+            Step::new(Phase::Zone, Action::Wipe(self.gives(base))),
+        ];
+        Ok(steps.map(Step::test_only).into())
+    }
+}
