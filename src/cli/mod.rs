@@ -21,6 +21,7 @@ mod replay;
 mod report;
 mod run;
 mod survey;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,7 @@ enum Command {
     Clean(clean::Args),
     Bench(bench::Args),
     Report(report::Args),
+    Verify(verify::Args),
     Compare(compare::Args),
     Export(export::Args),
     Import(import::Args),
@@ -89,6 +91,7 @@ impl Command {
             Self::Clean(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Verify(args) => args.run(),
             Self::Compare(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Import(args) => args.run(),

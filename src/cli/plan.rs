@@ -48,7 +48,8 @@ impl Args {
         plan.notes.iter().for_each(|note| output::warn(note));
         let correction = correction(&sweep, &machine);
         let cost = Cost::of(&sweep, &plan, &machine, correction);
-        let commands = |one| if self.commands { commands(one, &plan, &machine) } else { Ok(Vec::new()) };
+        let commands =
+            |one| if self.commands { commands(one, &plan, &machine) } else { Ok(Vec::new()) };
         let commands: Vec<_> = plan.configurations.iter().map(commands).try_collect()?;
         match self.format {
             TextOrJson::Text => {

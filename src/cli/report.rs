@@ -15,6 +15,7 @@ use crate::{
 };
 
 pub const PAGE: &str = "report.html";
+const SCRIPT: &str = "build.sh";
 
 /// Give the verdict on one or more result folders, which are pooled
 #[derive(clap::Args)]
@@ -104,11 +105,16 @@ impl Args {
     }
 }
 
-/// Writes a result folder's page and plots, and returns the verdict as text.
+/// Writes a result folder's page, plots and script, and returns the verdict as text.
 pub fn save(results: &Results, folder: &Path) -> Result<String> {
     let analysis = Analysis::of(results, &Overrides::default())?;
     let (report, plots) = (Report::new(results, &analysis), folder.join("plots"));
     files::replace(&folder.join(PAGE), report.render(Format::Html, None)?.as_bytes())?;
+    let script = folder.join(SCRIPT);
+    match report.build_script() {
+        Some(text) => files::replace_program(&script, text.as_bytes())?,
+        None => drop(fs::remove_file(script)),
+    }
     // An earlier run's plots may be of axes that are gone.
     fs::remove_dir_all(&plots).ok();
     report.save_plots(&plots)?;

@@ -172,6 +172,17 @@ pub enum Check {
     Striped { stripes: u64, size: Size },
 }
 
+impl Check {
+    pub fn target(&self) -> Target {
+        match self {
+            Self::Reads { target, .. }
+            | Self::Stripe { target, .. }
+            | Self::Mounted { target, .. } => *target,
+            Self::Striped { .. } => Target::Volume,
+        }
+    }
+}
+
 /// What takes a step back. It is journalled before the step runs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -14,7 +14,11 @@ pub enum Tracks {
     Inner(Option<Size>),
     /// Pieces that go round the disk's bands in turn, so that any run of as many pieces as there
     /// are bands lies all over the disk, wherever a filesystem puts it.
-    Spread { size: Size, piece: Size, bands: u64 },
+    Spread {
+        size: Size,
+        piece: Size,
+        bands: u64,
+    },
 }
 
 impl Tracks {

@@ -86,6 +86,11 @@ impl<'a> Report<'a> {
             results,
         }
     }
+
+    /// The text of build.sh, if there is a stack to build.
+    pub fn build_script(&self) -> Option<&str> {
+        Some(&self.verdicts.iter().find_map(|finding| finding.recipe.as_ref())?.program)
+    }
 }
 
 impl Finding<'_> {

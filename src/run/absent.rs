@@ -38,7 +38,8 @@ pub fn gather(journal: &Journal, members: &mut Vec<Scratch>) -> Result<Vec<Lost>
 impl Lost {
     /// A drive keeps its cache setting wherever it goes.
     fn took_a_setting_along(&self, trial: &OpenTrial) -> bool {
-        let caches = trial.pending.iter().filter(|one| one.undo == Undo::Restore(CACHE_TYPE.into()));
+        let caches =
+            trial.pending.iter().filter(|one| one.undo == Undo::Restore(CACHE_TYPE.into()));
         caches.flat_map(|one| &one.saved).any(|(mark, _)| *mark == self.member.mark)
             && self.member.still_there().is_none()
     }
@@ -46,7 +47,8 @@ impl Lost {
     /// Voids its claim, or leaves it a journal of its own until it is back. Returns what to say.
     pub fn settle(self, journal: &Journal) -> Result<Option<Error>> {
         let (name, why) = (self.member.name(), &self.why);
-        let Some(trial) = journal.entries.trial.as_ref().filter(|one| self.took_a_setting_along(one))
+        let Some(trial) =
+            journal.entries.trial.as_ref().filter(|one| self.took_a_setting_along(one))
         else {
             let advice = "If it is still scratch, claim it again";
             let void = anyhow!("the claim on {name} is void: {why}. {advice}");

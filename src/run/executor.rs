@@ -108,7 +108,9 @@ impl Executor<'_> {
             Action::Reset { target, attribute } => {
                 settings(target, attribute)?.iter().try_for_each(|one| one.write(&one.read()?))
             }
-            Action::Discard(target, reach) => Treatment::Discard.give(cleared.of(*target), *reach, self),
+            Action::Discard(target, reach) => {
+                Treatment::Discard.give(cleared.of(*target), *reach, self)
+            }
             Action::Fill(target, reach) => Treatment::Fill.give(cleared.of(*target), *reach, self),
             Action::Wipe(target) => {
                 let owned = cleared.first(*target)?;
@@ -167,7 +169,10 @@ impl Executor<'_> {
         let file = self.journal.folder().join("table");
         for (part, owned) in cleared.of(Target::Members).iter().enumerate() {
             let member = self.live.member(owned.device()).context("only members are mapped")?;
-            std::fs::write(&file, linear_table(owned.device(), &tracks.extents(member.interior())))?;
+            std::fs::write(
+                &file,
+                linear_table(owned.device(), &tracks.extents(member.interior())),
+            )?;
             let name = self.live.token.mapping_name(layer, part);
             let args = ["create", "--noudevrules", &name, &file.to_string_lossy()];
             Program::new("dmsetup", args).limit(self.limit).run()?;

@@ -64,7 +64,10 @@ impl<'a> Health<'a> {
             let name = member.map_or(device.to_string(), |member| {
                 format!("{} ({})", member.device(), member.member().name())
             });
-            Err(DiskFailure(format!("{name} failed during the trial: {}", spelling::printable(how))))
+            Err(DiskFailure(format!(
+                "{name} failed during the trial: {}",
+                spelling::printable(how)
+            )))
         };
         if let Some(gone) = live.members.iter().find(|member| member.confirm_identity().is_err()) {
             return failure(gone.device(), "it has gone from the machine");

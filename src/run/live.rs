@@ -38,7 +38,8 @@ impl<'a> LiveStack<'a> {
         let made = placed.map(|((target, _), device)| (target, device)).into_group_map();
         let members = self.members.iter().map(|member| member.device().clone()).collect();
         let mounted = mounts::at(&self.mount_point()).ok().flatten().map(|mount| mount.devices);
-        let others = [(Target::Members, members), (Target::Filesystem, mounted.unwrap_or_default())];
+        let others =
+            [(Target::Members, members), (Target::Filesystem, mounted.unwrap_or_default())];
         made.into_iter().chain(others).collect()
     }
 
@@ -63,7 +64,8 @@ impl<'a> LiveStack<'a> {
             if let Write::Exclusive(_) = write {
                 Usage::require_idle(&devices.iter().collect_vec())?;
             }
-            let thing = |device| self.member(device).map_or(Thing::Assembly(device), Scratch::thing);
+            let thing =
+                |device| self.member(device).map_or(Thing::Assembly(device), Scratch::thing);
             let proofs = self.ownership().prove_all(&devices.iter().map(thing).collect_vec());
             let owned = devices.iter().zip(proofs).map(|(device, proof)| {
                 proof.map_err(|doubt| match (self.member(device), doubt) {

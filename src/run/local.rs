@@ -51,8 +51,7 @@ impl Local {
     }
 
     fn enrolled(mut self) -> Result<Self> {
-        self.journal.entries.members =
-            self.members.iter().map(Scratch::entry).collect();
+        self.journal.entries.members = self.members.iter().map(Scratch::entry).collect();
         self.journal.save()?;
         Ok(self)
     }

@@ -162,7 +162,8 @@ impl Measurer<'_, '_> {
         if signals::check().is_err()
             && let Ok(root) = File::open(live.mount_point())
             && let Ok(cleared) = live.clear(&[Write::Shared(Target::Filesystem)])
-            && let Ok(number) = cleared.first(Target::Filesystem).and_then(|one| one.device().number())
+            && let Ok(number) =
+                cleared.first(Target::Filesystem).and_then(|one| one.device().number())
             && root.metadata().is_ok_and(|status| status.dev() == number)
         {
             syscalls::shut_down_filesystem(&root).ok();

@@ -21,6 +21,7 @@ mod retakes;
 mod rig;
 mod schedule;
 mod teardown;
+pub mod verify;
 pub mod worker;
 mod writeback;
 

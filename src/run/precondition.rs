@@ -41,7 +41,8 @@ impl Treatment {
             let start = |(owned, range)| scope.spawn(move || self.treat(owned, range, done));
             let threads = devices.iter().zip(ranges).map(start).collect_vec();
             let busy = || threads.iter().any(|thread| !thread.is_finished());
-            executor.follow(&self.to_string(), busy, || Some((done.load(Ordering::Relaxed), total)))?;
+            executor
+                .follow(&self.to_string(), busy, || Some((done.load(Ordering::Relaxed), total)))?;
             devices.iter().zip(threads).try_for_each(|(owned, thread)| {
                 let outcome = thread.join().map_err(|_| anyhow!("a thread panicked"))?;
                 outcome.with_context(|| format!("cannot {self} {}", owned.device()))

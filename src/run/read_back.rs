@@ -19,6 +19,7 @@ pub struct ReadBack<'a> {
     pub effective: &'a mut BTreeMap<String, String>,
 }
 
+#[derive(serde::Serialize)]
 pub struct Mismatch {
     pub setting: String,
     /// What there is instead.
@@ -52,10 +53,12 @@ impl ReadBack<'_> {
                 self.stripe(self.devices.first(*target)?, *filesystem, *expected)
             }
             Check::Mounted { target, filesystem, options, at_most } => {
-                let mut mismatches = self.mounted(self.devices.first(*target)?, *filesystem, options)?;
+                let mut mismatches =
+                    self.mounted(self.devices.first(*target)?, *filesystem, options)?;
                 let (size, _) = files::space(self.mount_point)?;
                 if at_most.is_some_and(|most| size > most) {
-                    mismatches.push(Mismatch::new("member_size", format!("{filesystem} has {size}")));
+                    mismatches
+                        .push(Mismatch::new("member_size", format!("{filesystem} has {size}")));
                 }
                 Ok(mismatches)
             }
@@ -63,7 +66,8 @@ impl ReadBack<'_> {
                 let name = self.devices.first(Target::Volume)?.read("dm/name")?;
                 let table = Program::new("dmsetup", ["table", &name]).run()?;
                 let wanted = format!(" striped {stripes} {} ", size.0 / Size::SECTOR);
-                let finding = format!("the volume is {}, not {stripes} stripes of {size}", table.trim());
+                let finding =
+                    format!("the volume is {}, not {stripes} stripes of {size}", table.trim());
                 let differs = !table.lines().all(|segment| segment.contains(&wanted));
                 Ok(differs.then(|| Mismatch::new("the stripes", finding)).into_iter().collect())
             }

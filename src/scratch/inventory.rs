@@ -62,7 +62,8 @@ fn idle_standing(device: &BlockDevice) -> Result<(Standing, String)> {
         return Ok((standing, "only root can see what is on it".into()));
     }
     let signed = claim::signed_contents(device)?;
-    let marked = |record: &ClaimRecord| Ownership::AT_REST.prove(Thing::Member(device, record.mark)).is_ok();
+    let marked =
+        |record: &ClaimRecord| Ownership::AT_REST.prove(Thing::Member(device, record.mark)).is_ok();
     let start = contents::start_of(device, device.size().min(Size::mib(1)))?;
     Ok(if !signed.is_empty() {
         (Standing::HoldsData, signed.join(", "))

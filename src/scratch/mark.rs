@@ -11,7 +11,10 @@ use nix::libc::O_EXCL;
 use uuid::Uuid;
 
 use super::contents::{open_fresh, read_at};
-use crate::{host::BlockDevice, model::{Size, Token}};
+use crate::{
+    host::BlockDevice,
+    model::{Size, Token},
+};
 
 const LEAD: &str = "raidsweep scratch disk, mark ";
 /// Wide enough for the superblock of everything that a trial makes.

@@ -71,7 +71,9 @@ impl Ownership {
         let together = std::cell::LazyCell::new(|| contents::signatures(&devices));
         let prove = |thing: &Thing| {
             self.judge(*thing, || match &*together {
-                Ok(all) => Ok(all.iter().filter(|one| one.is_on(thing.device())).cloned().collect()),
+                Ok(all) => {
+                    Ok(all.iter().filter(|one| one.is_on(thing.device())).cloned().collect())
+                }
                 Err(_) => contents::signatures(&[thing.device()]),
             })
         };

@@ -122,7 +122,9 @@ impl Names {
                     format!("map pieces of {} from {bands} bands of each member", piece.rounded())
                 }
             },
-            Action::Discard(target, size) => format!("discard {} of {}", reach(size), place(target)),
+            Action::Discard(target, size) => {
+                format!("discard {} of {}", reach(size), place(target))
+            }
             Action::Fill(target, size) => format!("fill {} of {}", reach(size), place(target)),
             Action::AwaitSync => "wait for the initial sync".into(),
             other => self.line(other, Purpose::Show)?,

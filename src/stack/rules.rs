@@ -3,9 +3,7 @@
 use itertools::Itertools;
 
 use super::{Needs, Spec, Stack, layers};
-use crate::model::{
-    ArrayState, Axis, Configuration, InitialSync, Level, Lvm, Size, Token,
-};
+use crate::model::{ArrayState, Axis, Configuration, InitialSync, Level, Lvm, Size, Token};
 
 /// Fills in the defaults that depend on the devices and the level.
 pub fn fill_defaults(configuration: &mut Configuration, devices: usize) {

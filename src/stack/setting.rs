@@ -68,7 +68,9 @@ impl Setting {
 }
 
 fn is_busy(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::ResourceBusy)
+    error
+        .downcast_ref()
+        .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::ResourceBusy)
 }
 
 /// The value among what sysfs shows: `none [bfq] kyber`, `5000 (local)`.

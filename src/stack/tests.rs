@@ -139,6 +139,9 @@ fn steps_read_back_as_they_were_saved_and_so_do_those_of_format_1() {
         assert_eq!(serde_json::from_value::<Vec<Step>>(serde_json::json!(steps)).unwrap(), steps);
     }
     for old in [r#"{"fill":4096}"#, r#"{"discard":4096}"#, r#""wipe_last_member""#] {
-        assert_eq!(serde_json::to_string(&serde_json::from_str::<Action>(old).unwrap()).unwrap(), old);
+        assert_eq!(
+            serde_json::to_string(&serde_json::from_str::<Action>(old).unwrap()).unwrap(),
+            old
+        );
     }
 }

@@ -12,9 +12,9 @@ use crate::{
     project,
 };
 
-const COMMANDS: [&str; 14] = [
+const COMMANDS: [&str; 15] = [
     "init", "disks", "claim", "release", "plan", "run", "clean", "bench", "report", "compare",
-    "export", "import", "replay", "generate",
+    "export", "import", "replay", "generate", "verify",
 ];
 
 fn pages() -> Vec<(std::path::PathBuf, String)> {

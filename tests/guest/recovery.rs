@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use nix::sys::signal::Signal;
+use serde_json::Value;
 
 use crate::{
     harness::{assert_has, wait_until},
-    lab::{Lab, is_measuring},
+    lab::{BRIEF, Lab, is_measuring},
 };
 
 /// Stands before each program that a trial runs. After the real one, the call whose number is in
@@ -70,6 +71,42 @@ fn clean_undoes_a_kill_in_mid_workload() {
     lab.assert_as_before();
     sweep(&lab, 1, "10ms");
     lab.run("run sweep.yaml").ok();
+}
+
+#[test]
+fn the_claims_and_journal_of_the_first_release_are_cleaned_and_resumed() {
+    let lab = Lab::new();
+    sweep(&lab, 1, "5m");
+    let running = lab.start("run sweep.yaml");
+    wait_until(is_measuring);
+    running.signal(Signal::SIGKILL).wait();
+    let rewrite = |files: &str, change: &dyn Fn(&mut Value)| {
+        for file in lab.shell(&format!("ls {files}")).ok().lines() {
+            let mut state = serde_json::from_str(&lab.read(file)).unwrap();
+            change(&mut state);
+            lab.write(file, state.to_string());
+        }
+    };
+    let keep = |object: &mut Value, keys: &str| {
+        object.as_object_mut().unwrap().retain(|key, _| keys.split(' ').contains(key.as_str()))
+    };
+    rewrite("state/claims/*.json", &|claim| {
+        keep(claim, "format mark identity fingerprint sighting sectors_changed")
+    });
+    rewrite("state/runs/*/journal.json", &|journal| {
+        keep(journal, "boot_id members trial");
+        keep(&mut journal["trial"], "token marks pending work_folder");
+        let members = journal["members"].as_array_mut().unwrap();
+        members.iter_mut().for_each(|member| keep(member, "mark identity sighting claimed"));
+        // It tuned the members last.
+        let pending = journal["trial"]["pending"].as_array_mut().unwrap();
+        pending.sort_by_key(|entry| entry["undo"].is_object());
+        (journal["format"], journal["trial"]["signed"]) = (1.into(), true.into());
+    });
+    lab.run("clean").exits(0, "Cleaned up after 1 killed run");
+    lab.assert_as_before();
+    lab.sweep(6, &format!("matrix: {{level: raid0, filesystem: none}}\n{BRIEF}"));
+    assert_eq!(lab.measure()[0]["status"], "ok");
 }
 
 #[test]

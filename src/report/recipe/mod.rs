@@ -73,7 +73,8 @@ impl Recipe {
             warnings.push("btrfs forgets its read-ahead, so set it again after each mount.".into());
         }
         let programs = stack::needs(&spec).programs.iter().map(|(program, _)| program).join(" ");
-        let (count, usage) = (spec.members, (1..=spec.members).map(|n| format!("DISK{n}")).join(" "));
+        let (count, usage) =
+            (spec.members, (1..=spec.members).map(|n| format!("DISK{n}")).join(" "));
         let guard = include_str!("guard.sh").split_once('\n')?.1;
         Some(Self {
             script: format!("# Set MEMBERS to {disks}.\n{hooks}set -e\n{GUARD}\n{body}"),
@@ -88,8 +89,11 @@ impl Recipe {
 }
 
 fn commands(step: &Step) -> Vec<String> {
-    let devices =
-        [(Target::Members, "${MEMBERS:?}"), (Target::Array, ARRAY), (Target::Volume, "/dev/data/data")];
+    let devices = [
+        (Target::Members, "${MEMBERS:?}"),
+        (Target::Array, ARRAY),
+        (Target::Volume, "/dev/data/data"),
+    ];
     let names = Names {
         devices: devices.map(|(target, name)| (target, vec![name.into()])).into_iter().collect(),
         new_array: ARRAY.into(),

@@ -12,8 +12,7 @@ const RULES: &str = "/etc/udev/rules.d/99-raidsweep.rules";
 const SCSI_CACHE: &str = "device/scsi_disk/*/cache_type";
 
 /// A device's folder in sysfs. A partition has no queue of its own.
-pub const SYSFS: &str =
-    r#"sysfs() { d=/sys/class/block/$(basename "$(realpath "$1")"); [ -e "$d/partition" ] && echo "$d/.." || echo "$d"; }"#;
+pub const SYSFS: &str = r#"sysfs() { d=/sys/class/block/$(basename "$(realpath "$1")"); [ -e "$d/partition" ] && echo "$d/.." || echo "$d"; }"#;
 
 pub struct Setting {
     target: Target,
@@ -42,7 +41,9 @@ impl Setting {
                 format!("for disk in $MEMBERS; do echo '{value}' >$(sysfs $disk)/{attribute}; done")
             }
             Target::Filesystem => {
-                format!("echo '{value}' >/sys/fs/btrfs/$(findmnt -no UUID {MOUNT_POINT})/{attribute}")
+                format!(
+                    "echo '{value}' >/sys/fs/btrfs/$(findmnt -no UUID {MOUNT_POINT})/{attribute}"
+                )
             }
             _ => format!("echo '{value}' >$(sysfs {device})/{attribute}"),
         }
@@ -62,16 +63,22 @@ pub fn udev_rules(settings: &[Setting]) -> Vec<String> {
         lines.push("for disk in $MEMBERS; do".into());
         lines.push(r#"  case $(sysfs $disk) in */..) up=../ ;; *) up= ;; esac"#.into());
         lines.push(r#"  match='ACTION=="add|change", ENV{ID_FS_UUID}=="'$(blkid -p -o value -s UUID $disk)'"'"#.into());
-        lines.extend(member_rules(&on(Target::Members).collect_vec()).iter().map(|rule| format!("  {}", echo(rule))));
+        lines.extend(
+            member_rules(&on(Target::Members).collect_vec())
+                .iter()
+                .map(|rule| format!("  {}", echo(rule))),
+        );
         lines.push(format!("done | sort -u >>{RULES}"));
         changed.push("$MEMBERS");
     }
-    let of_array = on(Target::Array).map(|one| format!(r#"ATTR{{{}}}="{}""#, one.attribute, one.value));
+    let of_array =
+        on(Target::Array).map(|one| format!(r#"ATTR{{{}}}="{}""#, one.attribute, one.value));
     let of_array = of_array.collect_vec().join(", ");
     if !of_array.is_empty() {
         let uuid = format!("$(mdadm --detail --export {ARRAY} | sed -n 's/^MD_UUID=//p')");
         lines.push(format!(r#"match='ACTION=="add|change", ENV{{MD_UUID}}=="'{uuid}'"'"#));
-        lines.push(format!("{} >>{RULES}", echo(&format!(r#"ENV{{DEVTYPE}}=="disk", {of_array}"#))));
+        lines
+            .push(format!("{} >>{RULES}", echo(&format!(r#"ENV{{DEVTYPE}}=="disk", {of_array}"#))));
         changed.push(ARRAY);
     }
     if !changed.is_empty() {
@@ -96,7 +103,8 @@ fn member_rules(settings: &[&Setting]) -> Vec<String> {
         })
     };
     // One disk at a time: the queues of a controller share a lock, and a write that meets it fails.
-    let writes = queues.iter().map(|one| format!("echo {} >%S%p/${{up}}{}", one.value, one.attribute));
+    let writes =
+        queues.iter().map(|one| format!("echo {} >%S%p/${{up}}{}", one.value, one.attribute));
     let writes = writes.collect_vec().join("; ");
     let queue = format!(r#"RUN+="$(command -v flock) /run/raidsweep.lock -c '{writes}'""#);
     caches.into_iter().flat_map(cache).chain((!queues.is_empty()).then_some(queue)).collect()

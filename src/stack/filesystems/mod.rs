@@ -152,7 +152,8 @@ pub(super) fn removed_option(spec: &Spec) -> Option<String> {
 
 /// The command that switches on an option of a mounted filesystem, where that can be done.
 pub fn remount(option: &str, point: &Path) -> Option<String> {
-    let is_fixed = ["data=", "journal_", "logbufs=", "dirsync", "noalign", "wsync", "largeio", "swalloc"];
+    let is_fixed =
+        ["data=", "journal_", "logbufs=", "dirsync", "noalign", "wsync", "largeio", "swalloc"];
     let point = point.to_string_lossy();
     (!is_fixed.iter().any(|fixed| option.starts_with(fixed)))
         .then(|| format!("mount -o remount,{} {}", shell_word(option), shell_word(&point)))

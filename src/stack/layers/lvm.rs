@@ -85,7 +85,9 @@ impl Layer for Volume {
         let mut args = common;
         args.extend(["--wipesignatures=y".into(), Arg::either("--name=bench", "--name=data")]);
         args.push(match base.limit() {
-            Some(size) => format!("--size={}k", size.round_down(extent).in_kib() * spec.members).into(),
+            Some(size) => {
+                format!("--size={}k", size.round_down(extent).in_kib() * spec.members).into()
+            }
             None => "--extents=100%FREE".into(),
         });
         if let Some(size) = stripe_size(spec) {

@@ -73,7 +73,8 @@ impl Layer for Array {
 
     fn geometry(&self, base: &Base) -> Geometry {
         let Spec { level, members, layout, chunk, .. } = *base.spec;
-        let (copies, data_disks) = (copies(base.spec), members.saturating_sub(level.parity_disks()));
+        let (copies, data_disks) =
+            (copies(base.spec), members.saturating_sub(level.parity_disks()));
         let width = match layout {
             Some(Layout::Near(copies)) if members.is_multiple_of(copies) => members / copies,
             _ => data_disks,

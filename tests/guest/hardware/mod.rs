@@ -19,4 +19,7 @@ mod counters;
 mod drives;
 mod limits;
 mod machine;
+mod ownership;
 mod rig;
+mod settings;
+mod teardown;
