@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Runs a script in a guest, and returns the JSON documents that it prints.
-fn in_guest(disks: &str, script: &str) -> Vec<Value> {
+pub fn in_guest(disks: &str, script: &str) -> Vec<Value> {
     let desk = Desk::new();
     desk.write("script", format!("set -e; PATH=$(dirname '{RAIDSWEEP}'):$PATH\n{script}"));
     let output = desk.run(&format!("guest {disks} -- sh script")).ok();

@@ -13,11 +13,13 @@ mod search;
 mod synthetic;
 mod table;
 mod verdict;
+mod zones;
 
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 10] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("bonnie", disks::against_bonnie),
+    ("zones", zones::against_fio),
     ("memory", footprint::memory),
     ("runner", footprint::runner),
     ("report", footprint::report),

@@ -21,6 +21,6 @@ pub fn survives(configuration: &Configuration, machine: Option<&Machine>) -> Opt
 pub fn usable(configuration: &Configuration, machine: Option<&Machine>) -> Option<Size> {
     let spec = Spec::of(configuration)?;
     let Some(machine) = machine else { return spec.member_size.map(|size| spec.capacity(size)) };
-    let smallest = machine.disks.iter().take(spec.members as usize).map(|disk| disk.size).min()?;
-    Some(Spec { member_size: None, ..spec }.capacity(smallest))
+    let disks = machine.disks.iter().take(spec.members as usize).map(|disk| disk.size);
+    Some(spec.for_production().capacity_on(&disks.collect::<Vec<_>>())).filter(|size| size.0 > 0)
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{TextOrJson, output};
 use crate::{
-    analysis::{Analysis, Verdict},
+    analysis::Analysis,
     model::{
         Weights, bad_input,
         spelling::{counted, printable},
@@ -33,7 +33,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let results = Results::merge(std::slice::from_ref(&self.results))?;
         let analysis = Analysis::of(&results, &Weights::new())?;
-        let trial = analysis.verdicts.iter().find_map(Verdict::recommendation).map(|one| one.trial);
+        let trial = analysis.choice().map(|one| one.trial);
         let Some((trial, spec)) = trial.and_then(|one| Some((one, Spec::of(&one.configuration)?)))
         else {
             return Err(bad_input!("{} recommends no stack", self.results.display()));

@@ -89,7 +89,9 @@ impl<'a> Report<'a> {
 
     /// The text of build.sh, if there is a stack to build.
     pub fn build_script(&self) -> Option<&str> {
-        Some(&self.verdicts.iter().find_map(|finding| finding.recipe.as_ref())?.program)
+        let across = self.across.iter().map(|overall| &overall.recipe);
+        let recipes = across.chain(self.verdicts.iter().map(|finding| &finding.recipe));
+        Some(&recipes.flatten().next()?.program)
     }
 }
 

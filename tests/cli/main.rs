@@ -12,6 +12,7 @@ mod layers;
 mod manual;
 mod plan;
 mod power_cut;
+mod production;
 mod report;
 mod require;
 mod resume;

@@ -170,6 +170,34 @@ fn a_rebuild_that_ends_too_soon_fails_the_trial() {
 }
 
 #[test]
+fn a_zone_keeps_the_trial_to_its_tracks() {
+    let lab = Lab::new();
+    // Which eighths of the disk hold anything. The marks are outside them.
+    let written = |matrix: &str| {
+        lab.shell("blkdiscard -f /dev/vdg; raidsweep claim --yes /dev/vdg").ok();
+        lab.sweep_on("/dev/vdg", &format!("matrix: {{{matrix}}}\n{}", BRIEF.replace("1M", "10M")));
+        lab.measure();
+        let disk = std::fs::read("/dev/vdg").unwrap();
+        let interior = &disk[1 << 20..disk.len() - (1 << 20)];
+        let zeros = vec![0; interior.len() / 8];
+        interior
+            .chunks(zeros.len())
+            .map(|eighth| if *eighth == *zeros { '.' } else { 'x' })
+            .join("")
+    };
+    assert_eq!(written("zone: outer, filesystem: ext2"), "x.......");
+    assert_eq!(written("zone: inner, filesystem: none, precondition: fill"), ".......x");
+    assert_eq!(written("zone: all, filesystem: none"), "xxxxxxxx");
+    lab.run("release /dev/vdg").ok();
+
+    lab.sweep(
+        3,
+        &format!("matrix: {{level: raid5, zone: all, member_size: 12M, state: degraded, filesystem: ext2}}\n{BRIEF}"),
+    );
+    assert_eq!(in_force(&lab.measure(), &["degraded"]), ["raid5 512K ext2: 1"]);
+}
+
+#[test]
 fn preconditioning_fills_and_discards() {
     let lab = Lab::new();
     let is_blank = || lab.shell("cmp -i 100M -n 1M /dev/vda /dev/zero").status == Some(0);
