@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::{TextOrJson, output};
 use crate::{
-    analysis::Analysis,
+    analysis::{Analysis, Overrides},
     model::{
-        Weights, bad_input,
+        bad_input,
         spelling::{counted, printable},
     },
     run::verify::{self, Mismatch},
@@ -32,7 +32,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let results = Results::merge(std::slice::from_ref(&self.results))?;
-        let analysis = Analysis::of(&results, &Weights::new())?;
+        let analysis = Analysis::of(&results, &Overrides::default())?;
         let trial = analysis.choice().map(|one| one.trial);
         let Some((trial, spec)) = trial.and_then(|one| Some((one, Spec::of(&one.configuration)?)))
         else {
