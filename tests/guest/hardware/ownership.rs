@@ -93,7 +93,8 @@ fn an_old_signature_inside_a_new_array_or_volume_stops_nothing() {
     let machine = Machine::new();
     let disk = machine.blank(&["512e1"]).remove(0);
     // At 1M a volume begins, and at 2M an array. Each has another's signature there.
-    for (matrix, offset) in [("lvm: linear", "1M"), ("level: raid0, chunk: 64K", "2M")] {
+    for (matrix, offset) in [("level: none, lvm: linear", "1M"), ("level: raid0, chunk: 64K", "2M")]
+    {
         let claimed = machine.claim(&["512e1", "512e2"]);
         let plant = format!(
             "\"$(PATH=${{PATH#*:}}; command -v \"${{0##*/}}\")\" \"$@\" || exit
