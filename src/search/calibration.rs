@@ -125,11 +125,16 @@ fn stopping_on_the_data_leaves_the_gains_interval_true() {
 #[test]
 fn contenders_take_turns_and_losers_get_no_more() {
     let landscape = Landscape::new(&[8], |point| if point[0] < 2 { 0.0 } else { -0.6 });
-    let mut results = landscape.measured(12, NOISY, &mut Dice::new(1));
-    settle(&mut results, 1);
-    let further = results.trials[16..].iter().map(|trial| &trial.configuration).collect_vec();
-    assert!(further.len() > 4 && further.iter().tuple_windows().all(|(one, next)| one != next));
-    assert!(further.iter().all(|one| [configuration(&[0]), configuration(&[1])].contains(one)));
+    let mut turns = 0;
+    for seed in 0..10 {
+        let mut results = landscape.measured(12, NOISY, &mut Dice::new(seed));
+        settle(&mut results, seed);
+        let further = results.trials[16..].iter().map(|trial| &trial.configuration).collect_vec();
+        assert!(further.iter().tuple_windows().all(|(one, next)| one != next), "{seed}");
+        assert!(further.iter().all(|one| [configuration(&[0]), configuration(&[1])].contains(one)));
+        turns += further.len();
+    }
+    assert!(turns > 50, "{turns}");
 }
 
 fn searches(sweeps: u64, shape: &[usize], budget: usize, noise: Noise) -> (Tally, f64) {

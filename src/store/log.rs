@@ -3,7 +3,7 @@
 use std::{fs, io::ErrorKind, path::Path};
 
 use anyhow::{Context, Result};
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::model::{Trial, bad_input};
 
@@ -69,7 +69,7 @@ impl Log {
 /// One line that stops in mid-trial, or in which a power cut left zeros.
 fn is_torn(rest: &[u8]) -> bool {
     let line = rest.trim_ascii_end();
-    let stops_short = || serde_json::from_slice::<IgnoredAny>(line).is_err_and(|end| end.is_eof());
+    let stops_short = || serde_json::from_slice::<Value>(line).is_err_and(|end| end.is_eof());
     matches!(line.first(), Some(b'{' | 0))
         && !line.contains(&b'\n')
         && (line.contains(&0) || stops_short())
