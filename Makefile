@@ -6,14 +6,14 @@ CARGO := --release --locked
 GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 \
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
 PEERS := fio bonnie++
-TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools \
+TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools postgresql \
 	slurmctld slurmd slurm-client munge chromium
 LINTERS := shellcheck node-typescript
 
 # The guest tests, with this command to boot their guest.
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
 
-.PHONY: demo test lint test-host test-guest rehearse bench deb build compiler guest-tools
+.PHONY: demo test check lint test-host test-guest rehearse bench deb build compiler guest-tools
 # Guests and builds would disturb each other.
 .NOTPARALLEL:
 
@@ -21,6 +21,12 @@ demo: guest-tools build
 	$(RAIDSWEEP) run sweeps/demo.yaml
 
 test: lint test-host test-guest
+
+# What boots no guest, browser or Slurm cluster. `plan` still looks at the guest's kernel and tools.
+check: lint guest-tools
+	@scripts/install-packages $(PEERS)
+	cargo test $(CARGO) --bin raidsweep
+	cargo test $(CARGO) --test cli -- --skip vm:: --skip power_cut:: --skip browser:: --skip slurm::
 
 lint: compiler
 	@scripts/install-packages $(LINTERS)
@@ -39,7 +45,7 @@ test-host: guest-tools
 test-guest: guest-tools
 	@scripts/install-packages $(TESTS)
 ifeq ($(filter hardware%,$(ONLY)),)
-	printf '%s\n' '--skip axes:: --skip flags:: --skip udev::' '--skip claims:: --skip failures:: --skip recovery::' | \
+	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads::' '--skip claims:: --skip failures:: --skip recovery::' | \
 		xargs --max-lines=1 --max-procs=2 $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --) \
 		--skip hardware:: $(ONLY)
 endif

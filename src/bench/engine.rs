@@ -55,14 +55,18 @@ impl<'a, R: Iterator<Item = Request>> Lane<'a, R> {
         let Shape { depth, longest, compressible_percent } = self.shape;
         let buffer = || Buffer::compressible(longest, compressible_percent);
         let start = || gate.wait().staggered(longest);
-        let schedule = match self.ring.take() {
-            None => self.run_plain(&mut buffer(), start(), tally)?,
+        let (schedule, spent) = match self.ring.take() {
+            None => {
+                let mut buffer = Box::new(buffer());
+                (self.run_plain(&mut buffer, start(), tally)?, buffer as Box<dyn Send>)
+            }
             Some(ring) => {
-                let queue = ring.queue(self.file, (0..depth).map(|_| buffer()))?;
-                queue.run(self.requests, start(), tally)?
+                let mut queue = Box::new(ring.queue(self.file, (0..depth).map(|_| buffer()))?);
+                (queue.run(self.requests, start(), tally)?, queue as Box<dyn Send>)
             }
         };
         schedule.count_backlog(Instant::now(), tally);
+        tally.spent = Some(spent);
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 pub use buffer::Buffer;
 pub use engine::best_engine;
 use file_tests::FileSet;
@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use stopwatch::{Observer, Tally, Timing};
 use stopwatch::{Span, Stopwatch};
 
-use crate::model::{BuiltIn, Engine, Synthetic};
+use crate::model::{BuiltIn, Engine, Size, Synthetic};
 
 /// What is measured.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +32,22 @@ pub enum BenchTarget {
     Folder(PathBuf),
     /// A raw device, from this byte on.
     Device { path: PathBuf, offset: u64 },
+}
+
+impl BenchTarget {
+    /// A place of its own for a second benchmark, while this one uses `taken` bytes.
+    pub fn neighbour(&self, taken: Size) -> Self {
+        match self.clone() {
+            Self::Folder(folder) => Self::Folder(folder.join("beside")),
+            Self::Device { path, offset } => {
+                Self::Device { path, offset: offset + taken.0.next_multiple_of(Size::kib(4).0) }
+            }
+        }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        if let Self::Folder(folder) = self { Some(folder) } else { None }
+    }
 }
 
 /// Runs workloads in any order. Each prepares what it needs outside its timing, and takes over
@@ -68,11 +84,14 @@ impl Bench {
         Ok(stopwatch.timing)
     }
 
+    /// Removes the data file to make room for another program, and says where that may work.
+    pub fn vacate(&mut self) -> Result<&Path> {
+        self.remove_data()?;
+        self.folder()
+    }
+
     fn folder(&self) -> Result<&Path> {
-        match &self.target {
-            BenchTarget::Folder(folder) => Ok(folder),
-            BenchTarget::Device { .. } => bail!("a raw device has no files"),
-        }
+        self.target.folder().context("a raw device has no files")
     }
 
     /// Finishes whatever the filesystem still owes the disks.

@@ -105,7 +105,7 @@ pub struct Queue {
 
 impl Queue {
     pub fn run(
-        mut self,
+        &mut self,
         mut requests: impl Iterator<Item = Request>,
         mut schedule: Schedule,
         tally: &mut Tally,

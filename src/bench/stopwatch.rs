@@ -39,6 +39,8 @@ pub struct Tally {
     pub moved: u64,
     /// Nanoseconds, to within 1%.
     pub latency: Histogram<u64>,
+    /// The lane's buffers, kept so that freeing them is not timed.
+    pub(super) spent: Option<Box<dyn Send>>,
 }
 
 pub struct Timing {
@@ -76,6 +78,7 @@ impl Tally {
             written: 0,
             operations: 0,
             moved: 0,
+            spent: None,
             latency: Histogram::new_with_max(a_day, 2)?,
         })
     }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{TextOrJson, output, survey::Survey};
 use crate::{
     model::{
-        Budget, Configuration, Machine, Size, Status, Token, Workload,
+        Budget, Configuration, Load, Machine, Size, Status, Token, Workload,
         spelling::{counted, printable, roughly},
         varying_axes,
     },
@@ -146,6 +146,32 @@ fn commands(configuration: &Configuration, plan: &Plan, machine: &Machine) -> Re
     Ok(steps.iter().filter_map(|step| names.describe(step)).collect())
 }
 
+/// All that a shell will run, for the user to read first.
+fn shell_commands(sweep: &Sweep, plan: &Plan) -> Vec<String> {
+    const RIGHTS: &str = "with your rights, root's on disks";
+    let mut lines = Vec::new();
+    let mut show = |what: &str, how: &str, commands: &[String]| {
+        if !commands.is_empty() {
+            lines.push(format!("\nThe {what}, which a shell runs {how}:"));
+            let each = commands.iter().flat_map(|command| command.lines());
+            lines.extend(each.map(|line| format!("  {}", printable(line))));
+        }
+    };
+    show("before_trial hook", RIGHTS, &sweep.hooks.before_trial);
+    show("after_mount hook", RIGHTS, &sweep.hooks.after_mount);
+    for workload in &plan.benchmark.workloads {
+        if let Load::Command(load) = &workload.load {
+            let how = load.user.as_ref().map_or(RIGHTS.into(), |user| format!("as {user}"));
+            let name = &workload.name;
+            show(&format!("prepare of {name}"), &how, &load.prepare);
+            show(&format!("command of {name}"), &how, std::slice::from_ref(&load.command));
+            show(&format!("cleanup of {name}"), &how, &load.cleanup);
+        }
+    }
+    show("after_trial hook", RIGHTS, &sweep.hooks.after_trial);
+    lines
+}
+
 fn text(
     sweep: &Sweep,
     plan: &Plan,
@@ -177,16 +203,7 @@ fn text(
         .iter()
         .for_each(|one| workloads.push([one.name.clone(), one.to_string()]));
     lines.push(format!("\n{}", terminal::table(&workloads)));
-    for (name, hooks) in
-        [("before_trial", &sweep.hooks.before_trial), ("after_trial", &sweep.hooks.after_trial)]
-    {
-        lines.extend((!hooks.is_empty()).then(|| {
-            format!("\nThe {name} hook, which a shell runs with your rights, root's on disks:")
-        }));
-        lines.extend(
-            hooks.iter().flat_map(|hook| hook.lines()).map(|line| format!("  {}", printable(line))),
-        );
-    }
+    lines.extend(shell_commands(sweep, plan));
     let all = plan.configurations.len() * plan.benchmark.repeats as usize;
     let summary = format!(
         "{}, {} skipped, {}: {}{}. About {}, {}.",

@@ -19,8 +19,8 @@ use crate::{
     },
     plan::Plan,
     run::{
-        Extent, Local, Pace, Rig, Schedule, TrialRequest, WithCheckups, rehearsal, resume,
-        run_trials,
+        Extent, Local, Pace, Rig, Schedule, TrialRequest, WithCheckups, rehearsal,
+        require_available, resume, run_trials,
     },
     scratch::Scratch,
     store::{Folder, Manifest, Results, SweepRecord, Writer},
@@ -62,6 +62,9 @@ impl Args {
         let (mut machine, guest) = self.survey(&sweep)?;
         let mut plan = Plan::new(&sweep, &machine, None)?;
         require_work(&plan)?;
+        if !self.rehearse {
+            require_available(&plan.benchmark.workloads)?;
+        }
 
         let destination = self.destination(&sweep, &machine)?;
         let folder = destination.folder.clone();
@@ -72,7 +75,7 @@ impl Args {
             plan = Plan::new(&sweep, &machine, Some(before.benchmark.size))?;
         }
         if self.rehearse {
-            rehearsal::shrink_benchmark(&mut plan.benchmark);
+            plan.notes.extend(rehearsal::shrink_benchmark(&mut plan.benchmark));
             (sweep.hooks, sweep.budget) = (Hooks::default(), None);
         }
         plan.notes.iter().for_each(|note| output::warn(note));

@@ -1,8 +1,9 @@
 //! What other processes hold open, and how much work they and we do.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs,
+    ops::Add,
     os::unix::fs::{FileTypeExt, MetadataExt},
     time::Duration,
 };
@@ -17,7 +18,7 @@ use procfs::{
     process::{Process, StatFlags, all_processes},
 };
 
-use super::Traffic;
+use super::{Traffic, offspring};
 
 fn others() -> impl Iterator<Item = Process> {
     let me = std::process::id().cast_signed();
@@ -65,6 +66,15 @@ impl Work {
     }
 }
 
+impl Add for Work {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let (user, system) = (self.user + other.user, self.system + other.system);
+        Self { user, system, storage: self.storage + other.storage }
+    }
+}
+
 fn storage(process: &Process) -> Option<Traffic> {
     process.io().ok().map(|io| Traffic { read: io.read_bytes, written: io.write_bytes })
 }
@@ -73,18 +83,43 @@ fn ticks(count: u64) -> Duration {
     Duration::from_secs_f64(count as f64 / procfs::ticks_per_second() as f64)
 }
 
+/// Ours and our descendants', since a workload may be a program with its server. The kernel adds a
+/// child's work to its parent's once it has been waited for. Looking at /proc takes time of its own,
+/// so this is for the end of a span, and [`own_work_at_start`] for its start.
 pub fn own_work() -> Result<Work> {
-    let storage = storage(&Process::myself()?).unwrap_or_default();
-    let usage = getrusage(UsageWho::RUSAGE_SELF)?;
+    Ok(by_the_clock()? + by_procfs()?)
+}
+
+pub fn own_work_at_start() -> Result<Work> {
+    Ok(by_procfs()? + by_the_clock()?)
+}
+
+fn by_the_clock() -> Result<Work> {
     let span = |time: TimeVal| Duration::from_micros(time.num_microseconds().unsigned_abs());
-    Ok(Work { user: span(usage.user_time()), system: span(usage.system_time()), storage })
+    let work = |who| {
+        let usage = getrusage(who)?;
+        let (user, system) = (span(usage.user_time()), span(usage.system_time()));
+        anyhow::Ok(Work { user, system, ..Work::default() })
+    };
+    Ok(work(UsageWho::RUSAGE_SELF)? + work(UsageWho::RUSAGE_CHILDREN)?)
+}
+
+fn by_procfs() -> Result<Work> {
+    let own = Work { storage: storage(&Process::myself()?).unwrap_or_default(), ..Work::default() };
+    let theirs = offspring::descendants().into_iter().map(|stat| Work {
+        user: ticks(stat.utime + stat.cutime.unsigned_abs()),
+        system: ticks(stat.stime + stat.cstime.unsigned_abs()),
+        storage: Process::new(stat.pid).ok().as_ref().and_then(storage).unwrap_or_default(),
+    });
+    Ok(theirs.fold(own, Add::add))
 }
 
 /// By process. Kernel threads are left out: md's and the filesystem's work on our behalf.
 pub fn others_work() -> HashMap<i32, Work> {
+    let ours: HashSet<_> = offspring::descendants().iter().map(|stat| stat.pid).collect();
     let work = |process: Process| {
         let stat = process.stat().ok()?;
-        if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 {
+        if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 || ours.contains(&stat.pid) {
             return None;
         }
         let storage = storage(&process).unwrap_or_default();
@@ -97,4 +132,9 @@ pub fn others_work() -> HashMap<i32, Work> {
 pub fn machine_user_time() -> Duration {
     KernelStats::current()
         .map_or(Duration::ZERO, |stats| ticks(stats.total.user + stats.total.nice))
+}
+
+/// How many processes the kernel has killed for lack of memory since it started, in any cgroup.
+pub fn out_of_memory_kills() -> Option<i64> {
+    procfs::vmstat().ok()?.get("oom_kill").copied()
 }

@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    ffi::OsString,
+    ffi::{CString, OsString},
     fmt,
     fs::File,
     io::{Read, Seek},
@@ -12,17 +12,23 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use nix::{
     sys::{
         memfd::{MFdFlags, memfd_create},
         signal::{Signal, killpg},
     },
-    unistd::Pid,
+    unistd::{Pid, User, getgrouplist},
 };
+use regex::bytes::Regex;
 
-use super::{signals, syscalls, udev};
+use super::{
+    offspring::{self, Mark},
+    signals, syscalls,
+    transcript::{Listener, Transcript},
+    udev,
+};
 use crate::model::spelling;
 
 pub struct Program {
@@ -30,6 +36,8 @@ pub struct Program {
     args: Vec<OsString>,
     environment: Vec<(String, String)>,
     folder: Option<PathBuf>,
+    mark: Option<Mark>,
+    user: Option<User>,
     limit: Duration,
     interruptible: bool,
 }
@@ -49,6 +57,8 @@ impl Program {
             args: args.into_iter().map(Into::into).collect(),
             environment: without_udev.into_iter().chain([("LC_ALL".into(), "C".into())]).collect(),
             folder: None,
+            mark: None,
+            user: None,
             limit: Duration::from_secs(120),
             interruptible: true,
         }
@@ -79,6 +89,15 @@ impl Program {
         Self { environment, ..self }
     }
 
+    /// Lets all that it starts be found again, even by another raidsweep.
+    pub fn marked(self, mark: Mark) -> Self {
+        Self { mark: Some(mark), ..self }
+    }
+
+    pub fn user(self, user: Option<User>) -> Self {
+        Self { user, ..self }
+    }
+
     /// For teardown, which a second Ctrl-C must not cut short.
     pub fn uninterruptible(self) -> Self {
         Self { interruptible: false, ..self }
@@ -96,9 +115,25 @@ impl Program {
         if let Some(folder) = &self.folder {
             expression = expression.dir(folder);
         }
+        let mark = self.mark;
+        if let Some(Mark(number)) = mark {
+            expression = expression.env(Mark::VARIABLE, number.to_string());
+        }
+        let mut identity = None;
+        if let Some(User { name, uid, gid, dir, .. }) = &self.user {
+            expression = expression.env("HOME", dir).env("USER", name).env("LOGNAME", name);
+            identity = Some((*uid, *gid, getgrouplist(&CString::new(&**name)?, *gid)?));
+        }
         Ok(expression.unchecked().before_spawn(move |command| {
             // A group of its own keeps the terminal's Ctrl-C from reaching it.
             command.arg0(&name).process_group(0);
+            if let Some(Mark(number)) = mark {
+                syscalls::limit_file_locks(command, number);
+            }
+            if let Some((user, group, groups)) = identity.clone() {
+                syscalls::become_user(command, user, group, groups);
+            }
+            // Last, since a change of user clears it.
             syscalls::die_with_parent(command);
             Ok(())
         }))
@@ -106,7 +141,7 @@ impl Program {
 
     /// Runs it to its end, whatever its exit status.
     pub fn finish(&self) -> Result<Finished> {
-        // Files rather than pipes: a daemon that a hook leaves behind would hold a pipe open.
+        // Files rather than pipes: a daemon that it leaves behind would hold a pipe open.
         let capture = || memfd_create("output", MFdFlags::MFD_CLOEXEC).map(File::from);
         let (stdout, stderr) = (capture()?, capture()?);
         let expression = self.expression()?.stdin_null();
@@ -125,12 +160,24 @@ impl Program {
         Ok(Finished { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
     }
 
+    /// Runs a command of the user's, which may print without end. It must succeed.
+    pub fn transcribe(&self, pattern: Option<Regex>) -> Result<Transcript> {
+        let (listener, pipe) = Listener::start(pattern)?;
+        let expression = self.expression()?.stdin_null().stderr_to_stdout().stdout_file(pipe);
+        let child = expression.start().with_context(|| format!("cannot start `{self}`"))?;
+        let status = self.wait(&child).inspect_err(|_| kill(&child))?;
+        let transcript = listener.finish()?;
+        ensure!(status.success(), "`{self}` failed ({status}): {}", transcript.last_lines());
+        Ok(transcript)
+    }
+
     fn wait(&self, child: &duct::Handle) -> Result<ExitStatus> {
         let start = Instant::now();
         loop {
             if let Some(output) = child.wait_timeout(signals::GLANCE)? {
                 return Ok(output.status);
             }
+            offspring::reap_orphans(&child.pids());
             if self.interruptible {
                 signals::check()?;
             }

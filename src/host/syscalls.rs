@@ -11,7 +11,12 @@ use std::{
 
 use nix::{
     request_code_none,
-    sys::{prctl, signal::Signal},
+    sys::{
+        prctl,
+        resource::{Resource, getrlimit, setrlimit},
+        signal::Signal,
+    },
+    unistd::{Gid, Uid, setgid, setgroups, setuid},
 };
 
 /// Linux ties this to the spawning thread, so programs are started from the main one.
@@ -23,6 +28,26 @@ pub(super) fn die_with_parent(command: &mut Command) {
         if orphaned { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
     };
     // SAFETY: between fork and exec it makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(request) };
+}
+
+/// Sets the child's soft limit, where the hard one allows that.
+pub(super) fn limit_file_locks(command: &mut Command, limit: u64) {
+    let request = move || {
+        let (_, hard) = getrlimit(Resource::RLIMIT_LOCKS)?;
+        Ok(setrlimit(Resource::RLIMIT_LOCKS, limit.min(hard), hard)?)
+    };
+    // SAFETY: between fork and exec it makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(request) };
+}
+
+pub(super) fn become_user(command: &mut Command, user: Uid, group: Gid, groups: Vec<Gid>) {
+    let request = move || {
+        setgroups(&groups)?;
+        setgid(group)?;
+        Ok(setuid(user)?)
+    };
+    // SAFETY: between fork and exec it makes the calls that `Command::uid` itself would make.
     unsafe { command.pre_exec(request) };
 }
 

@@ -3,6 +3,8 @@
 mod bonnie;
 mod fio;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::{
@@ -62,7 +64,7 @@ impl Import {
     }
 
     /// A table of our own columns is read whole or not at all.
-    fn parse(text: &str) -> Result<Self, (usize, String)> {
+    pub fn parse(text: &str) -> Result<Self, (usize, String)> {
         if let Some(table) = rows::read(text) {
             return table;
         }

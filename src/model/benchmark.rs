@@ -25,6 +25,8 @@ pub enum Budget {
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hooks {
     pub before_trial: Vec<String>,
+    #[serde(default)]
+    pub after_mount: Vec<String>,
     pub after_trial: Vec<String>,
 }
 

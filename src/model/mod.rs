@@ -9,6 +9,8 @@ mod fault;
 mod goal;
 mod level;
 mod machine;
+#[cfg(test)]
+pub mod mangle;
 mod options;
 mod record;
 mod requirement;
@@ -37,4 +39,4 @@ pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Write};
 pub use token::Token;
 pub use tracks::Tracks;
 pub use vitals::{Checkup, Vitals};
-pub use workload::{BuiltIn, Effort, Fsync, Load, Rate, Synthetic, Workload};
+pub use workload::{BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Synthetic, Workload};

@@ -133,7 +133,7 @@ impl Rig for Local {
     ) -> Result<TrialOutcome> {
         let (start, mut trial) = (Instant::now(), request.blank_trial());
         let devices = self.members.iter().map(|member| member.device().clone()).collect_vec();
-        let measured = hooks::before(request, &devices)
+        let measured = hooks::before(request, &devices, &self.journal)
             .and_then(|()| self.build_and_measure(request, &mut trial, tell));
         tell(Event::Activity("teardown".into()));
         let mut troubles = tear_down(&mut self.journal, &mut self.members, request.timeout, tell)
@@ -143,7 +143,7 @@ impl Rig for Local {
         if troubles.is_empty() && self.members.len() < devices.len() {
             troubles.push(anyhow!("a member has gone"));
         }
-        let hooked = hooks::after(request, &devices);
+        let hooked = hooks::after(request, &devices, &self.journal, tell);
         trial.seconds = Some(start.elapsed().as_secs_f64());
 
         // The first error is the trial's. Those of the teardown come after it, never in its place.

@@ -7,17 +7,20 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use super::{
     Event, TrialRequest,
     executor::Executor,
     health::Health,
+    hooks, loads,
+    shell::{Lifetime, Shell},
     worker::{Command, Reply, Setup},
 };
 use crate::{
     bench::BenchTarget,
-    host::{ChildChannel, Heard, Program, md, mounts, signals, syscalls, udev},
-    model::{ArrayState, Filesystem, Measurement, Phase, Step, Target, Workload, Write},
+    host::{ChildChannel, Heard, Program, md, mounts, processes, signals, syscalls, udev},
+    model::{ArrayState, Axis, Filesystem, Measurement, Phase, Step, Target, Workload, Write},
     stack::{Spec, Stack},
 };
 
@@ -31,7 +34,38 @@ pub struct Measurer<'a, 'b> {
 }
 
 impl Measurer<'_, '_> {
+    /// However it ends, nothing that it started is left to hold the stack.
     pub fn measure_all(mut self, measurements: &mut Vec<Measurement>) -> Result<()> {
+        let shell = self.shell()?;
+        let measured = hooks::after_mount(self.request, &shell)
+            .and_then(|()| self.run_workloads(&shell, measurements));
+        if self.runs_programs() {
+            let survivors = hooks::survivors(&shell.mark.end_all());
+            survivors.into_iter().for_each(|text| (self.executor.tell)(Event::Warning(text)));
+        }
+        measured
+    }
+
+    fn runs_programs(&self) -> bool {
+        let TrialRequest { hooks, workloads, .. } = self.request;
+        !hooks.after_mount.is_empty() || workloads.iter().any(Workload::runs_programs)
+    }
+
+    /// For `after_mount` and the workloads, which are told of the stack.
+    fn shell(&self) -> Result<Shell> {
+        let live = self.executor.live;
+        let members = live.members.iter().map(|member| member.device().clone()).collect_vec();
+        let mount = match self.spec {
+            Some(spec) if spec.filesystem == Filesystem::None => Default::default(),
+            Some(_) => live.mount_point(),
+            None => std::path::absolute(self.request.configuration.get(&Axis::Directory))?,
+        };
+        Ok(Shell::new(self.request, &members, Lifetime::Stack.mark(self.executor.journal)?)
+            .with("mount", mount.display())
+            .with("array", live.devices().of(Target::Array).iter().join(" ")))
+    }
+
+    fn run_workloads(&mut self, shell: &Shell, measurements: &mut Vec<Measurement>) -> Result<()> {
         let live = self.executor.live;
         let target = self.target()?;
         let raw = matches!(target, BenchTarget::Device { .. });
@@ -41,13 +75,35 @@ impl Measurer<'_, '_> {
         let _quiet = udev::keep_away(members.filter(|_| raw && is_bare))?;
         let mut worker = ChildChannel::start(&Program::myself("worker"), None)?;
         let parity_stripe = self.spec.and_then(Spec::parity_stripe);
-        worker.say(&Setup { target, engine: self.request.engine, parity_stripe })?;
-        for workload in self.request.workloads.iter().filter(|one| !(raw && one.needs_filesystem()))
-        {
+        let (engine, rehearsal) = (self.request.engine, self.request.rehearsal);
+        worker.say(&Setup {
+            target: target.clone(),
+            engine,
+            parity_stripe,
+            shell: shell.clone(),
+        })?;
+        let runs =
+            |one: &&Workload| !(raw && one.needs_filesystem() || rehearsal && one.runs_programs());
+        for workload in self.request.workloads.iter().filter(runs) {
             (self.executor.tell)(Event::Activity(workload.name.clone()));
-            let measured =
-                self.measure(&mut worker, workload).inspect_err(|_| self.abandon_filesystem());
-            let measured = measured.with_context(|| workload.name.clone())?;
+            let kills = processes::out_of_memory_kills();
+            let measured = match self.measure(&mut worker, workload) {
+                Ok(measured) => measured,
+                Err(mut error) => {
+                    if processes::out_of_memory_kills() > kills {
+                        error = error.context("the kernel killed a process for lack of memory");
+                    }
+                    if workload.runs_programs() {
+                        // A worker that is killed cannot clean up itself.
+                        drop(worker);
+                        if let Err(trouble) = loads::clean_up(workload, &target, shell) {
+                            (self.executor.tell)(Event::Warning(format!("{trouble:#}")));
+                        }
+                    }
+                    self.abandon_filesystem();
+                    return Err(error.context(workload.name.clone()));
+                }
+            };
             self.health.check(live)?;
             let mut tuning = self.steps.iter().filter(|step| step.phase == Phase::Tune);
             tuning.try_for_each(|step| self.executor.verify(step))?;
@@ -101,9 +157,7 @@ impl Measurer<'_, '_> {
                     return measured.into_iter().map(|one| self.confirm_rebuild(one)).collect();
                 }
                 Heard::Message(Reply::Failed(cause)) => bail!(cause),
-                Heard::HungUp => {
-                    bail!("the benchmark process died; the machine may be out of memory")
-                }
+                Heard::HungUp => bail!("the benchmark process died"),
                 Heard::Silence => {
                     bail!(
                         "it ran into the time limit of {}; `timeout:` sets it",
@@ -116,7 +170,10 @@ impl Measurer<'_, '_> {
     }
 
     fn evict_metadata(&mut self) -> Result<()> {
-        let Some(spec) = self.spec else {
+        // A server that runs on the filesystem keeps it from being mounted anew.
+        let is_held =
+            self.runs_programs() && Lifetime::Stack.mark(self.executor.journal)?.is_running();
+        let Some(spec) = self.spec.filter(|_| !is_held) else {
             // Where this is not allowed, the counters show it and the figure is flagged.
             mounts::drop_caches().ok();
             return Ok(());

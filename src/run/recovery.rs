@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Error, Result};
 
-use super::{Event, absent, journal::Journal, teardown::tear_down};
+use super::{Event, absent, hooks, journal::Journal, teardown::tear_down};
 use crate::scratch::{Scratch, loops};
 
 const STEP_LIMIT: Duration = Duration::from_secs(600);
@@ -32,6 +32,7 @@ pub fn recover(tell: &mut dyn FnMut(Event)) -> Result<Recovery> {
 
 impl Recovery {
     fn take_on(&mut self, mut journal: Journal, tell: &mut dyn FnMut(Event)) -> Result<()> {
+        self.troubles.extend(hooks::end_leftovers(&journal));
         let mut found = Vec::new();
         if journal.entries.awaits_members
             && let Some(lost) = absent::gather(&journal, &mut found)?.first()

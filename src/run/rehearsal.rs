@@ -15,10 +15,17 @@ pub fn disks(count: usize) -> VirtualDisks {
     VirtualDisks { memory: Size::mib(2048), ..VirtualDisks::new(count as u64, Size::mib(2048)) }
 }
 
-pub fn shrink_benchmark(benchmark: &mut Benchmark) {
+/// Returns a note for each workload that is left out.
+pub fn shrink_benchmark(benchmark: &mut Benchmark) -> Vec<String> {
     benchmark.repeats = 1;
     benchmark.size = Size::mib(1);
-    benchmark.workloads.retain_mut(|one| one.shrink(benchmark.size, Duration::from_millis(20)));
+    for workload in &mut benchmark.workloads {
+        workload.shrink(benchmark.size, Duration::from_millis(20));
+    }
+    let left_out = benchmark.workloads.iter().filter(|one| one.runs_programs());
+    left_out
+        .map(|one| format!("a rehearsal runs no command or fio, so it leaves out `{}`", one.name))
+        .collect()
 }
 
 /// As little of each member as will do, so that syncs and fills take seconds.

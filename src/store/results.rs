@@ -70,7 +70,7 @@ impl Results {
     pub fn workloads(&self) -> Vec<&str> {
         let planned = self.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads);
         let measured = self.measurements().map(|one| &*one.workload);
-        planned.map(|one| &*one.name).chain(measured).unique().collect()
+        planned.flat_map(|one| one.rows()).map(String::as_str).chain(measured).unique().collect()
     }
 
     pub fn is_dealt(&self) -> bool {

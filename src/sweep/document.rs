@@ -1,6 +1,10 @@
 //! Walks a YAML document, and makes errors that point at the line.
 
-use std::collections::HashSet;
+use std::{
+    cell::OnceCell,
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Error, Result};
 
@@ -12,6 +16,7 @@ pub struct Document {
     origin: String,
     text: String,
     root: Yaml,
+    behind_commas: OnceCell<HashSet<usize>>,
 }
 
 #[derive(Clone)]
@@ -43,7 +48,7 @@ impl Document {
             };
             complaint(origin, text, line, &format!("this is not valid YAML: {error}{hint}"))
         })?;
-        Ok(Self { origin: origin.into(), text: text.into(), root })
+        Ok(Self { origin: origin.into(), text: text.into(), root, behind_commas: OnceCell::new() })
     }
 
     pub fn text(&self) -> &str {
@@ -89,7 +94,7 @@ impl<'a> Node<'a> {
         if self.path.is_empty() {
             return complaint(origin, text, None, message.as_ref());
         }
-        let line = yaml::position(text, self.number).map(|(line, _)| line);
+        let line = yaml::line(text, self.number);
         complaint(origin, text, line, &format!("{}: {}", self.path, message.as_ref()))
     }
 
@@ -120,6 +125,17 @@ impl<'a> Node<'a> {
         parse(self.text()?).map_err(|cause| self.error(cause))
     }
 
+    /// A file's name, which is relative to the document's own.
+    pub fn path(&self) -> Result<PathBuf> {
+        Ok(Path::new(&self.document.origin).with_file_name(self.text()?))
+    }
+
+    /// The value under a key, before it is known which keys this map may have.
+    pub fn entry(&self, key: &str) -> Option<Self> {
+        let mut entries = Some(self).filter(|node| node.is_map())?.entries().ok()?.into_iter();
+        entries.find_map(|(name, value)| spelling::same_name(name, key).then_some(value))
+    }
+
     /// A list's items. A single value is a list of one.
     pub fn items(&self) -> Result<Vec<Self>> {
         match self.content {
@@ -134,15 +150,10 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Whether the file has `next` right behind this list item, with only a comma between.
-    pub fn runs_into(&self, next: &str) -> bool {
-        let source = &self.document.text;
-        let Ok(joined) = self.text().map(|text| format!("{text},{next}")) else { return false };
-        source.contains(&joined)
-            && yaml::position(source, self.number).is_some_and(|(line, column)| {
-                let line = source.lines().nth(line - 1).unwrap_or_default();
-                line.chars().skip(column - 1).collect::<String>().starts_with(&joined)
-            })
+    /// Whether the file has this list item right behind another, with only a comma between.
+    pub fn is_behind_a_comma(&self) -> bool {
+        let Document { text, behind_commas, .. } = self.document;
+        behind_commas.get_or_init(|| yaml::behind_commas(text)).contains(&self.number)
     }
 
     pub fn entries(&self) -> Result<Vec<(&'a str, Self)>> {
@@ -207,6 +218,12 @@ impl<'a> Fields<'a> {
         parse: impl FnOnce(&'a str) -> Result<T, String>,
     ) -> Result<Option<T>> {
         self.get(key).map(|node| node.parse(parse)).transpose()
+    }
+
+    /// One text or a list of them; none if the key is left out.
+    pub fn texts(&self, key: &str) -> Result<Vec<String>> {
+        let items = self.get(key).map(Node::items).transpose()?.unwrap_or_default();
+        items.iter().map(|item| Ok(item.text()?.to_owned())).collect()
     }
 
     /// The one key of a map that offers alternatives.

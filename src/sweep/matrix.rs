@@ -223,7 +223,7 @@ fn list(axis: &Axis, node: &Node) -> Result<Vec<String>> {
         }
         for (one, next) in items.iter().tuple_windows() {
             let (first, second) = (one.text()?, next.text()?);
-            if one.runs_into(second) {
+            if next.is_behind_a_comma() {
                 return Err(one.error(format!(
                     "YAML reads `{first},{second}` as two values. For one value write \
                      [\"{first},{second}\"]; for two write [{first}, {second}]"

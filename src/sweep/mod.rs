@@ -5,6 +5,8 @@ mod devices;
 mod document;
 mod matrix;
 pub mod schema;
+#[cfg(test)]
+mod tests;
 mod virtual_disks;
 mod workloads;
 mod yaml;
@@ -13,7 +15,7 @@ use std::{path::Path, time::Duration};
 
 use anyhow::{Error, Result};
 pub use devices::Devices;
-use document::{Document, Fields, Node};
+use document::{Document, Node};
 pub use matrix::{Matrix, Selector};
 pub use virtual_disks::{HardDisk, Pace, VirtualDisks};
 pub use workloads::{BenchmarkDraft, data_size, file_count};
@@ -147,13 +149,10 @@ fn budget(node: &Node) -> Result<Budget> {
 }
 
 fn hooks(node: &Node) -> Result<Hooks> {
-    let commands = |fields: &Fields, key| -> Result<Vec<String>> {
-        let items = fields.get(key).map(Node::items).transpose()?.unwrap_or_default();
-        items.iter().map(|item| Ok(item.text()?.to_owned())).collect()
-    };
-    let fields = node.fields(&["before_trial", "after_trial"])?;
+    let fields = node.fields(&["before_trial", "after_mount", "after_trial"])?;
     Ok(Hooks {
-        before_trial: commands(&fields, "before_trial")?,
-        after_trial: commands(&fields, "after_trial")?,
+        before_trial: fields.texts("before_trial")?,
+        after_mount: fields.texts("after_mount")?,
+        after_trial: fields.texts("after_trial")?,
     })
 }

@@ -46,15 +46,23 @@ fn axis(axis: &Axis) -> Value {
 
 fn workload() -> Value {
     let built_in: Vec<_> = synthetic::built_in_names().collect();
+    let (name, text) = (json!({"type": "string", "pattern": "^[A-Za-z0-9_-]+$"}), scalar());
+    let command = object(json!({
+        "name": name, "beside": name, "command": text, "user": text,
+        "prepare": one_or_many(&text), "cleanup": one_or_many(&text),
+        "metric": described("A regular expression whose first group is the operations a second"),
+    }));
+    let fio = object(json!({"name": name, "beside": name, "fio": described("A fio job file")}));
     let mut own = json!({
-        "name": {"type": "string", "pattern": "^[A-Za-z0-9_-]+$"},
+        "name": name,
+        "beside": name,
         "use": {"enum": built_in},
         "pattern": {"enum": ["sequential", "random"]},
     });
     for option in synthetic::OPTIONS {
         own[option] = one_or_many(&scalar());
     }
-    json!({"anyOf": [{"const": "bonnie"}, {"enum": built_in}, object(own)]})
+    json!({"anyOf": [{"const": "bonnie"}, {"enum": built_in}, object(own), command, fio]})
 }
 
 pub fn generate() -> Value {
@@ -94,7 +102,7 @@ pub fn generate() -> Value {
         "tolerance": described("A difference that does not matter, like 3%"),
         "require": texts,
         "budget": object(json!({"time": duration, "trials": count})),
-        "hooks": object(json!({"before_trial": texts, "after_trial": texts})),
+        "hooks": object(json!({"before_trial": texts, "after_mount": texts, "after_trial": texts})),
     }));
     sweep["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     sweep["title"] = "raidsweep sweep file".into();

@@ -5,12 +5,16 @@
 
 use std::{cell::RefCell, collections::HashSet, fmt};
 
+use libyaml::{Event, Parser};
+use regex::Regex;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 /// Aliases can make a small file expand without end.
 const MOST_EXPANDED: usize = 16 << 20;
-const NODE_COST: usize = 16;
+const NODE_COST: usize = 64;
+const MOST_VALUES: usize = 200_000;
 const DEEPEST: usize = 32;
+const LONGEST_NUMBER: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Yaml {
@@ -37,25 +41,77 @@ struct Reading {
 }
 
 pub fn parse(text: &str) -> Result<Yaml, serde_yaml::Error> {
-    // The scanner takes quadratic time over nested brackets, before any limit of its own.
-    let mut depth = 0_usize;
-    for byte in text.bytes() {
-        depth = (depth + usize::from(b"[{".contains(&byte)))
-            .saturating_sub(usize::from(b"]}".contains(&byte)));
-        if depth > DEEPEST {
-            return Err(Error::custom(format!("brackets are nested over {DEEPEST} deep")));
-        }
-    }
+    refuse_the_slow(text).map_err(serde_yaml::Error::custom)?;
     let first = RefCell::default();
     read(text, &first)?;
     read(text, &RefCell::new(Reading { typed: first.into_inner().typed, ..Reading::default() }))
 }
 
-/// The line and column of a node, from 1.
-pub fn position(text: &str, number: usize) -> Option<(usize, usize)> {
+/// serde_yaml scans a whole text before any limit applies, and a few shapes take it quadratic time.
+/// Its own parser goes first here, one event at a time, so both agree on what is inside quotes.
+fn refuse_the_slow(text: &str) -> Result<(), String> {
+    let no_directives = || Err("remove its %TAG directives".into());
+    if text.matches("%TAG").count() > DEEPEST {
+        return no_directives();
+    }
+    let (mut depth, mut values) = (0, 0);
+    // serde_yaml stops at the same syntax error, and has the words for it.
+    for event in
+        Parser::new(text.as_bytes()).map_err(|error| error.to_string())?.into_iter().flatten()
+    {
+        values += usize::from(!matches!(event, Event::SequenceEnd | Event::MappingEnd));
+        match event {
+            _ if values > MOST_VALUES => return Err("it has over 200,000 values".into()),
+            Event::SequenceStart { .. } | Event::MappingStart { .. } if depth == DEEPEST => {
+                return Err(format!("lists and maps are nested over {DEEPEST} deep"));
+            }
+            Event::SequenceStart { .. } | Event::MappingStart { .. } => depth += 1,
+            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+            Event::DocumentStart { tags, .. } if !tags.is_empty() => return no_directives(),
+            // Each alias of it would be converted anew, at no cost that is counted.
+            Event::Scalar { value, .. } if is_endless_number(&value) => {
+                return Err(format!("a number has over {LONGEST_NUMBER} digits"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn is_endless_number(text: &str) -> bool {
+    let is_numeral = |byte: u8| byte.is_ascii_digit() || b"+-.eExob".contains(&byte);
+    text.len() > LONGEST_NUMBER
+        && text.bytes().rev().skip(32).all(is_numeral)
+        && text.bytes().filter(u8::is_ascii_digit).count() > LONGEST_NUMBER
+}
+
+/// The line of a node, from 1.
+pub fn line(text: &str, number: usize) -> Option<usize> {
     let reading = RefCell::new(Reading { halt_at: Some(number), ..Reading::default() });
-    let location = read(text, &reading).err()?.location()?;
-    Some((location.line(), location.column()))
+    Some(read(text, &reading).err()?.location()?.line())
+}
+
+/// The numbers of the unquoted values that follow another with only a comma between. A sign is put
+/// behind each such comma, and the values that then start with it are the ones.
+pub fn behind_commas(text: &str) -> HashSet<usize> {
+    const SIGN: char = '\u{e000}';
+    fn collect(Yaml { number, content }: &Yaml, found: &mut HashSet<usize>) {
+        match content {
+            Content::Text(text) if text.starts_with(SIGN) => found.extend([number]),
+            Content::List(items) => items.iter().for_each(|item| collect(item, found)),
+            Content::Map(pairs) => pairs.iter().for_each(|(_, value)| collect(value, found)),
+            _ => {}
+        }
+    }
+    let mut found = HashSet::new();
+    if let Ok(commas) = Regex::new(r#"([^\s"'\]}],)([\w/-])"#)
+        && commas.is_match(text)
+        && let Ok(signed) =
+            read(&commas.replace_all(text, format!("$1{SIGN}$2")), &RefCell::default())
+    {
+        collect(&signed, &mut found);
+    }
+    found
 }
 
 fn read(text: &str, reading: &RefCell<Reading>) -> Result<Yaml, serde_yaml::Error> {

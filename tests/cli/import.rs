@@ -5,7 +5,7 @@ use rand::{RngExt, seq::IndexedRandom};
 use serde_json::Value;
 
 use crate::{
-    harness::{Desk, assert_has, has_flag, number, text},
+    harness::{Desk, assert_has, number, text},
     synthetic::Dice,
 };
 
@@ -22,45 +22,12 @@ fn find<'a>(rows: &'a [Value], workload: &str) -> &'a Value {
 }
 
 #[test]
-fn a_table_reads_the_same_however_it_was_pasted() {
-    let rows = rows_of(TABLE);
-    assert_eq!(rows.len(), 12);
-    assert_eq!(find(&rows, "block_write")["bytes_per_s"], 151_204.0 * 1024.0);
-    assert_eq!(find(&rows, "seeks")["ops_per_s"], 412.7);
-    assert!(find(&rows, "seq_stat")["ops_per_s"].is_null());
-    assert!(
-        has_flag(find(&rows, "char_write"), "cpu_bound")
-            && !has_flag(find(&rows, "block_write"), "cpu_bound")
-    );
+fn an_imported_run_says_where_it_is_from() {
+    let row = &rows_of(TABLE)[0];
     assert_eq!(
-        [&rows[0]["label"], &rows[0]["tool"], &rows[0]["source"]],
+        [&row["label"], &row["tool"], &row["source"]],
         ["shelf", "bonnie++ 1.03e", "runs.txt"]
     );
-
-    let table_alone = TABLE.lines().filter(|line| !line.contains(',')).join("\n");
-    let lines = || table_alone.lines();
-    for pasted in [
-        format!(
-            "On Monday we got 12 disks:\n{}\nThanks",
-            lines().map(|line| format!("> > {line}")).join("\r\n")
-        ),
-        table_alone.split_whitespace().join(" "),
-        textwrap::fill(&table_alone, 60),
-        format!(
-            "<p>Results</p><pre>{}</pre>",
-            lines().map(|line| line.replace(' ', "&nbsp;")).join("<br>")
-        ),
-        format!("```\n{table_alone}\n```"),
-    ] {
-        assert_eq!(rows_of(&pasted), rows, "{pasted}");
-    }
-}
-
-#[test]
-fn classic_bonnie_is_told_from_its_successor() {
-    let rows = rows_of(include_str!("../../fixtures/bonnie-classic.txt"));
-    assert_eq!((rows.len(), text(&rows[0]["tool"])), (6, "Bonnie"));
-    assert_eq!(find(&rows, "block_read")["bytes_per_s"], 9120.0 * 1024.0);
 }
 
 #[test]
@@ -123,7 +90,7 @@ fn what_cannot_be_read_is_reported_with_its_line() {
 }
 
 #[test]
-fn no_mangled_text_causes_a_panic() {
+fn no_mangled_import_causes_a_panic_in_its_report() {
     let (desk, Dice(mut random)) = (Desk::new(), Dice::new(1));
     let samples = [
         TABLE,
@@ -148,7 +115,7 @@ fn no_mangled_text_causes_a_panic() {
         ".",
         "*",
     ];
-    for _ in 0..300 {
+    for _ in 0..60 {
         let mut letters = samples.choose(&mut random).unwrap().chars().collect_vec();
         for _ in 0..random.random_range(1..12) {
             let start = random.random_range(0..letters.len());

@@ -7,8 +7,10 @@ mod compare;
 mod export;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod hooks;
 mod import;
 mod layers;
+mod loads;
 mod manual;
 mod plan;
 mod power_cut;

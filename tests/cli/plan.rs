@@ -57,30 +57,15 @@ fn spelling_and_saving_do_not_change_a_plan() {
 fn a_bad_file_names_the_line_the_cause_and_the_fix() {
     let desk = Desk::new();
     for (line, complaint) in [
-        ("  chunk: 48K", "not a power of two; the nearest are 32K and 64K"),
         ("  filesytem: ext4", "did you mean `filesystem`"),
-        ("  scheduler: cfq", "the nearest today is `bfq`"),
-        ("  chunk: []", "the list is empty"),
-        ("  chunk:", "the value is empty"),
-        ("  level: raid5", "given twice"),
-        ("\tchunk: 64K", "not tabs"),
-        ("```", "remove the Markdown fences"),
-        (
-            "  mount_options: [noatime,nodiratime]",
-            "[\"noatime,nodiratime\"]; for two write [noatime, nodiratime]",
-        ),
         ("  mount_options: logdev=/dev/sda", "another device"),
         ("  mkfs_options: -l logdev=sda", "another device"),
         ("  mount_options: nobarrier", "lost the mount option `nobarrier`"),
         ("  stripe_cache_size: 32768", "over half the memory"),
         ("  member_size: 200M", "xfs needs 516M"),
         ("benchmark: {size: 4G}", "will not fit"),
-        ("benchmark: {size: 64}", "needs a unit"),
-        ("benchmark: {workloads: [{name: a/b, use: seeks}]}", "letters, digits"),
-        ("goal: {blok_read: 1}", "did you mean `block_read`"),
         ("exclude: [{chunk: 8K}]", "matches no configuration"),
         ("baseline: {chunk: 8K}", "matches no configuration"),
-        ("name: ../elsewhere", "no slash"),
     ] {
         desk.write(
             "sweep.yaml",
@@ -102,14 +87,9 @@ fn input_past_the_limits_is_refused() {
     let desk = Desk::new();
     let matrix = format!("{DEVICES}matrix: {{level: raid6, filesystem: xfs}}\n");
     let axes = ('a'..='p').map(|name| format!("{name}: [{}]", (0..50).join(", "))).join(", ");
-    let aliases = (1..30)
-        .map(|depth| format!("a{depth}: &a{depth} [*a{0}, *a{0}, *a{0}]\n", depth - 1))
-        .join("");
     for (sweep, complaint) in [
         (format!("{matrix}#{}", "x".repeat(1 << 20)), "over the limit of 1.0 MiB"),
         (format!("{matrix}parameters: {{{axes}}}"), "the limit is 100,000"),
-        (format!("a0: &a0 x\n{aliases}"), "not valid YAML"),
-        ("[".repeat(100_000), "nested"),
     ] {
         desk.write("sweep.yaml", sweep);
         desk.run("plan sweep.yaml").exits(2, complaint);

@@ -56,9 +56,11 @@ fn a_rehearsal_finds_a_bad_option_without_disks_or_hooks() {
         "devices: {disks: [/no/such/a, /no/such/b]}
 matrix: {level: raid1, filesystem: ext4, mount_options: [noatime, noatim]}
 hooks: {before_trial: exit 1}
-benchmark: {size: 100G, workloads: [block_read]}",
+benchmark: {size: 100G, workloads: [block_read, {name: own, command: exit 1}]}
+goal: own",
     );
     let ran = desk.run("run sweep.yaml --rehearse").exits(1, "noatim'");
+    assert_has(&ran.stderr, "leaves out `own`");
     assert_has(&ran.stdout, "Rehearsal: 1 ok, 1 failed, 0 skipped");
     assert_eq!(desk.shell("ls results/sweep").ok(), "rehearsal\n");
 }

@@ -10,5 +10,6 @@ mod hardware;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod lab;
+mod loads;
 mod recovery;
 mod udev;

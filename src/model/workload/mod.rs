@@ -1,12 +1,16 @@
 //! What the benchmark is asked to do, with every option settled. Each kind of load is one file.
 
 mod built_in;
+mod command;
+mod fio;
 mod rate;
 mod synthetic;
 
 use std::{fmt, time::Duration};
 
 pub use built_in::BuiltIn;
+pub use command::Command;
+pub use fio::{Fio, FioJob};
 pub use rate::Rate;
 use serde::{Deserialize, Serialize};
 pub use synthetic::{Fsync, Synthetic};
@@ -18,6 +22,9 @@ pub struct Workload {
     pub name: String,
     #[serde(flatten)]
     pub load: Load,
+    /// Kept running while this one is measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beside: Option<Box<Self>>,
 }
 
 /// Stored without a tag, as in format 1, so each kind needs a field that no other has.
@@ -25,6 +32,8 @@ pub struct Workload {
 #[serde(untagged)]
 pub enum Load {
     Synthetic(Synthetic),
+    Command(Command),
+    Fio(Fio),
 }
 
 /// What planning asks of each kind of load. Its `Display` tells any two apart that would measure
@@ -37,8 +46,11 @@ trait Kind: fmt::Display {
     fn duration(&self) -> Duration;
     /// Takes the benchmark's data size, unless it has its own. An error goes on from its name.
     fn take_size(&mut self, size: Size) -> Result<(), String>;
-    /// Makes it tiny for a rehearsal, or says that it cannot be.
-    fn shrink(&mut self, size: Size, duration: Duration) -> bool;
+    fn runs_programs(&self) -> bool {
+        false
+    }
+    /// Makes it tiny for a rehearsal.
+    fn shrink(&mut self, _size: Size, _duration: Duration) {}
     /// The size that its direct requests have, or are a multiple of.
     fn direct_block(&self) -> Option<Size> {
         None
@@ -47,9 +59,9 @@ trait Kind: fmt::Display {
     fn written(&self, bytes_per_s: f64) -> Size {
         Size((self.duration().as_secs_f64() * bytes_per_s / 2.0) as u64)
     }
-    /// The names of the measurements that it gives.
-    fn rows(&self, name: &str) -> Vec<String> {
-        vec![name.into()]
+    /// The names of its measurements, unless it gives one under the workload's name.
+    fn rows(&self) -> Option<&[String]> {
+        None
     }
 }
 
@@ -57,6 +69,8 @@ macro_rules! each_kind {
     ($load:expr) => {
         match $load {
             Load::Synthetic(kind) => kind,
+            Load::Command(kind) => kind,
+            Load::Fio(kind) => kind,
         }
     };
 }
@@ -78,6 +92,15 @@ pub enum Effort {
 }
 
 impl Workload {
+    pub fn new(name: String, load: Load) -> Self {
+        Self { name, load, beside: None }
+    }
+
+    /// Itself, and what runs beside it.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.beside.as_deref())
+    }
+
     fn kind(&self) -> &dyn Kind {
         each_kind!(&self.load)
     }
@@ -88,12 +111,17 @@ impl Workload {
 
     /// Such a workload is left out on a raw device.
     pub fn needs_filesystem(&self) -> bool {
-        self.kind().needs_filesystem()
+        self.parts().any(|part| part.kind().needs_filesystem())
+    }
+
+    /// Such a workload is left out of a rehearsal, since it cannot be made tiny or harmless.
+    pub fn runs_programs(&self) -> bool {
+        self.parts().any(|part| part.kind().runs_programs())
     }
 
     /// The names of its measurements, which goals and reports go by.
-    pub fn rows(&self) -> Vec<String> {
-        self.kind().rows(&self.name)
+    pub fn rows(&self) -> &[String] {
+        self.kind().rows().unwrap_or(std::slice::from_ref(&self.name))
     }
 
     pub fn direct_block(&self) -> Option<Size> {
@@ -113,26 +141,33 @@ impl Workload {
     }
 
     pub fn take_size(&mut self, size: Size) -> Result<(), String> {
+        self.beside.iter_mut().try_for_each(|other| other.take_size(size))?;
         self.kind_mut().take_size(size).map_err(|cause| format!("`{}` {cause}", self.name))
     }
 
-    /// Makes it tiny for a rehearsal. False if it cannot be, and has to be left out.
-    pub fn shrink(&mut self, size: Size, duration: Duration) -> bool {
-        self.kind_mut().shrink(size, duration)
+    /// Makes it tiny for a rehearsal.
+    pub fn shrink(&mut self, size: Size, duration: Duration) {
+        self.beside.iter_mut().for_each(|other| other.shrink(size, duration));
+        self.kind_mut().shrink(size, duration);
     }
 
     /// The space that these take, one after another.
     pub fn space_for<'a>(workloads: impl IntoIterator<Item = &'a Self>) -> Size {
-        let mut most = Space::default();
-        for Space { data, files } in workloads.into_iter().map(|one| one.kind().space()) {
-            most = Space { data: most.data.max(data), files: most.files.max(files) };
+        let (mut data, mut files, mut beside) = (0, 0, 0);
+        for workload in workloads {
+            let space = workload.kind().space();
+            (data, files) = (data.max(space.data.0), files.max(space.files.0));
+            if let Some(other) = workload.beside.as_deref() {
+                beside = beside.max(Self::space_for([other]).0);
+            }
         }
-        Size(most.data.0 + most.files.0)
+        Size(data + files + beside)
     }
 }
 
 impl fmt::Display for Workload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.kind().fmt(f)
+        self.kind().fmt(f)?;
+        self.beside.iter().try_for_each(|other| write!(f, ", beside {}", other.name))
     }
 }

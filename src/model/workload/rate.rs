@@ -16,10 +16,11 @@ impl Rate {
     /// How long it takes to offer so many requests, of so many bytes in all.
     #[inline]
     pub fn time_for(self, requests: u64, bytes: u64) -> Duration {
-        Duration::from_secs_f64(match self {
+        let seconds = match self {
             Self::Requests(each_second) => requests as f64 / each_second,
             Self::Bytes(each_second) => bytes as f64 / each_second.0 as f64,
-        })
+        };
+        Duration::from_secs_f64(seconds.min(u32::MAX.into()))
     }
 }
 

@@ -146,7 +146,7 @@ impl Kind for Synthetic {
         Ok(())
     }
 
-    fn shrink(&mut self, size: Size, duration: Duration) -> bool {
+    fn shrink(&mut self, size: Size, duration: Duration) {
         self.block = self.block.min(Size::mib(4));
         self.depth = self.depth.min(2);
         self.jobs = self.jobs.min(2);
@@ -154,7 +154,6 @@ impl Kind for Synthetic {
         self.duration = duration;
         self.files = self.files.min(32);
         self.rate = None;
-        true
     }
 }
 

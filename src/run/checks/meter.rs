@@ -63,7 +63,7 @@ impl Reading {
         let (at, machine_user, others) =
             (Instant::now(), processes::machine_user_time(), processes::others_work());
         let devices = Devices::read(footing);
-        Ok(Self { at, machine_user, others, devices, own: processes::own_work()? })
+        Ok(Self { at, machine_user, others, devices, own: processes::own_work_at_start()? })
     }
 
     pub fn after(footing: &Footing) -> Result<Self> {

@@ -50,13 +50,37 @@ pub struct Demand {
     pub syncs: bool,
 }
 
+impl Demand {
+    /// Of an outside program, which may use every core.
+    pub fn of_program(asked: Asked) -> Self {
+        Self {
+            asked,
+            threads: u64::MAX,
+            lone_write: None,
+            direct_refused: false,
+            direct_writes: false,
+            syncs: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Asked {
-    Data { read: u64, written: u64 },
-    Inodes { count: u64, changed: bool },
+    /// A command's reads may rightly come from its own cache, or from the kernel's.
+    Unknown,
+    Data {
+        read: u64,
+        written: u64,
+    },
+    Inodes {
+        count: u64,
+        changed: bool,
+    },
 }
 
 pub struct Inspector {
+    /// Another load of ours runs beside the one that is measured, and is in the counters too.
+    pub accompanied: bool,
     footing: Footing,
     caches: Caches,
     parity_stripe: Option<Size>,
@@ -70,6 +94,7 @@ impl Inspector {
         let footing = Footing::of(target)?;
         let parity_stripe = parity_stripe.or_else(|| footing.parity_stripe());
         Ok(Self {
+            accompanied: false,
             caches: Caches::under(&footing),
             footing,
             parity_stripe,
@@ -163,8 +188,10 @@ impl Inspector {
         let unexplained = disks - total.own.storage;
         // A plain read explains all of its traffic. Parity and journals add to any other
         // workload's, so there the excess counts only as far as other processes account for it.
-        let plain_read =
-            matches!(asked, Asked::Data { written: 0, .. }) && !total.syncing && !total.degraded;
+        let plain_read = matches!(asked, Asked::Data { written: 0, .. })
+            && !self.accompanied
+            && !total.syncing
+            && !total.degraded;
         let theirs = total.others.storage - total.elsewhere;
         self.outweighs(match plain_read {
             true => (disks - members).total().max(unexplained.total()),
@@ -206,6 +233,7 @@ impl Inspector {
 fn is_cached(asked: Asked, top: Option<Traffic>, members: Option<Traffic>) -> bool {
     let Some(device) = top.or(members) else { return false };
     let (read, written) = match asked {
+        Asked::Unknown => return false,
         Asked::Data { read, written } => (read, written),
         // Deleting a whole block of inodes may log less than one byte for each.
         Asked::Inodes { changed: true, .. } => return device.written == 0,

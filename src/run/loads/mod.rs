@@ -1,15 +1,25 @@
 //! Measures one workload, inside the worker. Each kind of load is one file.
 
+mod command;
+mod fio;
 mod synthetic;
+mod workspace;
 
-use std::fs::File;
+use std::{
+    fs::{self, File},
+    path::Path,
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use workspace::Workspace;
+pub use workspace::let_through;
 
-use super::checks::Inspector;
+use super::{checks::Inspector, shell::Shell};
 use crate::{
-    bench::{Bench, Observer},
-    model::{Load, Measurement, Workload},
+    bench::{Bench, BenchTarget, Observer},
+    host::offspring,
+    model::{Flag, Load, Measurement, Size, Workload, bad_input},
 };
 
 /// The process that owns the stack, and does for a load what it cannot do itself.
@@ -17,12 +27,25 @@ pub trait Parent {
     fn evict_metadata(&mut self) -> Result<()>;
     /// Returns once the timing may start.
     fn announce_start(&mut self) -> Result<()>;
+    /// Whether the load only runs beside another, until it is killed.
+    fn is_endless(&self) -> bool;
 }
 
 /// Takes the checks right around the timing.
 pub struct Watcher<'a> {
     pub parent: &'a mut dyn Parent,
     pub inspector: Inspector,
+    pub shell: &'a Shell,
+}
+
+impl Watcher<'_> {
+    /// Runs a program once; or beside another load, again and again without preparing anew.
+    fn run<T>(&self, program: impl Fn() -> Result<T>) -> Result<T> {
+        while self.parent.is_endless() {
+            program()?;
+        }
+        program()
+    }
 }
 
 impl Observer for Watcher<'_> {
@@ -45,11 +68,58 @@ impl Observer for Watcher<'_> {
 }
 
 pub fn measure(
-    Workload { name, load }: &Workload,
+    workload: &Workload,
     bench: &mut Bench,
     watcher: &mut Watcher,
 ) -> Result<Vec<Measurement>> {
-    match load {
+    let Workload { name, load, beside } = workload;
+    watcher.inspector.accompanied = beside.is_some();
+    let mut rows = match load {
         Load::Synthetic(load) => synthetic::measure(name, load, bench, watcher),
+        Load::Command(load) => command::measure(name, load, bench, watcher),
+        Load::Fio(load) => fio::measure(workload, load, bench, watcher),
+    }?;
+    // The counters cannot tell the two loads apart.
+    for row in rows.iter_mut().filter(|_| beside.is_some()) {
+        (row.cpu_percent, row.write_amplification) = (None, None);
+        row.flags.remove(&Flag::CpuBound);
     }
+    Ok(rows)
+}
+
+/// Refuses workloads whose program or user this machine lacks, before any stack is built.
+pub fn require_available(workloads: &[Workload]) -> Result<()> {
+    workloads.iter().try_for_each(|Workload { name, load, .. }| {
+        let available = match load {
+            Load::Command(load) => command::user(load).map(drop),
+            Load::Fio(_) => fio::require(),
+            _ => Ok(()),
+        };
+        available.map_err(|error| bad_input!("{name}: {error}"))
+    })
+}
+
+/// Runs `cleanup` for a workload and the one beside it, if they have left a test directory.
+pub fn clean_up(workload: &Workload, target: &BenchTarget, shell: &Shell) -> Result<()> {
+    let targets = [target.clone(), target.neighbour(Size(0))];
+    let clean_up = |(part, target): (&Workload, BenchTarget)| match (
+        &part.load,
+        target.folder().and_then(Workspace::left_in),
+    ) {
+        (Load::Command(load), Some(workspace)) => command::clean_up(load, &workspace, shell),
+        _ => Ok(()),
+    };
+    workload.parts().zip(targets).map(clean_up).collect_vec().into_iter().collect()
+}
+
+/// Leaves no process and no file of a workload's programs, nor of the load beside it.
+pub fn tidy(workload: &Workload, target: &BenchTarget, shell: &Shell) -> Result<()> {
+    let cleaned = clean_up(workload, target, shell);
+    offspring::end_descendants();
+    let neighbour = target.neighbour(Size(0));
+    let removed = neighbour.folder().filter(|folder| Path::exists(folder)).map(fs::remove_dir_all);
+    let workspace = target.folder().and_then(Workspace::left_in);
+    cleaned
+        .and(workspace.map_or(Ok(()), Workspace::remove))
+        .and(removed.unwrap_or(Ok(())).context("cannot remove the files of `beside`"))
 }

@@ -1,5 +1,7 @@
 //! The `benchmark:` section, and the workloads that its lists expand to.
 
+mod command;
+mod fio;
 pub(super) mod synthetic;
 #[cfg(test)]
 mod tests;
@@ -12,6 +14,8 @@ use itertools::Itertools;
 use super::document::{Document, Node};
 use crate::model::{Benchmark, BuiltIn, Settling, Size, Workload, bad_input, spelling};
 
+/// The keys that every kind of workload takes.
+const COMMON: [&str; 2] = ["name", "beside"];
 const MOST_WORKLOADS: usize = 256;
 
 /// The benchmark as typed. The default data size is settled once the devices are known.
@@ -21,7 +25,6 @@ pub struct BenchmarkDraft {
     pub repeats: u32,
     pub settling: Settling,
     workloads: Vec<Workload>,
-    rows: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,13 +38,8 @@ impl BenchmarkDraft {
     const DEFAULTS: Defaults = Defaults { duration: Duration::from_secs(10), files: 16384 };
 
     pub(super) fn parse(node: Option<&Node>) -> Result<Self> {
-        let mut settings = Self {
-            size: None,
-            repeats: 3,
-            settling: Settling::default(),
-            workloads: Vec::new(),
-            rows: Vec::new(),
-        };
+        let mut settings =
+            Self { size: None, repeats: 3, settling: Settling::default(), workloads: Vec::new() };
         let mut defaults = Self::DEFAULTS;
         let mut listed = Vec::new();
         if let Some(node) = node {
@@ -72,22 +70,19 @@ impl BenchmarkDraft {
         };
         let documents: Vec<_> =
             workloads.iter().map(|text| Document::parse("--workload", text)).try_collect()?;
-        let mut settings = Self {
-            size,
-            repeats: 1,
-            settling: Settling::default(),
-            workloads: Vec::new(),
-            rows: Vec::new(),
-        };
+        let mut settings =
+            Self { size, repeats: 1, settling: Settling::default(), workloads: Vec::new() };
         settings.add_all(&documents.iter().map(Document::root).collect_vec(), defaults)?;
         Ok(settings)
     }
 
     fn add_all(&mut self, nodes: &[Node], defaults: Defaults) -> Result<()> {
         let bonnie = || BuiltIn::BONNIE.map(|kind| synthetic::built_in(kind, defaults)).to_vec();
-        let mut names = HashSet::new();
+        let (mut names, mut companions) = (HashSet::new(), Vec::new());
         for node in nodes {
             let made = match node.is_map() {
+                true if node.entry("command").is_some() => vec![command::parse(node)?],
+                true if node.entry("fio").is_some() => vec![fio::parse(node)?],
                 true => synthetic::parse(node, defaults)?,
                 false if node.text()?.eq_ignore_ascii_case("bonnie") => bonnie(),
                 false => vec![synthetic::built_in(node.parse(synthetic::built_in_kind)?, defaults)],
@@ -96,6 +91,7 @@ impl BenchmarkDraft {
                 if !names.insert(workload.name.to_lowercase().replace('-', "_")) {
                     return Err(node.error(format!("two workloads are named `{}`", workload.name)));
                 }
+                companions.push(node.entry("beside"));
                 self.workloads.push(workload);
             }
             if self.workloads.len() > MOST_WORKLOADS {
@@ -105,13 +101,35 @@ impl BenchmarkDraft {
         if nodes.is_empty() {
             self.workloads = bonnie();
         }
-        self.rows = self.workloads.iter().flat_map(Workload::rows).collect();
+        self.pair_up(&companions)
+    }
+
+    /// `companions` has each workload's `beside`.
+    fn pair_up(&mut self, companions: &[Option<Node>]) -> Result<()> {
+        let names = self.workloads.iter().map(|one| one.name.clone()).collect_vec();
+        for (index, node) in companions.iter().enumerate() {
+            let Some(node) = node else { continue };
+            let wanted = node.text()?;
+            let other = names.iter().position(|name| spelling::same_name(name, wanted));
+            let other = other.ok_or_else(|| {
+                node.error(format!(
+                    "no workload is named `{wanted}`; {}",
+                    spelling::hint(wanted, &names)
+                ))
+            })?;
+            if companions.get(other).is_some_and(Option::is_some) {
+                return Err(
+                    node.error(format!("`{wanted}` has a `beside` itself; name one without"))
+                );
+            }
+            self.workloads[index].beside = Some(self.workloads[other].clone().into());
+        }
         Ok(())
     }
 
     /// Of the measurements.
     pub fn names(&self) -> Vec<&str> {
-        self.rows.iter().map(String::as_str).collect()
+        self.workloads.iter().flat_map(Workload::rows).map(String::as_str).collect()
     }
 
     pub(super) fn longest_duration(&self) -> Duration {

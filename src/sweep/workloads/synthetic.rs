@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use strum::VariantNames;
 
-use super::{Defaults, MOST_WORKLOADS, data_size, file_count};
+use super::{COMMON, Defaults, MOST_WORKLOADS, data_size, file_count};
 use crate::{
     model::{BuiltIn, Fsync, Load, Size, Synthetic, Workload, spelling},
     sweep::document::{Fields, Node},
@@ -24,6 +24,8 @@ pub const OPTIONS: [&str; 11] = [
     "compressible",
 ];
 
+/// Those of the other kinds are here for the hint at a misspelt key.
+const KINDS: [&str; 4] = ["use", "pattern", "command", "fio"];
 const MOST_IN_FLIGHT: u64 = 4096;
 const LARGEST_BUFFERS: Size = Size::mib(4096);
 
@@ -36,10 +38,7 @@ pub(super) fn built_in_kind(text: &str) -> Result<BuiltIn, String> {
 }
 
 pub(super) fn built_in(kind: BuiltIn, Defaults { duration, files }: Defaults) -> Workload {
-    Workload {
-        name: kind.to_string(),
-        load: Load::Synthetic(Synthetic::new(kind, duration, files)),
-    }
+    Workload::new(kind.to_string(), Load::Synthetic(Synthetic::new(kind, duration, files)))
 }
 
 fn own_kind(node: &Node, fields: &Fields) -> Result<BuiltIn> {
@@ -48,13 +47,15 @@ fn own_kind(node: &Node, fields: &Fields) -> Result<BuiltIn> {
         (None, Some(pattern)) if fields.get("read").is_some() => pattern
             .parse(|text| spelling::variant(spelling::word(text, &["sequential", "random"])?)),
         (None, Some(_)) => Err(node.error("a pattern needs `read:`, from 0% to 100%")),
-        _ => Err(node.error("give either `use:` with a built-in workload, or `pattern:`")),
+        _ => Err(node.error(
+            "give one of `use:` with a built-in workload, `pattern:`, `command:` or `fio:`",
+        )),
     }
 }
 
 /// A list makes one workload for each of its values.
 pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
-    let fields = node.fields(&[&["name", "use", "pattern"][..], &OPTIONS].concat())?;
+    let fields = node.fields(&[&COMMON[..], &KINDS, &OPTIONS].concat())?;
     let kind = own_kind(node, &fields)?;
     let name = fields.parse("name", spelling::identifier)?.unwrap_or(kind.to_string());
     let mut variants = vec![(name, Synthetic::new(kind, defaults.duration, defaults.files))];
@@ -70,7 +71,7 @@ pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
         variants = variants.into_iter().cartesian_product(&items).map(vary).try_collect()?;
     }
     let finish = |(name, load)| match check(&load) {
-        Ok(()) => Ok(Workload { name, load: Load::Synthetic(load) }),
+        Ok(()) => Ok(Workload::new(name, Load::Synthetic(load))),
         Err(cause) => Err(node.error(format!("`{name}`: {cause}"))),
     };
     variants.into_iter().map(finish).collect()

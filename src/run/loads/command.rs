@@ -1,0 +1,86 @@
+//! A program of the user's, with what prepares for it and cleans up after it.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use nix::unistd::{Uid, User};
+use regex::bytes::RegexBuilder;
+
+use super::{Watcher, workspace::Workspace};
+use crate::{
+    bench::{Bench, Observer},
+    host::{Program, Transcript},
+    model::{Command, Measurement, spelling::printable},
+    run::{
+        checks::{Asked, Demand},
+        shell::Shell,
+    },
+};
+
+/// Whom it runs as, unless that is us.
+pub fn user(load: &Command) -> Result<Option<User>> {
+    let Some(name) = &load.user else { return Ok(None) };
+    let user = User::from_name(name)?.with_context(|| format!("there is no user `{name}` here"))?;
+    Ok(Some(user).filter(|user| user.uid != Uid::effective()))
+}
+
+fn program(line: &str, load: &Command, workspace: &Workspace, shell: &Shell) -> Result<Program> {
+    let program = shell.clone().with("dir", workspace.path().display()).program(line);
+    Ok(program.folder(workspace.path()).user(user(load)?))
+}
+
+pub fn measure(
+    name: &str,
+    load: &Command,
+    bench: &mut Bench,
+    watcher: &mut Watcher,
+) -> Result<Vec<Measurement>> {
+    let (shell, user) = (watcher.shell, user(load)?);
+    ensure!(user.is_none() || Uid::effective().is_root(), "`user` needs root");
+    let workspace = Workspace::create(bench.vacate()?, user.as_ref())?;
+    for line in &load.prepare {
+        program(line, load, &workspace, shell)?.transcribe(None).context("prepare")?;
+    }
+    workspace.evict_data()?;
+    watcher.evict_metadata()?;
+    let metric = load.metric.as_ref().map(|text| RegexBuilder::new(text).multi_line(true).build());
+    let (metric, command) = (metric.transpose()?, program(&load.command, load, &workspace, shell)?);
+
+    watcher.start()?;
+    let start = Instant::now();
+    let output = watcher.run(|| command.transcribe(metric.clone()))?;
+    // Or a command that only fills the page cache would measure nothing of the disks.
+    workspace.flush()?;
+    let elapsed = start.elapsed();
+    watcher.stop()?;
+
+    let rate = if metric.is_some() { figure(&output)? } else { elapsed.as_secs_f64().recip() };
+    let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);
+    Ok(vec![Measurement { workload: name.into(), ops_per_s: Some(rate), ..checked }])
+}
+
+fn figure(output: &Transcript) -> Result<f64> {
+    let end = output.last_lines();
+    let found = output.last_match.as_ref();
+    let found = found.with_context(|| format!("`metric` matches nothing in the output: {end}"))?;
+    let rate = found.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
+    rate.with_context(|| {
+        let found = printable(&found.chars().take(40).collect::<String>());
+        format!("`metric` found `{found}`, which is no number above 0, in the output: {end}")
+    })
+}
+
+/// Each line runs even if an earlier one failed, since these are what puts things back.
+pub fn clean_up(load: &Command, workspace: &Workspace, shell: &Shell) -> Result<()> {
+    let run = |line: &String| {
+        program(line, load, workspace, shell)?.uninterruptible().transcribe(None).map(drop)
+    };
+    load.cleanup
+        .iter()
+        .map(run)
+        .collect_vec()
+        .into_iter()
+        .collect::<Result<()>>()
+        .context("cleanup")
+}
