@@ -1,4 +1,4 @@
-//! raidsweep. Each folder imports only from those before it: model, host, sweep, stack, plan,
+//! raidsweep. Each folder imports only from those before it: model, host, recorder, sweep, stack, plan,
 //! scratch, bench, store, import, analysis, search, run, vm, report, cli.
 
 mod analysis;
@@ -8,6 +8,7 @@ mod host;
 mod import;
 mod model;
 mod plan;
+mod recorder;
 mod report;
 mod run;
 mod scratch;

@@ -3,10 +3,13 @@
 
 mod cpu;
 mod disks;
+#[path = "../../tests/harness/fio_jobs.rs"]
+mod fio_jobs;
 mod footprint;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
+mod recording;
 mod search;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/harness/synthetic.rs"]
@@ -20,6 +23,8 @@ const PARTS: [(&str, fn()); 10] = [
     ("fio", disks::against_fio),
     ("bonnie", disks::against_bonnie),
     ("zones", zones::against_fio),
+    ("recorded", recording::picks_the_chunk),
+    ("recorder", recording::cost),
     ("memory", footprint::memory),
     ("runner", footprint::runner),
     ("report", footprint::report),

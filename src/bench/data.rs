@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use nix::{
     fcntl::{PosixFadviseAdvice, posix_fadvise},
     libc::{O_DIRECT, O_DSYNC},
@@ -20,10 +20,11 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::{
     Bench, BenchTarget, Buffer, Stopwatch, Tally,
     engine::{Lane, Shape},
+    playback::Playback,
     requests::{Mix, Operation, Requests},
     stopwatch::Gate,
 };
-use crate::model::{BuiltIn, Engine, Fsync, Size, Synthetic};
+use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Synthetic};
 
 /// As in bonnie++: a system call for each byte gets no further than this.
 const CHARACTERS: Size = Size::mib(3);
@@ -33,6 +34,7 @@ impl Bench {
     pub(super) fn data_pass(
         &mut self,
         workload: &Synthetic,
+        recording: Option<&Recording>,
         stopwatch: &mut Stopwatch,
     ) -> Result<()> {
         let Synthetic { kind, block, jobs, .. } = *workload;
@@ -64,7 +66,7 @@ impl Bench {
         for file in distinct {
             posix_fadvise(file, 0, 0, PosixFadviseAdvice::POSIX_FADV_DONTNEED)?;
         }
-        let lanes = self.lanes(workload, &files, blocks_per_job, paths.len() == 1)?;
+        let lanes = self.lanes(workload, recording, &files, blocks_per_job, paths.len() == 1)?;
         let lanes = lanes
             .into_iter()
             .map(|lane| move |gate: Gate, tally: &mut Tally| lane.run(gate, tally));
@@ -87,10 +89,11 @@ impl Bench {
     fn lanes<'a>(
         &self,
         workload: &Synthetic,
+        recording: Option<&Recording>,
         files: &'a [File],
         blocks_per_job: u64,
         shared: bool,
-    ) -> Result<Vec<Lane<'a, Requests>>> {
+    ) -> Result<Vec<Lane<'a, Either<Playback, Requests>>>> {
         let (lanes_per_job, depth) = match self.engine {
             Engine::IoUring => (1, workload.depth as usize),
             Engine::Threads => (workload.depth, 1),
@@ -98,6 +101,9 @@ impl Bench {
         let Synthetic { block, compressible_percent, .. } = *workload;
         let shape = Shape { depth, longest: block.0, compressible_percent };
         let (mix, random) = (mix(workload)?, workload.kind.is_random());
+        let bytes = self.origin()..self.origin() + blocks_per_job * block.0;
+        let playback = recording.map(|recording| Playback::lanes(recording, bytes));
+        let mut playback = playback.into_iter().flatten();
         let lane = |((job, file), lane): ((u64, &'a File), u64)| {
             let first = if shared { job * blocks_per_job } else { 0 };
             let whole = 0..blocks_per_job * workload.jobs;
@@ -109,7 +115,7 @@ impl Bench {
                 mix,
                 random: Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
             };
-            Lane::new(file, requests, shape)
+            Lane::new(file, playback.next().map_or(Either::Right(requests), Either::Left), shape)
         };
         (0..).zip(files).cartesian_product(0..lanes_per_job).map(lane).collect()
     }

@@ -4,6 +4,7 @@ mod buffer;
 mod data;
 mod engine;
 mod file_tests;
+mod playback;
 mod requests;
 mod ring;
 mod schedule;
@@ -23,7 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use stopwatch::{Observer, Tally, Timing};
 use stopwatch::{Span, Stopwatch};
 
-use crate::model::{BuiltIn, Engine, Size, Synthetic};
+use crate::model::{BuiltIn, Engine, Recording, Size, Synthetic};
 
 /// What is measured.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -66,7 +67,13 @@ impl Bench {
         Self { target, engine, written: 0, compressible_percent: 0.0, files: None }
     }
 
-    pub fn measure(&mut self, workload: &Synthetic, observer: &mut dyn Observer) -> Result<Timing> {
+    /// A `recording` gives the requests in place of a random pattern's own.
+    pub fn measure(
+        &mut self,
+        workload: &Synthetic,
+        recording: Option<&Recording>,
+        observer: &mut dyn Observer,
+    ) -> Result<Timing> {
         let span = match workload.kind {
             kind if kind.is_pattern() || kind == BuiltIn::Seeks => Span::Fill(workload.duration),
             kind if kind.is_timed() => Span::AtMost(workload.duration),
@@ -77,7 +84,7 @@ impl Bench {
             match workload.kind {
                 BuiltIn::SmallFiles => self.spool_pass(workload, &mut stopwatch),
                 kind if kind.is_metadata() => self.file_pass(workload, &mut stopwatch),
-                _ => self.data_pass(workload, &mut stopwatch),
+                _ => self.data_pass(workload, recording, &mut stopwatch),
             }
             .map_err(explain)?;
         }

@@ -2,7 +2,7 @@ use anyhow::{Result, ensure};
 
 use super::output;
 use crate::{
-    host::{machine, signals},
+    host::{machine, signals, tracing},
     model::spelling::counted,
     run::{
         Event,
@@ -20,6 +20,7 @@ impl Args {
         signals::catch()?;
         let Recovery { runs_cleaned, troubles, mut failures, awaited } = recover(&mut tell)?;
         troubles.iter().chain(&awaited).for_each(|trouble| output::warn(&format!("{trouble:#}")));
+        let runs_cleaned = runs_cleaned + tracing::remove_abandoned();
         let last = failures.pop();
         failures.iter().for_each(output::error);
         output::note(&match runs_cleaned {

@@ -16,6 +16,7 @@ mod init;
 mod output;
 mod plan;
 mod progress;
+mod record;
 mod release;
 mod replay;
 mod report;
@@ -47,6 +48,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Record(record::Args),
     Init(init::Args),
     Disks(disks::Args),
     Claim(claim::Args),
@@ -82,6 +84,7 @@ enum TextOrJson {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Record(args) => args.run(),
             Self::Init(args) => args.run(),
             Self::Disks(args) => args.run(),
             Self::Claim(args) => args.run(),

@@ -9,6 +9,10 @@ use std::{
 use anyhow::{Context, Error, Result};
 use console::style;
 use itertools::Itertools;
+use nix::{
+    errno::Errno,
+    unistd::{AccessFlags, access},
+};
 
 use crate::model::spelling::printable;
 
@@ -38,6 +42,29 @@ pub fn deliver(data: impl AsRef<[u8]>, file: Option<&Path>) -> Result<()> {
         return Err(crate::model::refuse!("{} is a block device; name a file", path.display()));
     }
     fs::write(path, data).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Finds out early whether [`create`] would work, and writes nothing.
+pub fn check_creatable(path: &Path) -> Result<()> {
+    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    match access(&folder.join("."), AccessFlags::W_OK) {
+        _ if path == "-" => Ok(()),
+        _ if path.symlink_metadata().is_ok() => Err(cannot_create(path, Errno::EEXIST.into())),
+        outcome => outcome.map_err(|errno| cannot_create(path, errno.into())),
+    }
+}
+
+/// To a file that must be new, or for `-` to stdout.
+pub fn create(path: &Path, text: &str) -> Result<()> {
+    if path == "-" {
+        return print(text);
+    }
+    let mut file = fs::File::create_new(path).map_err(|error| cannot_create(path, error))?;
+    file.write_all(text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn cannot_create(path: &Path, error: io::Error) -> Error {
+    crate::model::bad_input!("cannot create {}: {error}; name another file", path.display())
 }
 
 /// Call it before rendering text that goes to a file.

@@ -17,6 +17,7 @@ pub mod smart;
 mod statistics;
 pub mod syscalls;
 pub mod sysfs;
+pub mod tracing;
 mod transcript;
 pub mod udev;
 

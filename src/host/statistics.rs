@@ -34,6 +34,20 @@ impl Statistics {
         Traffic { read: self.0[2] * Size::SECTOR, written: self.0[6] * Size::SECTOR }
     }
 
+    /// Reads, and writes.
+    pub fn requests_each_way(self) -> [u64; 2] {
+        [self.0[0], self.0[4]]
+    }
+
+    /// How many requests were in flight, while any was.
+    pub fn depth(self) -> f64 {
+        (self.0[3] + self.0[7]) as f64 / self.0[9].max(1) as f64
+    }
+
+    pub fn flushes(self) -> u64 {
+        self.0[15]
+    }
+
     /// Written or discarded.
     pub fn sectors_changed(self) -> u64 {
         self.0[6] + self.0[13]

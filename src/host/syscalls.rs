@@ -2,15 +2,20 @@
 #![allow(unsafe_code)]
 
 use std::{
+    ffi::CStr,
     fs::File,
     io,
     ops::Range,
-    os::{fd::AsRawFd, unix::process::CommandExt},
+    os::{
+        fd::{AsRawFd, FromRawFd, OwnedFd},
+        unix::process::CommandExt,
+    },
     process::Command,
 };
 
 use nix::{
-    request_code_none,
+    errno::Errno,
+    libc, request_code_none,
     sys::{
         prctl,
         resource::{Resource, getrlimit, setrlimit},
@@ -139,4 +144,19 @@ pub fn shut_down_filesystem(root: &File) -> io::Result<()> {
     // SAFETY: the kernel reads one u32 from the pointer.
     unsafe { ioctl::shutdown(root.as_raw_fd(), &raw mut without_log_flush) }?;
     Ok(())
+}
+
+/// Mounts a filesystem that needs no device, in no folder. It lasts as long as the descriptor.
+pub(super) fn mount_detached(filesystem: &CStr) -> io::Result<OwnedFd> {
+    const CLOSE_ON_EXEC: libc::c_long = 1;
+    const CREATE: libc::c_long = 6;
+    const NONE: libc::c_long = 0;
+    // SAFETY: the only pointer is to the name, and each descriptor is new and gets one owner.
+    unsafe {
+        let own = |result| Errno::result(result).map(|new| OwnedFd::from_raw_fd(new as i32));
+        let context = own(libc::syscall(libc::SYS_fsopen, filesystem.as_ptr(), CLOSE_ON_EXEC))?;
+        let context = libc::c_long::from(context.as_raw_fd());
+        Errno::result(libc::syscall(libc::SYS_fsconfig, context, CREATE, NONE, NONE, NONE))?;
+        Ok(own(libc::syscall(libc::SYS_fsmount, context, CLOSE_ON_EXEC, NONE))?)
+    }
 }

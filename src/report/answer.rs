@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
+    headroom,
     numbers::{change, interval, percent, some_of},
     rules, settling,
 };
@@ -48,6 +49,7 @@ impl Answer {
                 );
             }
         }
+        headroom::tell(verdict, results, &mut answer.details, &mut answer.cautions);
         answer.details.extend(goal(&analysis.goal));
         answer.describe_search(verdict, results);
         answer.caution(verdict);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{across, answer::Answer, recipe::Recipe, warnings};
+use super::{across, answer::Answer, headroom::Headroom, recipe::Recipe, warnings};
 use crate::{
     analysis::{Across, Analysis, Entry, LeftOut, Verdict},
     model::{Axis, Goal, Machine, Requirement, Skip},
@@ -39,6 +39,7 @@ pub(super) struct Finding<'a> {
     #[serde(flatten)]
     pub(super) answer: Answer,
     pub(super) recipe: Option<Recipe>,
+    pub(super) headroom: Vec<Headroom<'a>>,
     /// Its conditions, where the sweep had several.
     #[serde(skip)]
     pub(super) title: Option<String>,
@@ -60,6 +61,7 @@ impl<'a> Report<'a> {
         let finding = |verdict: &'a Verdict<'a>| Finding {
             verdict,
             answer: Answer::of(verdict, analysis, results),
+            headroom: Headroom::all(verdict, results),
             recipe: verdict.recommendation().and_then(recipe),
             title: (analysis.verdicts.len() > 1).then(|| verdict.conditions.label(&analysis.axes)),
         };

@@ -11,6 +11,7 @@ pub mod export;
 mod findings;
 mod flags;
 mod format;
+mod headroom;
 mod numbers;
 mod page;
 mod plot;
@@ -78,6 +79,7 @@ impl Report<'_> {
         let charts = Charts::new(self);
         for finding in &self.verdicts {
             ranking::add_leaders(&mut page, self, finding, || charts.ranking(finding));
+            headroom::add(&mut page, &finding.headroom, |text| finding.heading(text));
             rules::add(&mut page, finding.heading("Ruled out"), finding.verdict);
             let is_built_above =
                 overall.is_some_and(|one| one.table.recommended == finding.verdict.recommended);

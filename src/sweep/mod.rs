@@ -4,6 +4,7 @@ mod criteria;
 mod devices;
 mod document;
 mod matrix;
+pub mod recording;
 pub mod schema;
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::workloads::synthetic;
+use super::workloads::{recorded, synthetic};
 use crate::model::{Axis, Domain};
 
 fn scalar() -> Value {
@@ -53,6 +53,10 @@ fn workload() -> Value {
         "metric": described("A regular expression whose first group is the operations a second"),
     }));
     let fio = object(json!({"name": name, "beside": name, "fio": described("A fio job file")}));
+    let mut played = json!({"name": name, "beside": name, "recorded": described("A load file")});
+    for option in recorded::OPTIONS {
+        played[option] = one_or_many(&scalar());
+    }
     let mut own = json!({
         "name": name,
         "beside": name,
@@ -62,7 +66,7 @@ fn workload() -> Value {
     for option in synthetic::OPTIONS {
         own[option] = one_or_many(&scalar());
     }
-    json!({"anyOf": [{"const": "bonnie"}, {"enum": built_in}, object(own), command, fio]})
+    json!({"anyOf": [{"const": "bonnie"}, {"enum": built_in}, object(own), command, fio, object(played)]})
 }
 
 pub fn generate() -> Value {

@@ -15,6 +15,7 @@ mod manual;
 mod plan;
 mod power_cut;
 mod production;
+mod record;
 mod report;
 mod require;
 mod resume;

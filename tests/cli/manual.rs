@@ -12,9 +12,9 @@ use crate::{
     project,
 };
 
-const COMMANDS: [&str; 15] = [
+const COMMANDS: [&str; 16] = [
     "init", "disks", "claim", "release", "plan", "run", "clean", "bench", "report", "compare",
-    "export", "import", "replay", "generate", "verify",
+    "export", "import", "replay", "generate", "verify", "record",
 ];
 
 fn pages() -> Vec<(std::path::PathBuf, String)> {

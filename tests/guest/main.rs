@@ -5,11 +5,18 @@
 mod axes;
 mod claims;
 mod failures;
+#[path = "../harness/fio_jobs.rs"]
+mod fio_jobs;
 mod flags;
 mod hardware;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod lab;
+<<<<<<< HEAD
 mod loads;
+=======
+mod postgresql;
+mod record;
+>>>>>>> 4a845f7 (wip)
 mod recovery;
 mod udev;

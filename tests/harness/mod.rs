@@ -27,7 +27,7 @@ pub struct Ran {
 }
 
 /// A raidsweep in the background. It is killed if the test ends first.
-pub struct Running(duct::Handle);
+pub struct Running(pub duct::Handle);
 
 impl Desk {
     pub fn new() -> Self {

@@ -4,6 +4,7 @@ mod built_in;
 mod command;
 mod fio;
 mod rate;
+mod recorded;
 mod synthetic;
 
 use std::{fmt, time::Duration};
@@ -12,6 +13,7 @@ pub use built_in::BuiltIn;
 pub use command::Command;
 pub use fio::{Fio, FioJob};
 pub use rate::Rate;
+pub use recorded::Recorded;
 use serde::{Deserialize, Serialize};
 pub use synthetic::{Fsync, Synthetic};
 
@@ -34,6 +36,7 @@ pub enum Load {
     Synthetic(Synthetic),
     Command(Command),
     Fio(Fio),
+    Recorded(Recorded),
 }
 
 /// What planning asks of each kind of load. Its `Display` tells any two apart that would measure
@@ -71,6 +74,7 @@ macro_rules! each_kind {
             Load::Synthetic(kind) => kind,
             Load::Command(kind) => kind,
             Load::Fio(kind) => kind,
+            Load::Recorded(kind) => kind,
         }
     };
 }

@@ -171,6 +171,13 @@ impl fmt::Display for Synthetic {
             let cache = if self.direct { "direct" } else { "buffered" };
             write!(f, ", {} blocks of {}, {cache}", self.block, self.size)?;
         }
+        self.fmt_manner(f)
+    }
+}
+
+impl Synthetic {
+    /// How its requests are made, whatever they are.
+    pub(super) fn fmt_manner(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.compressible_percent > 0.0 {
             write!(f, ", {}% compressible", self.compressible_percent)?;
         }

@@ -75,7 +75,10 @@ pub fn measure(
     let Workload { name, load, beside } = workload;
     watcher.inspector.accompanied = beside.is_some();
     let mut rows = match load {
-        Load::Synthetic(load) => synthetic::measure(name, load, bench, watcher),
+        Load::Synthetic(load) => synthetic::measure(name, load, None, bench, watcher),
+        Load::Recorded(load) => {
+            synthetic::measure(name, &load.pattern, Some(&load.recording), bench, watcher)
+        }
         Load::Command(load) => command::measure(name, load, bench, watcher),
         Load::Fio(load) => fio::measure(workload, load, bench, watcher),
     }?;

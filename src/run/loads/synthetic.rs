@@ -1,21 +1,22 @@
-//! A built-in test or a pattern, on the embedded benchmark.
+//! A built-in test, a pattern or a recording, on the embedded benchmark.
 
 use anyhow::Result;
 
 use super::Watcher;
 use crate::{
     bench::Bench,
-    model::{Fsync, Measurement, Synthetic},
+    model::{Fsync, Measurement, Recording, Synthetic},
     run::checks::{Asked, Demand},
 };
 
 pub fn measure(
     name: &str,
     load: &Synthetic,
+    recording: Option<&Recording>,
     bench: &mut Bench,
     watcher: &mut Watcher,
 ) -> Result<Vec<Measurement>> {
-    let timing = bench.measure(load, watcher)?;
+    let timing = bench.measure(load, recording, watcher)?;
     let (tally, kind) = (&timing.tally, load.kind);
     let one_by_one = load.direct || load.fsync == Fsync::Each;
     let demand = Demand {

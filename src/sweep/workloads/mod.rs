@@ -2,6 +2,7 @@
 
 mod command;
 mod fio;
+pub(super) mod recorded;
 pub(super) mod synthetic;
 #[cfg(test)]
 mod tests;
@@ -83,6 +84,7 @@ impl BenchmarkDraft {
             let made = match node.is_map() {
                 true if node.entry("command").is_some() => vec![command::parse(node)?],
                 true if node.entry("fio").is_some() => vec![fio::parse(node)?],
+                true if node.entry("recorded").is_some() => recorded::parse(node, defaults)?,
                 true => synthetic::parse(node, defaults)?,
                 false if node.text()?.eq_ignore_ascii_case("bonnie") => bonnie(),
                 false => vec![synthetic::built_in(node.parse(synthetic::built_in_kind)?, defaults)],

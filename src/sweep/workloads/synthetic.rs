@@ -25,7 +25,7 @@ pub const OPTIONS: [&str; 11] = [
 ];
 
 /// Those of the other kinds are here for the hint at a misspelt key.
-const KINDS: [&str; 4] = ["use", "pattern", "command", "fio"];
+const KINDS: [&str; 5] = ["use", "pattern", "command", "fio", "recorded"];
 const MOST_IN_FLIGHT: u64 = 4096;
 const LARGEST_BUFFERS: Size = Size::mib(4096);
 
@@ -48,17 +48,28 @@ fn own_kind(node: &Node, fields: &Fields) -> Result<BuiltIn> {
             .parse(|text| spelling::variant(spelling::word(text, &["sequential", "random"])?)),
         (None, Some(_)) => Err(node.error("a pattern needs `read:`, from 0% to 100%")),
         _ => Err(node.error(
-            "give one of `use:` with a built-in workload, `pattern:`, `command:` or `fio:`",
+            "give one of `use:` with a built-in workload, `pattern:`, `command:`, `fio:` or `recorded:`",
         )),
     }
 }
 
-/// A list makes one workload for each of its values.
 pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
     let fields = node.fields(&[&COMMON[..], &KINDS, &OPTIONS].concat())?;
     let kind = own_kind(node, &fields)?;
     let name = fields.parse("name", spelling::identifier)?.unwrap_or(kind.to_string());
-    let mut variants = vec![(name, Synthetic::new(kind, defaults.duration, defaults.files))];
+    let first = Synthetic::new(kind, defaults.duration, defaults.files);
+    let workload = |(name, load)| Workload::new(name, Load::Synthetic(load));
+    Ok(variants(node, &fields, name, first)?.into_iter().map(workload).collect())
+}
+
+/// Sets the options. A list makes one variant for each of its values.
+pub(super) fn variants(
+    node: &Node,
+    fields: &Fields,
+    name: String,
+    first: Synthetic,
+) -> Result<Vec<(String, Synthetic)>> {
+    let mut variants = vec![(name, first)];
     for (option, values) in OPTIONS.iter().filter_map(|key| Some((*key, fields.get(key)?))) {
         let items = values.items()?;
         if variants.len() * items.len() > MOST_WORKLOADS {
@@ -71,7 +82,7 @@ pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
         variants = variants.into_iter().cartesian_product(&items).map(vary).try_collect()?;
     }
     let finish = |(name, load)| match check(&load) {
-        Ok(()) => Ok(Workload::new(name, Load::Synthetic(load))),
+        Ok(()) => Ok((name, load)),
         Err(cause) => Err(node.error(format!("`{name}`: {cause}"))),
     };
     variants.into_iter().map(finish).collect()

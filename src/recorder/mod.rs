@@ -1,0 +1,126 @@
+//! Watches a live device, and boils its requests down to a recording in bounded memory.
+
+mod counters;
+mod depth;
+mod load_file;
+mod mix;
+mod peak;
+mod streams;
+mod traced;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Result, ensure};
+use counters::{Coarse, Counters};
+use mix::Mix;
+use peak::Peak;
+use traced::Traced;
+
+use crate::{
+    host::{BlockDevice, signals},
+    model::{Recording, Size, spelling},
+};
+
+/// The kernel's trace buffers must hold what comes meanwhile.
+const PAUSE: Duration = Duration::from_millis(50);
+/// Fewer are a stray probe or a journal's tick, and no load.
+const FEWEST_REQUESTS: u64 = 20;
+
+/// A way of seeing a device's requests.
+trait Source {
+    /// Adds those since the last call.
+    fn collect(&mut self, mix: &mut Mix) -> Result<()>;
+    fn finish(&mut self) -> Result<Findings>;
+}
+
+/// What a source knows beyond the mix.
+struct Findings {
+    depth: f64,
+    flushes: u64,
+    /// `None` if it cannot see where requests go.
+    locality: Option<Locality>,
+    /// What it could not see, in sentences.
+    blind_spots: Vec<String>,
+}
+
+struct Locality {
+    streams: f64,
+    footprint: Size,
+}
+
+pub struct Recorder {
+    device: BlockDevice,
+    source: Box<dyn Source>,
+}
+
+/// A recording, and how it came about.
+pub struct Observation {
+    recording: Recording,
+    device: BlockDevice,
+    began: SystemTime,
+    elapsed: Duration,
+    requests: u64,
+    peak: Peak,
+    knows_places: bool,
+    pub caveats: Vec<String>,
+}
+
+impl Recorder {
+    pub fn tracing(device: BlockDevice) -> Result<Self> {
+        Ok(Self { source: Box::new(Traced::start(&device)?), device })
+    }
+
+    pub fn counting(device: BlockDevice) -> Result<Self> {
+        Ok(Self { source: Box::new(Coarse::start(&device)?), device })
+    }
+
+    /// A signal ends it early. `progress` is told the time so far.
+    pub fn watch(mut self, duration: Duration, progress: impl Fn(Duration)) -> Result<Observation> {
+        let (began, start) = (SystemTime::now(), Instant::now());
+        let (mut mix, mut peak) = (Mix::default(), Peak::within(duration));
+        let (mut elapsed, mut caveats) = (Duration::ZERO, Vec::new());
+        while elapsed < duration && signals::check().is_ok() {
+            std::thread::sleep(PAUSE.min(duration - elapsed));
+            elapsed = start.elapsed();
+            if let Err(error) = self.source.collect(&mut mix) {
+                caveats.push(format!("The recording ended early: {error:#}."));
+                break;
+            }
+            peak.note(elapsed, mix.totals());
+            progress(elapsed);
+        }
+        let Findings { depth, flushes, locality, blind_spots } = self.source.finish()?;
+        caveats.extend(blind_spots);
+        let (device, totals) = (self.device, mix.totals());
+        ensure!(
+            totals.requests >= FEWEST_REQUESTS,
+            "{device} was idle: {} in {}, so there is nothing to describe. Record it while it is \
+             busy, or for longer",
+            spelling::counted(totals.requests as usize, "request"),
+            spelling::roughly(elapsed.as_secs_f64())
+        );
+        let writes = mix.writes() as f64;
+        let cache = device.whole_disk().text("queue/write_cache");
+        if writes > 0.0 && cache.as_deref() == Some("write through") {
+            caveats.push(
+                "The device has no write cache, so the kernel drops flushes before they can be \
+                 seen. If the load syncs, set flushes_per_write by hand."
+                    .into(),
+            );
+        }
+        let whole = |figure: f64, most| (figure.round() as u64).clamp(1, most);
+        let flushes_per_write = if writes > 0.0 { flushes as f64 / writes } else { 0.0 };
+        let mean = totals.over(elapsed);
+        let recording = Recording {
+            requests: mix.classes(),
+            streams: locality.as_ref().map_or(1, |it| whole(it.streams, Recording::MOST_STREAMS)),
+            depth: whole(depth, Recording::DEEPEST),
+            flushes_per_write: flushes_per_write.min(Recording::MOST_FLUSHES_PER_WRITE),
+            footprint: locality.as_ref().map(|it| it.footprint),
+            mean: Some(mean),
+            peak: Some(peak.at_least(mean)),
+        };
+        let (requests, knows_places) = (totals.requests, locality.is_some());
+        Ok(Observation { recording, device, began, elapsed, requests, peak, knows_places, caveats })
+    }
+}
