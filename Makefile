@@ -1,6 +1,7 @@
 # Each target installs the Debian or Ubuntu packages that it lacks, saying so first.
 
-RAIDSWEEP := $(or $(CARGO_TARGET_DIR),target)/release/raidsweep
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+RAIDSWEEP := $(TARGET)/release/raidsweep
 CARGO := --release --locked
 
 GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 \
@@ -61,9 +62,10 @@ bench: guest-tools
 	@scripts/install-packages $(PEERS) time
 	cargo bench --locked --bench figures -- $(ONLY)
 
-deb: build
+deb: compiler
 	@scripts/install-packages dpkg-dev
-	scripts/build-deb $(RAIDSWEEP) $(dir $(RAIDSWEEP))
+	cargo build --profile dist --locked
+	scripts/build-deb $(TARGET)/dist/raidsweep $(dir $(RAIDSWEEP))
 
 build: compiler
 	cargo build $(CARGO)

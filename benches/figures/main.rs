@@ -18,7 +18,7 @@ mod table;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 10] = [
+const PARTS: [(&str, fn()); 12] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("bonnie", disks::against_bonnie),

@@ -18,6 +18,12 @@ pub(super) fn smallest_member(spec: &Spec, machine: &Machine) -> Option<Size> {
     members(spec, machine).map(|disk| disk.size).min().filter(|size| size.0 > 0)
 }
 
+/// Of the device that the filesystem gets. RAID0 and LVM use all of a larger member.
+pub(super) fn capacity(spec: &Spec, machine: &Machine) -> Option<Size> {
+    let sizes: Vec<_> = members(spec, machine).map(|disk| disk.size).collect();
+    smallest_member(spec, machine).map(|_| spec.capacity_on(&sizes))
+}
+
 /// A value that is wrong for these disks or this much memory.
 pub(super) fn misfit(spec: &Spec, machine: &Machine) -> Option<(Axis, String)> {
     if let Some(entries) = spec.stripe_cache_size {
@@ -45,7 +51,7 @@ pub(super) fn misfit(spec: &Spec, machine: &Machine) -> Option<(Axis, String)> {
             format!("{size} is more than the {room} that a member has room for"),
         ));
     }
-    let (capacity, smallest) = (spec.capacity(disk), spec.smallest_device());
+    let (capacity, smallest) = (capacity(spec, machine)?, spec.smallest_device());
     (capacity < smallest).then(|| {
         let (name, capacity) = (spec.filesystem, capacity.rounded());
         (
@@ -62,7 +68,7 @@ fn room(configuration: &Configuration, machine: &Machine) -> Option<Size> {
         let disk = machine.disks.iter().find(|disk| disk.path == directory)?;
         return Some(disk.size).filter(|free| free.0 > 0);
     };
-    let capacity = spec.capacity(smallest_member(&spec, machine)?).0;
+    let capacity = capacity(&spec, machine)?.0;
     Some(Size(match filesystems::driver(spec.filesystem) {
         Some(driver) => (capacity / 10 * 9).saturating_sub(driver.reserved.0),
         None => capacity.saturating_sub(Size::mib(2).0),

@@ -15,7 +15,7 @@ const LONGEST_QUEUE: u64 = 2048;
 pub(super) fn exceeded(spec: &Spec, benchmark: &Benchmark, machine: &Machine) -> Option<String> {
     let disks = fit::members(spec, machine).collect_vec();
     let coarsest = disks.iter().max_by_key(|disk| disk.sector)?;
-    let capacity = fit::smallest_member(spec, machine).map(|disk| spec.capacity(disk))?;
+    let capacity = fit::capacity(spec, machine)?;
     filesystems::limit_exceeded(spec, capacity, coarsest.sector, machine)
         .or_else(|| mixed_sectors(spec, &disks))
         .or_else(|| small_requests(benchmark, coarsest))

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     analysis::{Entry, Verdict},
-    model::{Checkup, Measurement, Trial, Vitals},
+    model::{Checkup, Measurement, Trial, Vitals, Zone},
     stack::Spec,
     store::Results,
 };
@@ -109,9 +109,10 @@ pub fn add_health(page: &mut Page, trials: &[Trial]) {
     page.table(Table::new(names), histories.into_iter().map(row));
 }
 
-/// How far into the members a configuration's data lay, in percent, if they rotate.
+/// How far into the members a configuration's data lay, in percent, if they rotate and no zone
+/// chose the tracks.
 fn position(entry: &Entry, results: &Results) -> Option<f64> {
-    let spec = Spec::of(entry.configuration)?;
+    let spec = Spec::of(entry.configuration).filter(|spec| spec.zone == Zone::Any)?;
     let machine =
         results.machines.iter().find(|one| Some(&one.host) == entry.trial.host.as_ref())?;
     let disk = machine.disks.iter().take(spec.members as usize).find(|disk| disk.rotates)?;
