@@ -44,10 +44,6 @@ impl Statistics {
         (self.0[3] + self.0[7]) as f64 / self.0[9].max(1) as f64
     }
 
-    pub fn flushes(self) -> u64 {
-        self.0[15]
-    }
-
     /// Written or discarded.
     pub fn sectors_changed(self) -> u64 {
         self.0[6] + self.0[13]

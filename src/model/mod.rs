@@ -34,11 +34,13 @@ pub use goal::{Figure, Goal, Term, Weights};
 pub use level::{Layout, Level};
 pub use machine::{DeviceKind, Disk, Machine, Queue};
 pub use record::{Engine, Field, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
+pub use recording::{Direction, Recording, RequestClass, Throughput};
 pub use requirement::{Requirement, Subject};
 pub use size::Size;
 pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Write};
 pub use token::Token;
 pub use tracks::Tracks;
 pub use vitals::{Checkup, Vitals};
-pub use workload::{BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Workload};
-pub use recording::{Direction, Recording, RequestClass, Throughput};
+pub use workload::{
+    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Workload,
+};

@@ -12,11 +12,7 @@ mod hardware;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod lab;
-<<<<<<< HEAD
 mod loads;
-=======
-mod postgresql;
 mod record;
->>>>>>> 4a845f7 (wip)
 mod recovery;
 mod udev;
