@@ -125,7 +125,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// A span of time for people.
 pub fn roughly(seconds: f64) -> String {
     match seconds {
-        ..90.0 => format!("{seconds:.0} s"),
+        ..90.0 => format!("{:.0} s", seconds.abs()),
         ..5400.0 => format!("{:.0} min", seconds / 60.0),
         ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
         _ => format!("{:.1} days", seconds / 86400.0),

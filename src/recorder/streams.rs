@@ -3,7 +3,7 @@
 use crate::model::Recording;
 
 /// On a small device a random request can follow some recent one by chance, but hardly so often.
-const CONVINCING_RUN: u32 = 3;
+const CONVINCING_RUN: u32 = 4;
 
 struct Tail {
     end: u64,

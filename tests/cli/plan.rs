@@ -119,7 +119,7 @@ fn a_plan_shows_commands_hooks_and_slow_steps() {
     let desk = Desk::new();
     desk.write(
         "sweep.yaml",
-        "devices: {vm: {count: 6, size: 8T}}\nhooks: {before_trial: echo hello}\n\
+        "devices: {vm: {count: 6, size: 3T}}\nhooks: {before_trial: echo hello}\n\
          matrix: {level: raid6, chunk: 64K, filesystem: ext3, state: degraded}",
     );
     let ran = desk.run("plan sweep.yaml --commands").exits(0, "the initial sync would take about");

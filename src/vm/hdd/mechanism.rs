@@ -123,9 +123,9 @@ mod tests {
 
     #[test]
     fn a_stream_runs_at_the_bandwidth_outside_and_at_half_of_it_inside() {
-        let from = |start: u64| per_second(1, 4096, false, (start..).step_by(4096)) * 4096.0;
+        let from = |start: u64| per_second(1, 16384, false, (start..).step_by(16384)) * 16384.0;
         assert_near(from(0), Size::mib(20).0 as f64);
-        assert_near(from(SIZE.0 - Size::mib(16).0), Size::mib(10).0 as f64);
+        assert_near(from(SIZE.0 - Size::mib(64).0), Size::mib(10).0 as f64);
     }
 
     #[test]
