@@ -18,6 +18,8 @@ use crate::model::{Axis, Configuration, Machine, Redundancy, Size, Trial};
 pub struct Entry<'a> {
     pub label: String,
     pub configuration: &'a Configuration,
+    /// The prose before an imported run.
+    pub introduction: Option<&'a String>,
     /// Over the highest score. `None` if no trial has a score.
     pub score: Option<Estimate>,
     /// On the same scale, once strength is borrowed from similar configurations.
@@ -52,6 +54,7 @@ impl<'a> Entry<'a> {
         Self {
             label: label(trial, axes),
             configuration: &trial.configuration,
+            introduction: None,
             score: None,
             repeats: 0,
             tied: false,

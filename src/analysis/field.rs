@@ -97,11 +97,14 @@ impl<'a> Field<'a> {
     pub fn all(results: &'a Results, question: &Question) -> Vec<Self> {
         let mut attempts: Attempts =
             results.candidates.iter().map(|one| ((one, None), Vec::new())).collect();
-        for (place, trial) in results.trials.iter().enumerate() {
+        for (place, trial) in
+            results.trials.iter().enumerate().filter(|one| question.concerns(one.1))
+        {
             let attempt = Attempt { place, trial, log_score: None };
             attempts.entry((&trial.configuration, trial.series)).or_default().push(attempt);
         }
         let unlisted = results.planned.saturating_sub(attempts.len());
+        attempts.retain(|_, own| question.workload.is_none() || !own.is_empty());
         let mut groups: IndexMap<Configuration, Attempts> =
             results.baselines.iter().map(|one| (one.conditions(), Attempts::new())).collect();
         for (key, own) in attempts {

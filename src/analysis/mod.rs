@@ -69,12 +69,20 @@ pub struct LeftOut {
 impl<'a> Analysis<'a> {
     pub fn of(results: &'a Results, overrides: &Overrides) -> Result<Self> {
         let question = Question::of(results, overrides)?;
-        let fields = Field::all(results, &question);
+        let alone = question.workload_by_workload(results, overrides);
+        let fields = |question| {
+            Field::all(results, question).into_iter().map(move |field| (field, question))
+        };
+        let (fields, questions): (Vec<_>, Vec<_>) = if alone.is_empty() {
+            fields(&question).unzip()
+        } else {
+            alone.iter().flat_map(fields).unzip()
+        };
         let axes = varying_axes(results.trials.iter().map(|trial| &trial.configuration).unique());
         let is_measured =
-            |field: &&Field| field.candidates.iter().any(|one| !one.finished().is_empty());
-        let verdicts =
-            fields.iter().filter(is_measured).map(|field| Verdict::of(field, &question, results));
+            |field: &Field| field.candidates.iter().any(|one| !one.finished().is_empty());
+        let measured = fields.iter().zip(questions).filter(|(field, _)| is_measured(field));
+        let verdicts = measured.map(|(field, question)| Verdict::of(field, question, results));
         let verdicts: Vec<_> = verdicts.try_collect()?;
         Ok(Self {
             left_out: left_out(&fields, &axes),
@@ -82,7 +90,7 @@ impl<'a> Analysis<'a> {
             criteria: question.criteria,
             workloads: results.workloads(),
             axes,
-            across: Across::of(&verdicts),
+            across: Across::of(&verdicts).filter(|_| alone.is_empty()),
             verdicts,
         })
     }
@@ -98,15 +106,15 @@ fn left_out(fields: &[Field], axes: &[Axis]) -> Vec<LeftOut> {
     let candidates = fields.iter().flat_map(|field| &field.candidates);
     let attempts =
         candidates.flat_map(|one| one.attempts.iter().map(|attempt| (attempt, &one.scoring)));
-    let left_out =
-        attempts.sorted_by_key(|(attempt, _)| attempt.place).filter_map(|(attempt, scoring)| {
-            let trial = attempt.trial;
-            let reason = match trial.status {
-                Status::Ok => scoring.trusted_log_score(trial).err()?,
-                _ => trial.reason.clone().unwrap_or_default(),
-            };
-            let label = entry::label(trial, axes);
-            Some(LeftOut { label, repeat: trial.repeat, status: trial.status, reason })
-        });
-    left_out.collect()
+    let attempts = attempts.sorted_by_key(|(attempt, _)| attempt.place);
+    let left_out = attempts.filter_map(|(attempt, scoring)| {
+        let trial = attempt.trial;
+        let reason = match trial.status {
+            Status::Ok => scoring.trusted_log_score(trial).err()?,
+            _ => trial.reason.clone().unwrap_or_default(),
+        };
+        let label = entry::label(trial, axes);
+        Some((attempt.place, LeftOut { label, repeat: trial.repeat, status: trial.status, reason }))
+    });
+    left_out.dedup_by(|one, other| one.0 == other.0).map(|(_, one)| one).collect()
 }

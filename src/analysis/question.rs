@@ -6,12 +6,15 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
-    model::{Criteria, Goal, Requirement, Term, Weights, bad_input},
+    model::{
+        Criteria, Figure, Goal, Measurement, Requirement, Status, Term, Trial, Weights, bad_input,
+    },
     store::Results,
 };
 
 /// The share of imported runs that must have a workload for it to count by default.
 const COMMON: f64 = 0.9;
+const MOST_RANKINGS: usize = 40;
 
 /// Each takes the place of the sweep's own, if it is given.
 #[derive(Default)]
@@ -21,7 +24,10 @@ pub struct Overrides {
     pub tolerance: Option<f64>,
 }
 
+#[derive(Clone)]
 pub struct Question {
+    /// Only the runs that have this workload are asked about.
+    pub(super) workload: Option<String>,
     pub goal: Goal,
     pub criteria: Criteria,
     /// For each requirement, the workloads that it is about.
@@ -39,7 +45,40 @@ impl Question {
         let workloads = results.workloads();
         let terms = criteria.require.iter().map(|rule| rule.terms(&workloads));
         let required_terms = terms.try_collect().map_err(|cause| bad_input!("{cause}"))?;
-        Ok(Self { goal: goal(results, &overrides.weights, workloads)?, criteria, required_terms })
+        let goal = goal(results, &overrides.weights, workloads)?;
+        Ok(Self { workload: None, goal, criteria, required_terms })
+    }
+
+    /// One question for each workload, where imported runs form a grid in which none has them all.
+    pub(super) fn workload_by_workload(
+        &self,
+        results: &Results,
+        overrides: &Overrides,
+    ) -> Vec<Self> {
+        let has_all = |trial| self.goal.log_score(trial).is_ok();
+        if results.sweep.is_some()
+            || !overrides.weights.is_empty()
+            || results.trials.iter().any(has_all)
+        {
+            return Vec::new();
+        }
+        let rated = results.measurements().filter(|one| one.rate().is_some());
+        let alone = |workload: &String| Self {
+            workload: Some(workload.clone()),
+            goal: Goal(vec![Term {
+                workload: workload.clone(),
+                figure: Figure::Rate,
+                weight: 1.0,
+            }]),
+            ..self.clone()
+        };
+        rated.map(|one| &one.workload).unique().take(MOST_RANKINGS).map(alone).collect()
+    }
+
+    pub(super) fn concerns(&self, trial: &Trial) -> bool {
+        let has =
+            |workload: &String| trial.measurement(workload).and_then(Measurement::rate).is_some();
+        trial.status != Status::Ok || self.workload.as_ref().is_none_or(has)
     }
 
     /// The tolerance on the log scale.

@@ -23,6 +23,8 @@ use crate::{
 #[derive(Serialize)]
 pub struct Verdict<'a> {
     pub conditions: Configuration,
+    /// Where no run has every workload, the one that this verdict is about.
+    pub workload: Option<String>,
     pub recommended: Option<Configuration>,
     /// The recommendation is within the tolerance of the best, with 95% confidence.
     pub settled: bool,
@@ -82,6 +84,7 @@ impl<'a> Verdict<'a> {
         let recommended = race.choice.map(|place| field.candidates[place].configuration.choices());
         let mut verdict = Self {
             conditions: field.conditions.clone(),
+            workload: question.workload.clone(),
             settled: race.is_settled(),
             could_lose: race.could_lose(),
             more_trials,
@@ -198,6 +201,7 @@ fn ranking<'a>(
                 && trials.iter().any(|one| one.stage == Some(Stage::Final)),
             breaches: candidate.breaches.clone(),
             fragile: candidate.fragile,
+            introduction: trials.iter().find_map(|trial| trial.introduction.as_ref()),
             lacks: candidate.scoring.lacks.clone(),
             workloads,
             sample,

@@ -5,15 +5,18 @@ use itertools::Itertools;
 
 use super::output;
 use crate::{
-    import::Import,
+    import::{self, Import, PathPattern},
     model::{bad_input, spelling::counted},
     stack::shell_word,
     store::{Manifest, Writer},
 };
 
-/// Make a result folder from Bonnie, bonnie++ or fio output, or from an exported CSV
+/// Make a result folder from the output of Bonnie, bonnie++, fio or iozone, or from an exported CSV
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  raidsweep import old-mail.txt fio.json --out results/history")]
+#[command(after_help = "\
+Example:
+  raidsweep import old-mail.txt fio.json --out results/history
+  raidsweep import */*/*.txt --axes '{level}/chunk{chunk}/*' --out results/old")]
 pub struct Args {
     /// Files with results anywhere in them, of 64 MiB at most
     #[arg(required = true, value_name = "FILE")]
@@ -21,14 +24,27 @@ pub struct Args {
     /// The result folder. One that holds earlier imports is added to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Where in each file's path its settings are named, as in '{level}/chunk{chunk}/*'
+    #[arg(long, value_name = "PATTERN")]
+    axes: Option<PathPattern>,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let imports: Vec<_> = self.files.iter().map(|path| Import::read(path)).try_collect()?;
+        let (mut files, mut skipped) = (Vec::new(), Vec::new());
+        for path in self.files.iter().unique() {
+            let (mut import, problems) = Import::read(path)?;
+            problems.iter().for_each(|problem| output::warn(problem));
+            output::note(&format!("{}: {}", path.display(), counted(import.trials.len(), "run")));
+            skipped.append(&mut import.skipped);
+            files.push((&**path, import));
+        }
+        let (found, warnings) = import::arrange(files, self.axes.as_ref())?;
+        warnings.iter().for_each(|warning| output::warn(warning));
+
         let (mut writer, earlier) = Writer::open(&self.out)?;
         let name = self.out.file_name().unwrap_or("imported".as_ref()).to_string_lossy();
-        let (mut manifest, mut trials) = earlier
+        let (mut manifest, earlier) = earlier
             .map_or((Manifest::new(&name), Vec::new()), |folder| (folder.manifest, folder.trials));
         if manifest.sweep.is_some() {
             return Err(bad_input!(
@@ -36,21 +52,13 @@ impl Args {
                 self.out.display()
             ));
         }
-        let before = trials.len();
-        for (path, (mut import, problems)) in self.files.iter().zip(imports) {
-            problems.iter().for_each(|problem| output::warn(problem));
-            manifest.skipped.append(&mut import.skipped);
-            let (found, new) = (import.trials.len(), import.after(&trials));
-            let known = if new.len() < found {
-                format!(", {} of them already imported", found - new.len())
-            } else {
-                String::new()
-            };
-            output::note(&format!("{}: {}{known}", path.display(), counted(found, "run")));
-            trials.extend(new);
+        manifest.skipped.append(&mut skipped);
+        let (count, new) = (found.len(), import::after(found, &earlier));
+        if new.len() < count {
+            output::note(&format!("{} of them already imported", count - new.len()));
         }
         writer.save(&manifest)?;
-        writer.append(&trials[before..])?;
+        writer.append(&new)?;
         output::note(&format!(
             "Next: raidsweep report {}",
             shell_word(&self.out.to_string_lossy())

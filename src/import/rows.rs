@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Import;
 use crate::model::{Axis, Configuration, Measurement, Size, Skip, Status, Trial, spelling};
 
-const OTHER_COLUMNS: [&str; 16] = [
+const OTHER_COLUMNS: [&str; 17] = [
     "trial",
     "host",
     "label",
@@ -25,6 +25,7 @@ const OTHER_COLUMNS: [&str; 16] = [
     "files",
     "stage",
     "notes",
+    "introduction",
 ];
 const MOST_TITLE_LINES: usize = 6;
 
@@ -113,12 +114,12 @@ impl Reader {
             } else if let Ok(name) = spelling::word(name, &known) {
                 self.columns.insert(name, index);
             } else {
-                self.import.problems.push((
+                self.import.problems.on_line(
                     self.line,
                     format!(
                         "the column `{name}` is left out; call it param_{name} to make it an axis"
                     ),
-                ));
+                );
             }
         }
         self.header = header;
@@ -162,7 +163,6 @@ impl Reader {
             .map_err(|cause| format!("{column}: {cause}"))
     }
 
-    /// A value that no sweep could run today, such as `cfq`, may still have been measured once.
     fn configuration(&mut self, row: &StringRecord) -> Configuration {
         let mut value = |(axis, index): &(Axis, usize)| {
             let text =
@@ -170,13 +170,8 @@ impl Reader {
             let canonical = self.canonical.entry((*index, text.into())).or_insert_with(|| {
                 // pandas writes the whole numbers of a column with gaps as `3.0`.
                 let whole = text.strip_suffix(".0").filter(|_| axis.parse(text).is_err());
-                axis.parse(whole.unwrap_or(text)).unwrap_or_else(|cause| {
-                    self.import.problems.push((
-                        self.line,
-                        format!("{axis} is kept as it is written, although {cause}"),
-                    ));
-                    spelling::printable(text)
-                })
+                let warn = |warning| self.import.problems.on_line(self.line, warning);
+                super::axis_value(axis, whole.unwrap_or(text), warn)
             });
             Some((axis.clone(), canonical.clone()))
         };
@@ -261,8 +256,9 @@ impl Reader {
             *latest = (if repeat == 0 || repeat > latest.1 { latest.0 } else { fresh }, repeat);
             latest.0
         });
-        let [started_at, tool, engine, source, reason] =
-            ["started_at", "tool", "engine", "source", "reason"].map(|name| self.text(row, name));
+        let [started_at, tool, engine, source, reason, introduction] =
+            ["started_at", "tool", "engine", "source", "reason", "introduction"]
+                .map(|name| self.text(row, name));
         let stage = self.word(row, "stage")?;
         let trial = Trial {
             host,
@@ -277,6 +273,8 @@ impl Reader {
             source,
             status,
             reason,
+            introduction,
+            measurements: Vec::with_capacity(1),
             ..Trial::default()
         };
         self.import.trials.push(trial);

@@ -5,6 +5,16 @@ use crate::model::{Flag, Trial, mangle::mangled};
 
 const TABLE: &str = include_str!("../../fixtures/bonnie-1.03.txt");
 const CLASSIC: &str = include_str!("../../fixtures/bonnie-classic.txt");
+const FIO: &str = include_str!("../../fixtures/fio.txt");
+const IOZONE: &str = include_str!("../../fixtures/iozone.txt");
+
+fn rates(trial: &Trial) -> Vec<(&str, f64)> {
+    trial
+        .measurements
+        .iter()
+        .map(|one| (&*one.workload, one.rate().unwrap_or(0.0).round()))
+        .collect()
+}
 
 fn only_trial(text: &str) -> Trial {
     Import::parse(text).unwrap().trials.into_iter().exactly_one().unwrap()
@@ -31,8 +41,9 @@ fn a_table_reads_the_same_however_it_was_pasted() {
         format!("<p>Results</p><pre>{html}</pre>"),
         format!("```\n{table_alone}\n```"),
     ] {
-        let [pasted_trial, trial] = [&only_trial(&pasted), &trial].map(serde_json::to_value);
-        assert_eq!(pasted_trial.unwrap(), trial.unwrap(), "{pasted}");
+        let pasted_trial = only_trial(&pasted);
+        assert_eq!(pasted_trial.measurements, trial.measurements, "{pasted}");
+        assert_eq!((&pasted_trial.label, &pasted_trial.tool), (&trial.label, &trial.tool));
     }
 }
 
@@ -44,11 +55,113 @@ fn classic_bonnie_is_told_from_its_successor() {
 }
 
 #[test]
+fn a_cpu_share_of_minus_zero_or_of_no_number_loses_nothing() {
+    let heading = CLASSIC.lines().take_while(|line| !line.contains("9120")).join("\n");
+    let trial = only_trial(&format!(
+        "{heading}\nold 100 900 40.0 950 -0.0 400 2.0 800 50.0 990 nan 61.5 -0.0"
+    ));
+    let shares = trial.measurements.iter().map(|one| one.cpu_percent).collect_vec();
+    assert_eq!(shares, [Some(40.0), Some(0.0), Some(2.0), Some(50.0), None, Some(0.0)]);
+}
+
+#[test]
+fn each_run_keeps_the_words_before_it_and_is_then_no_repeat() {
+    let changed = FIO.replace("xfs", "jfs").replace("4804", "4805");
+    let table = TABLE.lines().skip_while(|line| !line.contains("Version")).join("\n");
+    let text = format!("Old news\n-----\nWith ext3, chunk 64\n{table}\n{FIO}{changed}");
+    let trials = Import::parse(&text).unwrap().trials;
+    let said = trials.iter().map(|one| (one.introduction.as_deref().unwrap(), one.repeat));
+    let jfs = "Here it is on jfs, with a 256K chunk:";
+    assert_eq!(said.collect_vec()[1..], [(jfs, 1), ("With ext3, chunk 64", 1)]);
+}
+
+#[test]
+fn fios_text_reads_the_same_however_it_was_pasted() {
+    let trial = only_trial(FIO);
+    // 13.99 MiB/s, whose carry was lost.
+    assert_eq!(rates(&trial), [("oltp:read", 14_674_683.0), ("oltp:write", 4_919_296.0)]);
+    let latencies = trial.measurements.iter().map(|one| (one.latency_p99_us, one.latency_max_us));
+    assert!(latencies.eq([(Some(30016.0), Some(98220.0)), (Some(27e3), Some(140e3))]));
+    assert_eq!(trial.measurements[0].flags, [].into());
+    let quoted = FIO.lines().map(|line| format!("> {line}")).join("\r\n");
+    let html = FIO.lines().map(|line| line.replace(' ', "&nbsp;")).join("<br>");
+    let encoded = quoted_printable::encode_to_str(FIO.replace('\n', "\r\n"));
+    let wrapping = textwrap::Options::new(60).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    for pasted in
+        [quoted, html, encoded, textwrap::fill(FIO, wrapping), FIO.split_whitespace().join(" ")]
+    {
+        assert_eq!(only_trial(&pasted).measurements, trial.measurements, "{pasted}");
+    }
+}
+
+#[test]
+fn old_fio_counts_its_rates_in_1024s_and_an_excerpt_is_enough() {
+    let text = "raid5:\n read : io=9000.0MB, bw=300.00MB/s, iops=76.8K, runt= 30000msec\n\
+                raid6:\n write: io=60KB, bw=2048 B/s, iops=0 , runt= 30000msec";
+    let trials = Import::parse(text).unwrap().trials;
+    assert_eq!(rates(&trials[0]), [("job:read", 300.0 * 1024.0 * 1024.0)]);
+    assert_eq!(rates(&trials[1]), [("job:write", 2048.0)]);
+}
+
+#[test]
+fn reads_that_no_disk_saw_are_cached() {
+    let trial = only_trial(&FIO.replace("ios=53700", "ios=900"));
+    let flags = trial.measurements.iter().map(|one| one.flags.contains(&Flag::Cached));
+    assert_eq!(flags.collect_vec(), [true, false]);
+}
+
+#[test]
+fn copies_count_for_as_long_as_they_ran_and_a_slow_rate_keeps_its_digits() {
+    let document =
+        |jobs: &str| only_trial(&format!(r#"{{"fio version": "fio-2.2", "jobs": [{jobs}]}}"#));
+    let copy = |rate, time| format!(r#"{{"write": {{"bw_bytes": {rate}, "runtime": {time}}}}}"#);
+    let copies = document(&format!("{}, {}", copy(6000, 1000), copy(2000, 3000)));
+    assert_eq!(rates(&copies), [("job:write", 4000.0)]);
+    // Version 2 counts its total in KiB, and version 3 in bytes.
+    for total in [350, 350 * 1024] {
+        let slow = format!(r#"{{"read": {{"io_bytes": {total}, "bw": 3, "runtime": 100000}}}}"#);
+        assert_eq!(rates(&document(&slow)), [("job:read", 3584.0)]);
+    }
+}
+
+#[test]
+fn iozones_blank_columns_are_found_by_its_command_or_their_place_or_else_refused() {
+    let trial = only_trial(IOZONE);
+    assert_eq!(trial.measurements.len(), 8);
+    assert_eq!(rates(&trial)[2], ("random_read-2G-16K", 3101.0 * 1024.0));
+    let without_command = IOZONE.lines().skip(1).join("\n");
+    let collapsed =
+        |text: &str| text.lines().map(|line| line.split_whitespace().join(" ")).join("\n");
+    for pasted in [without_command.clone(), collapsed(IOZONE)] {
+        assert_eq!(only_trial(&pasted).measurements, trial.measurements);
+    }
+    let unclear = Import::parse(&collapsed(&without_command)).unwrap();
+    assert_eq!((unclear.trials.len(), unclear.problems.messages("").len()), (0, 2));
+}
+
+#[test]
+fn iozones_throughput_is_what_the_children_see() {
+    let run = |rate| {
+        format!(
+            "Children see throughput for  4 initial writers =  {rate} kB/sec
+            Parent sees throughput for  4 initial writers  =  90.00 kB/sec
+            Children see throughput for 4 re-readers =  7.25 ops/sec\n"
+        )
+    };
+    let trials = Import::parse(&(run(100.5) + &run(101.0))).unwrap().trials;
+    assert_eq!(rates(&trials[0]), [("write", 102_912.0), ("reread", 7.0)]);
+    assert_eq!(trials[1].repeat, 2);
+}
+
+#[test]
 fn no_mangled_text_causes_a_panic() {
     let fio = r#"{"fio version": "fio-3.33", "timestamp": 1700000000, "jobs": [{"jobname": "db",
         "groupid": 0, "error": 0, "usr_cpu": 1.5, "sys_cpu": 9.5, "read": {"bw_bytes": 4096000,
         "iops": 1000.0, "runtime": 2000, "clat_ns": {"max": 9000, "percentile": {"99.0": 8000}}}}]}"#;
     let rows = "trial,repeat,chunk,workload,ops_per_s,flags\n1,1,64K,read,5,busy\n2,2,1M,read,6,\n";
+    let flow = format!("9;9;2;1000;{}{}0;0;0;0;0;0;50%;0;0;", "0;".repeat(8), "99%=7;".repeat(20));
+    let terse = format!("3;fio-3.33;r;0;0;{flow}{flow}{}", "1%;".repeat(34));
+    assert_eq!(only_trial(&terse).measurements.len(), 2);
     let scraps = [
         "",
         "+++++",
@@ -71,8 +184,10 @@ fn no_mangled_text_causes_a_panic() {
         ".",
         "*",
     ];
-    let imports = mangled(&[TABLE, CLASSIC, fio, rows], &scraps, 3000).into_iter();
-    let trials =
-        imports.filter_map(|text| Import::parse(&text).ok()).flat_map(|one| one.after(&[]));
+    let imports =
+        mangled(&[TABLE, CLASSIC, FIO, IOZONE, &terse, fio, rows], &scraps, 3000).into_iter();
+    let trials = imports
+        .filter_map(|text| Import::parse(&text).ok())
+        .flat_map(|one| super::after(one.trials, &[]));
     assert!(trials.count() > 300, "too few get past the first check to test the rest");
 }

@@ -206,6 +206,8 @@ pub struct Trial {
     pub tool: Option<String>,
     pub engine: Option<String>,
     pub source: Option<String>,
+    /// The prose that came before an imported run.
+    pub introduction: Option<String>,
     pub status: Status,
     pub reason: Option<String>,
     /// The values in force, as read back.

@@ -50,7 +50,12 @@ impl Answer {
             }
         }
         headroom::tell(verdict, results, &mut answer.details, &mut answer.cautions);
-        answer.details.extend(goal(&analysis.goal));
+        answer.details.extend(match &verdict.workload {
+            Some(workload) => {
+                Some(format!("No run has every workload, so this is by {workload} alone."))
+            }
+            None => goal(&analysis.goal),
+        });
         answer.describe_search(verdict, results);
         answer.caution(verdict);
         answer.cautions.extend(super::drives::placement_caution(verdict, results));

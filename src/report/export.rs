@@ -89,6 +89,7 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
     columns.extend(added_figures.iter().map(of_figure));
     // Last, so that no column moves for those who pick them by number.
     columns.extend(added.into_iter().map(of_axis));
+    columns.push(text("introduction", |row| row.trial?.1.introduction.clone()));
     columns
 }
 

@@ -63,7 +63,7 @@ impl<'a> Report<'a> {
             answer: Answer::of(verdict, analysis, results),
             headroom: Headroom::all(verdict, results),
             recipe: verdict.recommendation().and_then(recipe),
-            title: (analysis.verdicts.len() > 1).then(|| verdict.conditions.label(&analysis.axes)),
+            title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.axes)),
         };
         Self {
             name: &results.name,
@@ -95,6 +95,12 @@ impl<'a> Report<'a> {
         let recipes = across.chain(self.verdicts.iter().map(|finding| &finding.recipe));
         Some(&recipes.flatten().next()?.program)
     }
+}
+
+fn title(verdict: &Verdict, axes: &[Axis]) -> String {
+    let has_conditions = verdict.workload.is_none() || axes.iter().any(Axis::is_condition);
+    let conditions = has_conditions.then(|| verdict.conditions.label(axes));
+    verdict.workload.iter().chain(&conditions).join(", ")
 }
 
 impl Finding<'_> {

@@ -4,10 +4,13 @@ use itertools::Itertools;
 
 use super::{
     Report, flags,
-    numbers::some_of,
+    numbers::{latency, some_of},
     page::{Block, Cell, Depth, Page, Row, Table},
 };
-use crate::model::{Flag, Measurement, Status, spelling::counted, varying_axes};
+use crate::{
+    analysis::Entry,
+    model::{Flag, Measurement, Status, spelling::counted, varying_axes},
+};
 
 pub fn subtitle(report: &Report) -> String {
     let trials = &report.results.trials;
@@ -29,6 +32,8 @@ pub fn subtitle(report: &Report) -> String {
 }
 
 pub fn add(page: &mut Page, report: &Report) {
+    add_introductions(page, report);
+    add_syncs(page, report);
     add_flags(page, report.results.measurements());
     if !report.left_out.is_empty() || !report.skipped.is_empty() {
         page.heading("Left out");
@@ -70,6 +75,39 @@ pub fn add(page: &mut Page, report: &Report) {
         page.table(Table::new(["workload", "what it does"]), workloads);
         page.text(format!("The order of the trials came from seed {}.", sweep.seed));
         page.add(Block::Code { text: sweep.text.trim_end().into() });
+    }
+}
+
+fn entries<'a>(report: &'a Report) -> impl Iterator<Item = &'a Entry<'a>> {
+    let entries = report.verdicts.iter().flat_map(|finding| &finding.verdict.ranking);
+    entries.unique_by(|entry| (entry.configuration, entry.trial.series))
+}
+
+fn add_introductions(page: &mut Page, report: &Report) {
+    let row = |entry: &Entry| Some(Row::new([&entry.label, entry.introduction?]));
+    let rows = entries(report).filter_map(row).collect_vec();
+    if !rows.is_empty() {
+        page.heading("What was said of each run");
+        page.table(
+            Table { interactive: true, ..Table::new(["run", "the words before it"]) },
+            rows.into_iter(),
+        );
+    }
+}
+
+/// fio times a write and the sync after it apart. The sync has no rate, so no other table has it.
+fn add_syncs(page: &mut Page, report: &Report) {
+    let row = |(entry, sync): (&Entry, &Measurement)| {
+        let times = [sync.latency_p50_us, sync.latency_p99_us, sync.latency_max_us];
+        let names = [&entry.label, &sync.workload].map(Cell::from);
+        Row::new(names.into_iter().chain(times.map(|time| Cell::number(time, latency))))
+    };
+    let all = entries(report)
+        .flat_map(|entry| entry.trial.measurements.iter().map(move |one| (entry, one)));
+    let rows = all.filter(|(_, one)| one.workload.contains(":sync")).map(row).collect_vec();
+    if !rows.is_empty() {
+        page.heading("How long a sync took");
+        page.table(Table::new(["run", "workload", ">p50", ">p99", ">longest"]), rows.into_iter());
     }
 }
 

@@ -71,13 +71,12 @@ impl Writer {
     }
 
     pub fn append(&mut self, trials: &[Trial]) -> Result<()> {
-        let mut lines = Vec::new();
-        for trial in trials {
-            serde_json::to_writer(&mut lines, trial)?;
-            lines.push(b'\n');
-        }
         let before = self.trials.metadata()?.len();
-        let written = self.trials.write_all(&lines).and_then(|()| self.trials.sync_data());
+        let written = trials.iter().try_for_each(|trial| {
+            let line = serde_json::to_string(trial)? + "\n";
+            self.trials.write_all(line.as_bytes())
+        });
+        let written = written.and_then(|()| self.trials.sync_data());
         if written.is_err() {
             self.trials.set_len(before).ok();
         }

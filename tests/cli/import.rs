@@ -161,3 +161,66 @@ fn our_bonnie_csv_imports_to_the_same_figures() {
         figures(desk.rows("ours"))
     );
 }
+
+#[test]
+fn fios_text_and_terse_output_agree_with_the_json_of_the_same_run() {
+    let desk = Desk::new();
+    let jobs = "--size=1M --time_based --runtime=1 --name=db --rw=randrw --bs=8k --numjobs=2 \
+                --rate_iops=700 --name=log --stonewall --rw=write --rate=3m --fdatasync=9";
+    for version in 2..=5 {
+        let command =
+            format!("fio --output-format=terse,json,normal --terse-version={version} {jobs}");
+        let output = desk.shell(&command).ok();
+        let (start, end) = (output.find("\n{").unwrap(), output.find("\n}\n").unwrap() + 2);
+        let (json, rest) = (&output[start..end], format!("{}{}", &output[..start], &output[end..]));
+        let (terse, normal): (Vec<_>, Vec<_>) = rest.lines().partition(|line| line.contains("%="));
+        let expected = rows_of(json);
+        assert_eq!(rows_of(&output).len(), expected.len(), "{output}");
+        for (printed, has_syncs) in [(terse.join("\n"), false), (normal.join("\n"), true)] {
+            let rows = rows_of(&printed);
+            assert_eq!(rows.len(), 3 + usize::from(has_syncs), "{printed}");
+            for (row, expected) in rows.iter().zip(&expected) {
+                assert_eq!((&row["trial"], &row["workload"]), (&1.into(), &expected["workload"]));
+                for column in
+                    ["bytes_per_s", "ops_per_s", "seconds", "latency_p99_us", "latency_max_us"]
+                {
+                    let [ours, theirs] =
+                        [row, expected].map(|row| row[column].as_f64().unwrap_or(0.0));
+                    let slack = if column.ends_with("_us") { 1.0 } else { 0.0 };
+                    assert!(
+                        (ours - theirs).abs() <= 0.01 * theirs + slack,
+                        "{column} of {row}, {expected}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_dumps_of_a_status_interval_are_one_run_and_a_second_run_is_a_repeat() {
+    let desk = Desk::new();
+    for format in ["normal", "terse", "json"] {
+        let fio = "fio --name=r --size=1M --time_based --runtime=2200ms --rate_iops=200";
+        let twice = format!("{fio} --status-interval=1 --output-format={format} >$run");
+        let output = desk.shell(&format!("for run in a b; do {twice}; done; cat a b")).ok();
+        let rows = rows_of(&output);
+        assert_eq!(rows.len(), 2, "{output}");
+        assert!(rows.iter().all(|row| number(&row["seconds"]) > 2.15), "{output}");
+    }
+}
+
+#[test]
+fn bon_csv2html_reads_as_the_line_that_it_was_made_from() {
+    let desk = Desk::new();
+    let line = "1.98,2.00a,rack,1,1,32G,,8192,5,911,98,153600,21,71680,12,1502,97,307200,17,288.5,9,\
+                64,,,,,4410,31,9001,40,3999,28,4302,30,8700,39,2100,19,\
+                9ms,81ms,502ms,7ms,66ms,140ms,901us,33us,12ms,870us,25us,19ms\n";
+    desk.write("line.csv", line);
+    let figures = |rows: Vec<Value>| {
+        let columns = ["workload", "bytes_per_s", "ops_per_s", "cpu_percent", "latency_max_us"];
+        rows.iter().map(|row| columns.map(|name| row[name].clone())).collect_vec()
+    };
+    let page = desk.shell("bon_csv2html <line.csv").ok();
+    assert_eq!(figures(rows_of(page)), figures(rows_of(line)));
+}

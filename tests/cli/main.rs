@@ -9,6 +9,7 @@ mod export;
 mod harness;
 mod hooks;
 mod import;
+mod import_sweeps;
 mod layers;
 mod loads;
 mod manual;

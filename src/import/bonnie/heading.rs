@@ -18,6 +18,8 @@ pub struct Heading {
     pub classic: bool,
     /// Bonnie-64's units.
     pub rates_in_mib: bool,
+    /// bon_csv2html's. From 2.00 on it heads every rate M/sec, and means that of the block rates.
+    pub is_html: bool,
     sizes_in_gib: bool,
     version: Option<String>,
     /// A version that has been named, and waits for its table.
@@ -40,6 +42,19 @@ pub fn is_bonnies_own(text: &str) -> bool {
         |Bonnie|volumes:|kB/s|'.*Bonnie.*|.*\.\.\.(?:done.*)?|done:?|\d.*|\P{L}*|(?:name|format_version),.*)$"
     );
     text.len() < 1000 && vocabulary.is_match(bare(text))
+}
+
+/// The first words that bonnie prints, of its progress or of a heading.
+pub fn opens_a_run(words: &[Word]) -> bool {
+    let [first, second] = [0, 1].map(|at| words.get(at).map_or("", |word| bare(word.text)));
+    match (first, second) {
+        ("Version" | "Bonnie", version) => version.starts_with(['1', '2']) && version.len() < 7,
+        ("Sequential", "Output" | "Create")
+        | ("Writing", "with" | "a" | "intelligently...done") => true,
+        ("Using", user) => user.starts_with("uid:"),
+        ("File", name) => name.starts_with('\''),
+        _ => first.starts_with("format_version,") || first.starts_with("name,file_size"),
+    }
 }
 
 /// A row's name cannot begin before such a word.
@@ -68,6 +83,7 @@ impl Heading {
             }
             "Char" | "CharUnlk" if bare(text) != text => self.classic = true,
             "%CPU" | "%CP" if next.ends_with("/sec") => self.classic = text == "%CPU",
+            "%" if next == "CPU" => (self.is_html, self.classic) = (true, false),
             "Chr" => self.classic = false,
             "K/sec" | "M/sec" => self.rates_in_mib = text == "M/sec",
             "MB" | "GB" if next.ends_with("/sec") => self.sizes_in_gib = text == "GB",
@@ -78,6 +94,7 @@ impl Heading {
         }
         self.section = section?;
         self.name.clear();
+        self.is_html = false;
         if self.section == Section::Io || self.announced.is_some() {
             self.version = self.announced.take();
         }
@@ -95,7 +112,7 @@ impl Heading {
     }
 
     pub fn prints_wrong_file_rates(&self) -> bool {
-        self.version.as_deref().is_some_and(|version| version >= "1.98")
+        !self.is_html && self.version.as_deref().is_some_and(|version| version >= "1.98")
     }
 
     /// A size without a unit: `100`, or volumes and their size as in `2*1500`.

@@ -8,44 +8,39 @@ mod run;
 mod scanner;
 mod table_row;
 
-use itertools::Itertools;
-
-use super::{
-    Import,
-    text::{Line, without_markup},
-};
+use super::{Import, shape::Shapes};
 
 #[derive(Clone, Copy)]
 struct Word<'a> {
     text: &'a str,
-    line: u32,
+    /// In the whole text.
+    offset: usize,
     /// The spaces before it, with a tab as eight; `None` at the start of a line.
     gap: Option<u8>,
 }
 
-pub fn read(lines: &[Line], import: &mut Import) {
-    let plain =
-        lines.iter().map(|line| (line.number as u32, without_markup(&line.text))).collect_vec();
-    let mut words = Vec::new();
-    for (line, text) in
-        plain.iter().flat_map(|(number, text)| text.lines().map(|text| (*number, text)))
-    {
-        let mut gap = None::<u8>;
-        for piece in text.trim_start().split_inclusive(char::is_whitespace) {
-            let text = piece.trim_end();
-            if !text.is_empty() {
-                words.push(Word { text, line, gap: gap.replace(0) });
-            }
-            gap = gap.map(|gap| gap.saturating_add(if piece.ends_with('\t') { 8 } else { 1 }));
-        }
-    }
-    let runs = run::merge(scanner::scan(&words, &mut import.problems));
+fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
+    let pieces = text.split_inclusive(char::is_whitespace);
+    let (mut next, mut gap) = (0, None::<u8>);
+    pieces.filter_map(move |piece| {
+        let (text, offset) = (piece.trim_end(), next);
+        let word = (!text.is_empty()).then(|| Word { text, offset, gap: gap.replace(0) });
+        let width = if piece.ends_with('\t') { 8 } else { 1 };
+        gap = gap.filter(|_| !piece.ends_with(['\n', '\r'])).map(|gap| gap.saturating_add(width));
+        next += piece.len();
+        word
+    })
+}
+
+pub fn read(text: &str, import: &mut Import) {
+    let runs = run::merge(scanner::scan(text, words(text), &mut import.problems));
     for (previous, run) in std::iter::once(None).chain(runs.iter().map(Some)).zip(&runs) {
         if run.lost_file_rates {
             let note = "bonnie++ 1.98 and later print wrong file rates in their table, so those \
                         are left out; the CSV line has the true ones";
-            import.problems.push((run.line, note.into()));
+            import.problems.at(text, run.offset, || note.into());
         }
-        import.push_run(run.trial(), previous.is_some_and(|previous| run.repeats(previous)));
+        let repeats = previous.is_some_and(|previous| run.repeats(previous));
+        import.push_run(run.trial(), repeats, Shapes::new());
     }
 }

@@ -33,8 +33,17 @@ fn rate(text: &str) -> Option<(f64, f64)> {
     Some((number(digits)? * unit, unit * if digits.contains('.') { 0.051 } else { 0.51 }))
 }
 
+/// What a coarse clock makes of a small CPU share: nothing with a sign, or no number at all.
+fn odd_share(text: &str) -> Option<Option<f64>> {
+    match text {
+        "-0" | "-0.0" => Some(Some(0.0)),
+        "nan" | "-nan" | "NaN" | "inf" | "Inf" => Some(None),
+        _ => None,
+    }
+}
+
 pub fn is_figure(text: &str) -> bool {
-    is_pluses(text) || rate(text).is_some()
+    is_pluses(text) || rate(text).is_some() || odd_share(text).is_some()
 }
 
 /// Empty cells stand for what was not measured.
@@ -42,7 +51,8 @@ pub fn phase(rate_cell: &str, cpu_cell: &str) -> Option<Phase> {
     let cpu = match cpu_cell {
         "" => None,
         pluses if is_pluses(pluses) => None,
-        share => Some(number(share).filter(|share| *share <= MOST_CPU)?),
+        share => odd_share(share)
+            .or_else(|| number(share).filter(|share| *share <= MOST_CPU).map(Some))?,
     };
     if rate_cell.is_empty() || is_pluses(rate_cell) {
         return Some(Phase { too_fast: !rate_cell.is_empty(), ..Phase::default() });

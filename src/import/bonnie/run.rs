@@ -21,7 +21,8 @@ pub struct Phase {
 
 #[derive(Default)]
 pub struct Run {
-    pub line: usize,
+    pub offset: usize,
+    pub introduction: Option<String>,
     pub name: String,
     pub tool: String,
     pub size: Option<Size>,
@@ -78,6 +79,7 @@ impl Run {
         Trial {
             host: name.clone(),
             label: name,
+            introduction: self.introduction.clone(),
             tool: Some(self.tool.clone()),
             measurements: izip!(BuiltIn::BONNIE, &self.phases).filter_map(measurement).collect(),
             ..Trial::default()
@@ -101,10 +103,13 @@ pub fn merge(runs: Vec<Run>) -> Vec<Run> {
         let place = twin.map_or(index, |(at, _)| at.min(index));
         runs[place] = Some(match twin.and_then(|(at, _)| runs[at].take()) {
             // The older CSV does not name its version.
-            Some(table) if csv.tool.ends_with('x') && table.tool.contains(' ') => {
-                Run { tool: table.tool, prose: table.prose, ..csv }
-            }
-            Some(table) => Run { prose: table.prose, ..csv },
+            Some(table) if csv.tool.ends_with('x') && table.tool.contains(' ') => Run {
+                tool: table.tool,
+                prose: table.prose,
+                introduction: table.introduction,
+                ..csv
+            },
+            Some(table) => Run { prose: table.prose, introduction: table.introduction, ..csv },
             None => csv,
         });
     }

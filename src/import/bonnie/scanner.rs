@@ -11,14 +11,22 @@ use super::{
     run::Run,
     table_row::{self, FAST_PHASES, Subject, TableRow},
 };
+use crate::import::{problems::Problems, text::introduction};
 
 const MOST_NAME_WORDS: usize = 8;
 /// So many figures in a row, under a heading, look like a result.
 const SUSPICIOUS: usize = 6;
+/// So many words are held at once, and a step looks no further from its own than `REACH`.
+const WINDOW: usize = 1 << 16;
+const REACH: usize = 128;
 
 #[derive(Default)]
 struct Scanner<'a> {
-    words: &'a [Word<'a>],
+    text: &'a str,
+    /// Those around the one in hand.
+    words: Vec<Word<'a>>,
+    /// Where the text after the last result starts, and where bonnie's own words begin in it.
+    aside: (usize, Option<usize>),
     heading: Heading,
     runs: Vec<Run>,
     /// The rows of the last I/O table that have no row in a file table yet.
@@ -31,26 +39,51 @@ struct Scanner<'a> {
     suffixed: bool,
 }
 
-pub fn scan(words: &[Word], problems: &mut Vec<(usize, String)>) -> Vec<Run> {
-    let mut scanner = Scanner { words, ..Scanner::default() };
-    let mut at = 0;
-    while at < words.len() {
+pub fn scan<'a>(
+    text: &'a str,
+    mut words: impl Iterator<Item = Word<'a>>,
+    problems: &mut Problems,
+) -> Vec<Run> {
+    let (mut scanner, mut at) = (Scanner { text, ..Scanner::default() }, 0);
+    loop {
+        if at + REACH >= scanner.words.len() {
+            at -= scanner.forget(at.saturating_sub(REACH));
+            scanner.words.extend(words.by_ref().take(WINDOW));
+        }
+        let Some(Word { offset, .. }) = scanner.words.get(at).copied() else { return scanner.runs };
         at += scanner.step(at).unwrap_or_else(|(cause, length)| {
-            problems.push((words[at].line as usize, cause));
+            problems.at(text, offset, || cause);
             // Its neighbours must not take its place in the other table.
             if scanner.heading.section == Section::Io {
                 scanner.waiting.push_back(usize::MAX);
             } else {
                 scanner.waiting.pop_front();
             }
-            (scanner.last_row, scanner.unread) = (None, at + length);
+            scanner.last_row = None;
+            scanner.take_words(at + length);
             length
         });
     }
-    scanner.runs
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    fn forget(&mut self, count: usize) -> usize {
+        self.count_prose(count.max(self.unread));
+        self.words.drain(..count);
+        self.unread -= count;
+        count
+    }
+
+    fn take_words(&mut self, until: usize) {
+        let last = self.words[until - 1];
+        (self.unread, self.aside) = (until, (last.offset + last.text.len(), None));
+    }
+
+    fn introduction(&self, at: usize) -> Option<String> {
+        let (start, end) = (self.aside.0, self.aside.1.unwrap_or(self.words[at].offset));
+        introduction(self.text.get(start..end)?)
+    }
+
     /// Says how many words it took.
     fn step(&mut self, at: usize) -> Result<usize, (String, usize)> {
         let rest = &self.words[at..];
@@ -62,11 +95,11 @@ impl Scanner<'_> {
             self.add_row(row, at);
             length
         } else if rest[0].text == "Latency" {
-            self.add_latencies(&rest[1..]) + 1
+            self.add_latencies(at + 1) + 1
         } else {
             return self.pass_over(at);
         };
-        self.unread = at + length;
+        self.take_words(at + length);
         Ok(length)
     }
 
@@ -77,8 +110,10 @@ impl Scanner<'_> {
         }
         // A name may be a number, so a row may still begin at the next word.
         if row::is_figure(rest[0].text) && table_row::read(&rest[1..], &self.heading).is_none() {
-            let on_its_line =
-                rest[1..].iter().take_while(|word| word.gap.is_some() && row::is_figure(word.text));
+            let on_its_line = rest[1..]
+                .iter()
+                .take(REACH / 2)
+                .take_while(|word| word.gap.is_some() && row::is_figure(word.text));
             let figures = &rest[..=on_its_line.count()];
             let after_a_size = at > 0 && row::size(self.words[at - 1].text).is_some();
             let expected =
@@ -97,10 +132,14 @@ impl Scanner<'_> {
                 return Err((cause, figures.len()));
             }
         }
-        if self.heading.read(self.words, at) == Some(Section::Io) {
+        let word = rest[0];
+        if heading::opens_a_run(rest) {
+            self.aside.1.get_or_insert(word.offset);
+        }
+        if self.heading.read(&self.words, at) == Some(Section::Io) {
             self.waiting.clear();
         }
-        if heading::ends_a_heading(rest[0].text) {
+        if heading::ends_a_heading(word.text) {
             self.count_prose(at + 1);
         }
         Ok(1)
@@ -115,17 +154,18 @@ impl Scanner<'_> {
     }
 
     /// The words before a row's size, back to the start of its line.
-    fn take_name(&mut self, at: usize) -> String {
+    fn take_name(&mut self, at: usize) -> (String, usize) {
         let from = self.unread.max(at.saturating_sub(MOST_NAME_WORDS));
         let line_start = (from..=at).rfind(|index| self.words[*index].gap.is_none());
         let start = line_start.unwrap_or(if from == self.unread { from } else { at - 1 });
         self.count_prose(start);
         // Bonnie 1.x may print its volumes apart from their size.
-        self.words[start..at]
+        let name = self.words[start..at]
             .iter()
             .map(|word| word.text)
             .filter(|text| !text.ends_with('*'))
-            .join(" ")
+            .join(" ");
+        (name, start)
     }
 
     fn add_csv(&mut self, mut run: Run, at: usize) {
@@ -143,15 +183,21 @@ impl Scanner<'_> {
         let name = std::mem::take(&mut run.name);
         run.name = self.words[at - lead..at].iter().map(|word| word.text).chain([&*name]).join(" ");
         self.count_prose(at - lead);
-        self.runs.push(Run { line: self.words[at].line as usize, prose: self.prose, ..run });
+        self.runs.push(Run {
+            offset: self.words[at].offset,
+            introduction: self.introduction(at - lead),
+            prose: self.prose,
+            ..run
+        });
         self.waiting.clear();
         self.last_row = None;
     }
 
-    fn add_row(&mut self, row: TableRow, at: usize) {
-        let (name, word) = (self.take_name(at), self.words[at]);
+    fn add_row(&mut self, row: TableRow<'a>, at: usize) {
+        let ((name, start), word) = (self.take_name(at), self.words[at]);
         let blank = Run {
-            line: word.line as usize,
+            offset: word.offset,
+            introduction: self.introduction(start),
             tool: self.heading.tool(false),
             prose: self.prose,
             ..Run::default()
@@ -209,16 +255,23 @@ impl Scanner<'_> {
         self.waiting.pop_front().filter(|index| *index < self.runs.len())
     }
 
-    fn add_latencies(&mut self, words: &[Word]) -> usize {
+    fn add_latencies(&mut self, at: usize) -> usize {
+        let words = &self.words[at..];
         let times = words.iter().take(6).map_while(|word| row::latency_us(word.text)).collect_vec();
         let places = match times.len() {
             6 => &[0, 1, 2, 3, 4, 5][..],
             4 => &FAST_PHASES,
             _ => return 0,
         };
-        if let Some((index, first)) =
-            self.last_row.take().filter(|(_, first)| *first == 0 || times.len() == 6)
-        {
+        // A row of the HTML has both halves, and then the latencies of each.
+        let is_first_half = self.heading.is_html
+            && words.get(times.len()).is_some_and(|next| next.text == "Latency");
+        let row = if is_first_half {
+            self.last_row.map(|(index, _)| (index, 0))
+        } else {
+            self.last_row.take()
+        };
+        if let Some((index, first)) = row.filter(|(_, first)| *first == 0 || times.len() == 6) {
             for (place, time) in places.iter().zip(&times) {
                 self.runs[index].phases[first + place].latency_us = Some(*time);
             }

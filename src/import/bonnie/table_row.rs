@@ -82,6 +82,11 @@ pub fn read<'a>(words: &[Word<'a>], heading: &Heading) -> Option<TableRow<'a>> {
     if classic && heading.rates_in_mib {
         phases[..5].iter_mut().for_each(|phase| phase.rate = phase.rate.map(|mib| mib * 1024.0));
     }
+    if heading.is_html && heading.rates_in_mib && with_unit.is_some() {
+        for phase in phases.get_disjoint_mut([1, 2, 4]).ok()? {
+            (phase.rate, phase.rounding) = (phase.rate.map(|mib| mib * 1024.0), 1024.0);
+        }
+    }
     let suffixed = figures[..count].iter().any(|word| row::has_suffix(word.text));
     Some(TableRow { subject, phases, length: count + 1, suffixed })
 }

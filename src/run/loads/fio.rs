@@ -64,7 +64,8 @@ pub fn measure(
             latency_p99_us: own.latency_p99_us,
             latency_p999_us: own.latency_p999_us,
             latency_max_us: own.latency_max_us,
-            flags: &own.flags | &checked.flags,
+            // The disks' own counters know more of the cache than fio does.
+            flags: &(&own.flags - &[Flag::Cached].into()) | &checked.flags,
             write_amplification: checked.write_amplification.filter(|_| name.ends_with(":write")),
             workload: name,
             ..checked.clone()
