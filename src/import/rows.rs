@@ -28,6 +28,8 @@ const OTHER_COLUMNS: [&str; 17] = [
     "introduction",
 ];
 const MOST_TITLE_LINES: usize = 6;
+/// A spreadsheet may pad it to thousands of columns.
+const LONGEST_HEADER: usize = 1 << 20;
 
 #[derive(Default)]
 struct Reader {
@@ -67,6 +69,7 @@ fn preamble(text: &str) -> Vec<&str> {
 pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
     let preamble = preamble(text);
     let body = &text[preamble.iter().map(|line| line.len()).sum()..];
+    body.lines().next().filter(|header| header.len() < LONGEST_HEADER)?;
     let (delimiter, mut records, header) =
         [b',', b';', b'\t'].into_iter().find_map(|delimiter| {
             let mut builder = csv::ReaderBuilder::new();

@@ -26,8 +26,8 @@ impl Configuration {
     /// Gives a stack's configuration the default of each axis that is newer than it. All that is
     /// planned, read or imported passes through here, so a new axis changes no trial's identity.
     pub fn normalised(mut self) -> Self {
-        // Every stack has a state. A directory, or another tool's run, has none.
-        if self.0.contains_key(&Axis::State) {
+        // Every stack of ours has this. A directory, or a table of someone's own, has not.
+        if self.0.contains_key(&Axis::Precondition) {
             for axis in Axis::BUILT_IN.iter().filter(|axis| axis.is_added()) {
                 self.0.entry(axis.clone()).or_insert_with(|| axis.default().into());
             }

@@ -77,7 +77,7 @@ fn what_build_sh_builds_passes_verify_after_a_reboot_until_a_setting_is_changed(
         "holds ext4. Nothing was written. exit 3",
         "holds data without a signature",
         "is named twice. Nothing was written. exit 3 written: .",
-        "size: 125829120 \"usable\": 125829120",
+        "size: 130023424 \"usable\": 130023424",
     ] {
         assert_has(&said, part);
     }
@@ -93,4 +93,31 @@ fn what_build_sh_builds_passes_verify_after_a_reboot_until_a_setting_is_changed(
     ] {
         assert_has(&said, part);
     }
+}
+
+#[test]
+fn the_walk_through_leads_from_a_live_load_to_a_verified_array() {
+    let blocks = include_str!("../../docs/walk-through.md").split("```sh\n").skip(1);
+    let mut steps: String = blocks.map(|block| block.split("```").next().unwrap()).collect();
+    let shorten = "sed -i -E 's/^( *level:).*/\\1 raid6/; s/^( *chunk:).*/\\1 [64K, 256K]/
+        s/^( *filesystem:).*/\\1 ext4/; s/^( *duration:).*/\\1 100ms/; s/repeats: auto/repeats: 1/' sweep.yaml";
+    for (written, here) in [
+        ("sudo ", ""),
+        ("/dev/disk/by-id/ata-[A-D]", "/dev/vd[b-e]"),
+        ("claim", "claim --yes"),
+        ("1h", "4s"),
+        ("raidsweep plan", &format!("{shorten}\nraidsweep plan")),
+    ] {
+        assert_has(&steps, written);
+        steps = steps.replace(written, here);
+    }
+    let server = r#"set -e; PATH=$(dirname "$1"):$PATH
+        mkfs.ext2 -q /dev/vda; mkdir -p /srv/old; mount /dev/vda /srv/old
+        /lib/systemd/systemd-udevd --daemon 2>/dev/null
+        timeout 15 sh -c 'while dd if=/dev/zero of=/srv/old/log bs=8K count=200 oflag=direct; do :; done' 2>/dev/null &"#;
+    let desk = Desk::new();
+    desk.write("steps", format!("{server}\n{steps}"));
+    let said = desk.run(&format!("guest --disks 5 --size 32M -- sh steps '{RAIDSWEEP}'")).ok();
+    assert_has(&said, "the recorded peak");
+    assert_has(&said, "/srv/data is built as recommended");
 }

@@ -121,9 +121,11 @@ impl BlockTrace {
             let pipe = File::options().read(true).custom_flags(O_NONBLOCK).open(path);
             pipes.push(pipe.context("cannot open the trace")?);
         }
-        let format = PageFormat::parse(&instance.get("events/header_page")?)?;
+        // Older kernels answer only the first read of this file, however short that is.
+        let mut page = vec![0; LARGEST_PAGE.0 as usize];
+        let length = File::open(instance.path("events/header_page"))?.read(&mut page)?;
+        let format = PageFormat::parse(&String::from_utf8_lossy(&page[..length]))?;
         instance.set("tracing_on", "1")?;
-        let page = vec![0; LARGEST_PAGE.0 as usize];
         Ok(Self { pipes, tracepoints, format, page, pending: Vec::new(), instance })
     }
 

@@ -22,7 +22,8 @@ const GUARD: &str = r#"[ -z "$(wipefs ${MEMBERS:?} || echo unreadable)" ] || { e
 const REGISTER_ARRAY: [&str; 3] = [
     "conf=/etc/mdadm/mdadm.conf; [ -d /etc/mdadm ] || conf=/etc/mdadm.conf",
     "mdadm --detail --brief /dev/md/data >>$conf",
-    "update-initramfs -u || dracut --force || mkinitcpio -P || echo 'Refresh the initramfs.' >&2",
+    "{ update-initramfs -u || dracut --force || mkinitcpio -P; } 2>/dev/null ||
+    echo 'Refresh the initramfs, or the array may get another name at boot.' >&2",
 ];
 
 const RISKY_OPTIONS: [(&[&str], &str); 4] = [
