@@ -132,7 +132,11 @@ fn iozones_blank_columns_are_found_by_its_command_or_their_place_or_else_refused
     let without_command = IOZONE.lines().skip(1).join("\n");
     let collapsed =
         |text: &str| text.lines().map(|line| line.split_whitespace().join(" ")).join("\n");
-    for pasted in [without_command.clone(), collapsed(IOZONE)] {
+    for pasted in [
+        without_command.clone(),
+        collapsed(IOZONE),
+        IOZONE.replace("2207", "\x1b[1m2207\x1b[0m <- 4 disks"),
+    ] {
         assert_eq!(only_trial(&pasted).measurements, trial.measurements);
     }
     let unclear = Import::parse(&collapsed(&without_command)).unwrap();

@@ -30,7 +30,7 @@ pub(super) use pattern;
 
 impl Pasted {
     pub fn new(text: &str) -> Self {
-        let unquoted = unquoted(text);
+        let unquoted = unquoted(&console::strip_ansi_codes(text));
         let mut plain = String::with_capacity(unquoted.len());
         for line in unquoted.split_inclusive(['\n', '\r']) {
             plain += &without_markup(line);

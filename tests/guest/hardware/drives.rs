@@ -23,6 +23,14 @@ fn each_drives_health_is_recorded_around_a_trial() {
 }
 
 #[test]
+fn init_spreads_the_test_over_disks_that_rotate() {
+    let machine = Machine::new();
+    machine.claim(&["sata1"]);
+    machine.run("init starter.yaml").ok();
+    assert_has(&machine.read("starter.yaml"), "zone: all");
+}
+
+#[test]
 fn a_link_that_namespaces_share_names_none_of_them() {
     let machine = Machine::new();
     machine.start_udev(&["nvme1", "nvme2"]);
