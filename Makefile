@@ -33,7 +33,8 @@ lint: compiler
 	@scripts/install-packages $(LINTERS)
 	@cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
 	cargo fmt --check
-	cargo clippy $(CARGO) --all-targets --test guest -- --deny warnings
+	cargo clippy $(CARGO) --all-targets -- --deny warnings
+	cargo clippy $(CARGO) --test guest -- --deny warnings
 	shellcheck .ci/run scripts/* src/vm/init.sh src/report/recipe/guard.sh tests/guest/hardware/boot
 	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/page.js tests/cli/browser.js
 

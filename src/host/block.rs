@@ -122,6 +122,11 @@ impl BlockDevice {
         parent.unwrap_or_else(|| self.clone())
     }
 
+    /// `host-managed` or `host-aware`, if it is zoned.
+    pub fn zoned_model(&self) -> Option<String> {
+        self.whole_disk().text("queue/zoned").filter(|model| model != "none")
+    }
+
     pub fn partitions(&self) -> Vec<Self> {
         let mut children = Self::listed_in(&self.sysfs());
         children.retain(|child| child.0.starts_with(&self.0) && child.partition_number().is_some());

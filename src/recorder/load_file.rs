@@ -83,7 +83,7 @@ impl Observation {
                  {} into the recording, and the most data was {} a second.",
                 mean.0,
                 mean.1,
-                roughly(self.peak.period.as_secs_f64()),
+                roughly(self.peak.period.min(self.elapsed).as_secs_f64()),
                 peak.0,
                 format_duration(Duration::from_secs(self.peak.after.as_secs())),
                 peak.1

@@ -53,8 +53,7 @@ impl Candidate {
             if device.count("ro") == Some(1) {
                 return Err(refuse!("{device} is read-only"));
             }
-            if let Some(model) = device.whole_disk().text("queue/zoned").filter(|one| one != "none")
-            {
+            if let Some(model) = device.zoned_model() {
                 return Err(refuse!(
                     "{device} is zoned ({model}): it wants its writes in sequence, which md and \
                      the workloads do not keep to"

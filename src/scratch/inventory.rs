@@ -71,6 +71,8 @@ fn idle_standing(device: &BlockDevice) -> Result<(Standing, String)> {
         (Standing::Claimed, "scratch".into())
     } else if start.iter().any(|byte| *byte != 0) {
         (Standing::HoldsData, "non-zero data without a signature".into())
+    } else if let Some(model) = device.zoned_model() {
+        (Standing::Unknown, format!("zoned ({model}), and so cannot be claimed"))
     } else {
         (Standing::Free, "no signature".into())
     })

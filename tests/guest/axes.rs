@@ -185,7 +185,7 @@ fn a_zone_keeps_the_trial_to_its_tracks() {
             .map(|eighth| if *eighth == *zeros { '.' } else { 'x' })
             .join("")
     };
-    assert_eq!(written("zone: outer, filesystem: ext2"), "x.......");
+    assert_eq!(written("zone: outer, member_size: 19M, filesystem: ext2"), "x.......");
     assert_eq!(written("zone: inner, filesystem: none, precondition: fill"), ".......x");
     assert_eq!(written("zone: all, filesystem: none"), "xxxxxxxx");
     lab.run("release /dev/vdg").ok();
