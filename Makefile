@@ -47,7 +47,8 @@ test-host: guest-tools
 test-guest: guest-tools
 	@scripts/install-packages $(TESTS)
 ifeq ($(filter hardware%,$(ONLY)),)
-	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads::' '--skip claims:: --skip failures:: --skip recovery::' | \
+	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads::' \
+		'--skip claims:: --skip failures:: --skip recovery:: --skip record::' | \
 		xargs --max-lines=1 --max-procs=2 $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --) \
 		--skip hardware:: $(ONLY)
 endif

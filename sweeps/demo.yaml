@@ -1,13 +1,14 @@
 # What `make demo` runs. The disks are virtual, so it needs no root and erases nothing.
-description: Chunk size and filesystem for a RAID6 of six slow disks
+description: Chunk size and filesystem for a RAID6 of six modelled hard disks
 
 devices:
-  vm: {count: 6, size: 160M, iops: 150, bandwidth: 20M}
+  vm: {model: hdd, count: 6, size: 160M}
 
 matrix:
   level: raid6
   chunk: [16K, 64K, 512K]
   filesystem: [ext3, xfs, reiserfs, jfs]
+  zone: all
 
 benchmark:
   size: 32M
