@@ -2,7 +2,7 @@
 description: Chunk size and filesystem for a RAID6 of six modelled hard disks
 
 devices:
-  vm: {model: hdd, count: 6, size: 160M}
+  vm: {model: hdd, count: 6, size: 160M, bandwidth: 40M}
 
 matrix:
   level: raid6
@@ -11,11 +11,12 @@ matrix:
   zone: all
 
 benchmark:
-  size: 32M
+  size: 16M
   duration: 1s
   repeats: auto
   workloads:
     - block_write
-    - block_read
-    - {name: big_reads, pattern: random, read: 100%, block: 256K, depth: 8, duration: 2s}
+    - {name: big_reads, pattern: random, read: 100%, block: 256K, depth: 8}
     - {name: big_writes, pattern: random, read: 0%, block: 256K, depth: 8}
+
+tolerance: 10%                  # passes this short would take an hour to show the usual 3%

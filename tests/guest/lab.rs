@@ -57,8 +57,7 @@ impl Lab {
     pub fn assert_as_before(&self) {
         let now = self.shell(INVENTORY).ok();
         let lines = self.before.lines().zip_longest(now.lines());
-        let mut changes =
-            lines.filter(|pair| pair.clone().both().is_none_or(|(was, is)| was != is));
+        let mut changes = lines.filter(|pair| pair.both().is_none_or(|(was, is)| was != is));
         assert_eq!(changes.next(), None);
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use self::settings::Setting;
 use crate::{
     model::{
-        Action, Arg, Axis, Bitmap, Filesystem, Level, Size, Step, Target, Token, Trial,
+        Action, Arg, Axis, Bitmap, Filesystem, Level, Size, Step, Target, Token, Trial, Undo,
         spelling::{counted, printable},
     },
     stack::{self, Names, Purpose, Spec, Stack},
@@ -102,6 +102,10 @@ fn commands(step: &Step) -> Vec<String> {
     };
     let setting = Setting::of(step).map(|setting| setting.command(&names));
     let mut lines = Vec::from_iter(setting.or_else(|| names.line(&step.action, Purpose::Recipe)));
+    // On a busy machine mdadm stops waiting before udev has made the link.
+    if step.undo.contains(&Undo::StopArray) {
+        lines.push(format!("[ -e {ARRAY} ] || udevadm settle"));
+    }
     if let Action::Mount { device, filesystem, options } = &step.action {
         let [device, options] =
             [&Arg::Device(*device), options].map(|arg| names.word(arg, Purpose::Recipe));
