@@ -18,7 +18,7 @@ use placement::Placement;
 use crate::{
     bench::BenchTarget,
     host::{BlockDevice, Traffic, machine},
-    model::{Flag, Measurement, Size},
+    model::{Flag, Fsync, Measurement, Size},
     scratch,
 };
 
@@ -46,8 +46,8 @@ pub struct Demand {
     /// The filesystem has no direct I/O, so the page cache served instead.
     pub direct_refused: bool,
     pub direct_writes: bool,
-    /// Whether it is known to have synced what it wrote.
-    pub syncs: bool,
+    /// When it is known to have synced what it wrote.
+    pub fsync: Fsync,
 }
 
 impl Demand {
@@ -59,7 +59,7 @@ impl Demand {
             lone_write: None,
             direct_refused: false,
             direct_writes: false,
-            syncs: false,
+            fsync: Fsync::Never,
         }
     }
 }
@@ -135,6 +135,7 @@ impl Inspector {
         let initialising = footing.is_initialising && self.has_unasked_writes(top.or(below));
         let busy =
             initialising || self.has_foreign_io(demand.asked) || self.has_foreign_load(elapsed);
+        let unflushed = demand.fsync != Fsync::Never && self.caches.went_unflushed(demand, total);
         let flags = [
             (Flag::Cached, demand.direct_refused || is_cached(demand.asked, top, below)),
             (Flag::CpuBound, cpu_percent >= Flag::CPU_BOUND_PERCENT * threads),
@@ -144,7 +145,7 @@ impl Inspector {
             (Flag::Misaligned, self.is_misaligned(demand)),
             (Flag::Emulated, footing.is_on_loops()),
             (Flag::Unchecked, top.or(below).is_none()),
-            (Flag::Unflushed, demand.syncs && self.caches.went_unflushed(demand, total)),
+            (Flag::Unflushed, unflushed && demand.fsync == Fsync::Each),
             (Flag::Degraded, total.degraded),
             (Flag::SlowMember, slow.is_some()),
         ];
@@ -156,6 +157,10 @@ impl Inspector {
         notes.extend(initialising.then(|| {
             "ext4's lazy initialisation was still writing; wait until `ext4lazyinit` has ended"
                 .into()
+        }));
+        // One flush is worth no more than a cacheful, and jfs could otherwise never have a score.
+        notes.extend((unflushed && demand.fsync == Fsync::End).then(|| {
+            "the fsync at the end flushed no drive's cache, which may still have held data".into()
         }));
         let written = if let Asked::Data { written, .. } = demand.asked { written } else { 0 };
         Measurement {

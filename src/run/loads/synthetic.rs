@@ -28,7 +28,7 @@ pub fn measure(
         lone_write: (load.writes() && one_by_one).then_some(load.block),
         direct_refused: timing.direct_refused,
         direct_writes: load.writes() && load.direct,
-        syncs: load.writes() && load.fsync != Fsync::Never,
+        fsync: if load.writes() { load.fsync } else { Fsync::Never },
     };
     let figures = timing.figures(watcher.inspector.conclude(&demand, timing.elapsed));
     Ok(vec![Measurement {

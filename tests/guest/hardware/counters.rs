@@ -86,10 +86,13 @@ fn a_sync_that_flushes_no_cache_is_unflushed_and_cannot_win() {
 
     let scsi = machine.claim(&["512e1"]);
     let matrix = "matrix: {filesystem: jfs, member_size: 32M, write_cache: [on, off]}";
-    machine.sweep_on(&scsi, &format!("{matrix}\n{commits}"));
+    let both = commits.replace("each}", "each}, {name: bulk, pattern: random, read: 0%}");
+    machine.sweep_on(&scsi, &format!("{matrix}\n{both}"));
     machine.measure();
     for row in machine.rows("results/sweep") {
-        assert_eq!(has_flag(&row, "unflushed"), row["write_cache"] == "on", "{row}");
+        let (is_cached, commits) = (row["write_cache"] == "on", row["workload"] == "commit");
+        assert_eq!(has_flag(&row, "unflushed"), is_cached && commits, "{row}");
+        assert_eq!(row["notes"].is_string(), is_cached && !commits, "{row}");
     }
 }
 
