@@ -12,11 +12,12 @@ matrix:
 
 benchmark:
   size: 16M
-  duration: 1s
+  duration: 1500ms
   repeats: auto
   workloads:
-    - block_write
+    - {use: block_write, block: 1M}
     - {name: big_reads, pattern: random, read: 100%, block: 256K, depth: 8}
     - {name: big_writes, pattern: random, read: 0%, block: 256K, depth: 8}
 
+goal: {block_write: 1, big_reads: 2, big_writes: 2}
 tolerance: 10%                  # passes this short would take an hour to show the usual 3%

@@ -119,11 +119,11 @@ fn a_plan_shows_commands_hooks_and_slow_steps() {
     let desk = Desk::new();
     desk.write(
         "sweep.yaml",
-        "devices: {vm: {count: 6, size: 3T}}\nhooks: {before_trial: echo hello}\n\
+        "devices: {vm: {count: 6, size: 3T, bandwidth: 20M}}\nhooks: {before_trial: echo hello}\n\
          matrix: {level: raid6, chunk: 64K, filesystem: ext3, state: degraded}",
     );
     let ran = desk.run("plan sweep.yaml --commands").exits(0, "the initial sync would take about");
-    assert_has(&ran.stderr, "mkfs for ext2 or ext3 would take about");
+    assert_has(&ran.stderr, "inode tables, would take about");
     for part in [
         "--level=raid6 --raid-devices=6",
         "--chunk=64",
