@@ -46,8 +46,7 @@ pub fn arrange(
             trials,
         }));
     }
-    let paths = all.iter().map(|one| &one.path).dedup().cloned().collect_vec();
-    let is_a_sweep = paths.len() > 1 || pattern.is_some();
+    let is_a_sweep = pattern.is_some() || !all.iter().map(|one| &one.path).all_equal();
     if is_a_sweep {
         tell_shapes_apart(&mut all);
     }
@@ -92,6 +91,17 @@ pub fn arrange(
 /// was varied they are what is being compared, and become axes.
 fn tell_shapes_apart(all: &mut [Series]) {
     let is_one_place = all.iter().map(|one| (&one.folder, &one.configuration)).all_equal();
+    // Folders that are named for these options differ in nothing else that could be compared.
+    let seen = all.iter().flat_map(|one| {
+        one.shapes
+            .iter()
+            .map(move |(name, shape)| (&one.folder, &one.configuration, name, shape.values()))
+    });
+    let mut per_place =
+        seen.unique().map(|(folder, configuration, name, _)| (folder, configuration, name));
+    if per_place.all_unique() && !is_one_place {
+        return;
+    }
     let shapes = all
         .iter()
         .flat_map(|one| one.shapes.iter().map(|(name, shape)| (name.clone(), shape.values())));
@@ -101,19 +111,6 @@ fn tell_shapes_apart(all: &mut [Series]) {
     let by_name = shapes.into_group_map();
     let varying: IndexMap<_, _> =
         by_name.iter().map(|(name, values)| (name, varies(values))).collect();
-    // Folders that are named for these options differ in nothing else that could be compared.
-    let mut seen = all.iter().flat_map(|one| {
-        one.shapes
-            .iter()
-            .map(move |(name, shape)| (&one.folder, &one.configuration, name, shape.values()))
-    });
-    let per_place = seen
-        .by_ref()
-        .unique()
-        .map(|(folder, configuration, name, _)| (folder, configuration, name));
-    if per_place.into_iter().all_unique() && !is_one_place {
-        return;
-    }
     for series in all {
         let is_uniform = series.shapes.values().all_equal();
         for (name, shape) in &series.shapes {

@@ -41,9 +41,9 @@ fn a_table_reads_the_same_however_it_was_pasted() {
         format!("<p>Results</p><pre>{html}</pre>"),
         format!("```\n{table_alone}\n```"),
     ] {
-        let pasted_trial = only_trial(&pasted);
-        assert_eq!(pasted_trial.measurements, trial.measurements, "{pasted}");
-        assert_eq!((&pasted_trial.label, &pasted_trial.tool), (&trial.label, &trial.tool));
+        // Only the prose before it may differ.
+        let whole = |trial| serde_json::to_value(Trial { introduction: None, ..trial }).unwrap();
+        assert_eq!(whole(only_trial(&pasted)), whole(trial.clone()), "{pasted}");
     }
 }
 

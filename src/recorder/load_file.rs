@@ -9,6 +9,11 @@ use super::Observation;
 use crate::model::{Recording, RequestClass, Size, Throughput, spelling::roughly};
 
 impl Observation {
+    /// The counters alone do not tell where requests go.
+    fn knows_places(&self) -> bool {
+        self.recording.footprint.is_some()
+    }
+
     pub fn load_file(&self) -> String {
         let Recording { requests, streams, depth, flushes_per_write, footprint, mean, peak } =
             &self.recording;
@@ -23,7 +28,7 @@ impl Observation {
             "requests:".into(),
         ];
         lines.extend(requests.iter().map(|class| self.class(class)));
-        if self.knows_places {
+        if self.knows_places() {
             lines.push(noted(format!("streams: {streams}"), "sequential runs side by side"));
         }
         lines.push(noted(format!("depth: {depth}"), "requests in flight, while any is"));
@@ -47,7 +52,7 @@ impl Observation {
     fn class(&self, class: &RequestClass) -> String {
         let RequestClass { direction, size, percent, sequential_percent, aligned } = class;
         let mut fields = vec![format!("{direction}: {size}, share: {}%", digits(*percent))];
-        if self.knows_places {
+        if self.knows_places() {
             fields.push(format!("sequential: {}%", (sequential_percent * 10.0).round() / 10.0));
         }
         if *aligned != RequestClass::natural_alignment(*size) {
@@ -58,7 +63,7 @@ impl Observation {
 
     pub fn summary(&self) -> String {
         let recording = &self.recording;
-        let sequential = match self.knows_places {
+        let sequential = match self.knows_places() {
             true => format!(", {:.0}% sequential", recording.sequential_percent()),
             false => String::new(),
         };

@@ -61,7 +61,6 @@ pub struct Observation {
     elapsed: Duration,
     requests: u64,
     peak: Peak,
-    knows_places: bool,
     pub caveats: Vec<String>,
 }
 
@@ -120,7 +119,7 @@ impl Recorder {
             mean: Some(mean),
             peak: Some(peak.at_least(mean)),
         };
-        let (requests, knows_places) = (totals.requests, locality.is_some());
-        Ok(Observation { recording, device, began, elapsed, requests, peak, knows_places, caveats })
+        let requests = totals.requests;
+        Ok(Observation { recording, device, began, elapsed, requests, peak, caveats })
     }
 }

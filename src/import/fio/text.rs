@@ -55,9 +55,10 @@ fn phrases<'a>() -> [(&'static str, Take<'a>); 12] {
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let compile = |(source, _): &(&str, Take)| {
         let source = source.replace("[ \\t]", r"[\x20\t]").replace("[- ]", r"[-\x20]");
-        Regex::new(&source.replace(' ', r"\s*").replace(r"\b", r"(?-u:\b)")).ok()
+        Regex::new(&source.replace(' ', r"\s*").replace(r"\b", r"(?-u:\b)"))
+            .expect("a valid phrase")
     };
-    phrases().iter().filter_map(compile).collect()
+    phrases().iter().map(compile).collect()
 });
 
 #[derive(Default)]
