@@ -36,7 +36,7 @@ pub fn picks_the_chunk() {
     let each_job = |command: &dyn Fn(&str, &str) -> String| {
         JOBS.iter().map(|(name, job)| command(name, job)).join("\n")
     };
-    let fio = |job: &str| format!("load --filename=/dev/md0 --runtime=12 {COMMON} {job}");
+    let fio = |job: &str| format!("load --filename=/dev/md0 --runtime=20 {COMMON} {job}");
     let record =
         each_job(&|name, job| format!("watch /dev/md0 {name}; {} >log; unwatch", fio(job)));
     let workloads = each_job(&|name, _| format!("    - {{name: {name}, recorded: {name}}}"));
@@ -58,7 +58,7 @@ devices: {{disks: [/dev/vda, /dev/vdb, /dev/vdc, /dev/vdd, /dev/vde]}}
 matrix: {{level: raid5, chunk: [{}], filesystem: none}}
 benchmark:
   size: 128M
-  duration: 4s
+  duration: 7s
   repeats: 3
   workloads:
 {workloads}
@@ -125,7 +125,7 @@ pub fn cost() {
         trap 'losetup --detach $device' EXIT
         {1}",
         folder.path().display(),
-        pairs_script(15, &format!("{job} --size=32M --runtime=1"))
+        pairs_script(15, &format!("{job} --size=32M --runtime=3"))
     ));
     let output = output.ok();
     let runs = serde_json::Deserializer::from_str(&output).into_iter().try_collect().unwrap();

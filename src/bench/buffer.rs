@@ -14,6 +14,8 @@ struct Page([u64; PAGE / WORD]);
 
 pub struct Buffer {
     pages: Vec<Page>,
+    /// The words of the first page that are left out.
+    skipped: usize,
     length: usize,
     /// Each sector starts with so many random words, and ends in zeros.
     random_words: usize,
@@ -25,7 +27,14 @@ impl Buffer {
         let mut keys = Xoshiro256PlusPlus::from_rng(random);
         let page = |_| Page(std::array::from_fn(|_| keys.next_u64()));
         let pages = (0..length.div_ceil(PAGE)).map(page).collect();
-        Self { pages, length, random_words: SECTOR_WORDS, keys }
+        Self { pages, skipped: 0, length, random_words: SECTOR_WORDS, keys }
+    }
+
+    /// For I/O through the page cache. A copy between equal offsets in two pages is slower, since
+    /// the processor takes each load to depend on a store just before it.
+    pub fn skewed(length: u64, percent: f64) -> Self {
+        let longer = Self::compressible(length + PAGE as u64 / 2, percent);
+        Self { skipped: PAGE / 2 / WORD, length: length as usize, ..longer }
     }
 
     pub fn compressible(length: u64, percent: f64) -> Self {
@@ -57,14 +66,16 @@ impl Buffer {
 
     #[inline]
     fn words(&mut self) -> &mut [u64] {
-        let count = self.length.div_ceil(WORD);
-        // SAFETY: the pages are words without padding, and hold at least `length` bytes.
-        unsafe { std::slice::from_raw_parts_mut(self.pages.as_mut_ptr().cast(), count) }
+        let count = self.pages.len() * PAGE / WORD;
+        // SAFETY: the pages are so many words, without padding.
+        let all = unsafe { std::slice::from_raw_parts_mut(self.pages.as_mut_ptr().cast(), count) };
+        &mut all[self.skipped..]
     }
 
     #[inline]
     pub fn bytes(&mut self) -> &mut [u8] {
-        // SAFETY: the pages are plain integers without padding, and hold at least `length` bytes.
-        unsafe { std::slice::from_raw_parts_mut(self.pages.as_mut_ptr().cast(), self.length) }
+        let length = self.length;
+        // SAFETY: the words are plain integers, and hold at least `length` bytes.
+        unsafe { std::slice::from_raw_parts_mut(self.words().as_mut_ptr().cast(), length) }
     }
 }

@@ -98,8 +98,8 @@ impl Bench {
             Engine::IoUring => (1, workload.depth as usize),
             Engine::Threads => (workload.depth, 1),
         };
-        let Synthetic { block, compressible_percent, .. } = *workload;
-        let shape = Shape { depth, longest: block.0, compressible_percent };
+        let Synthetic { block, compressible_percent, direct, .. } = *workload;
+        let shape = Shape { depth, longest: block.0, compressible_percent, direct };
         let (mix, random) = (mix(workload)?, workload.kind.is_random());
         let bytes = self.origin()..self.origin() + blocks_per_job * block.0;
         let playback = recording.map(|recording| Playback::lanes(recording, bytes));

@@ -33,6 +33,7 @@ pub struct Shape {
     pub depth: usize,
     pub longest: u64,
     pub compressible_percent: f64,
+    pub direct: bool,
 }
 
 pub struct Lane<'a, R> {
@@ -52,8 +53,9 @@ impl<'a, R: Iterator<Item = Request>> Lane<'a, R> {
     }
 
     pub fn run(mut self, gate: Gate, tally: &mut Tally) -> Result<()> {
-        let Shape { depth, longest, compressible_percent } = self.shape;
-        let buffer = || Buffer::compressible(longest, compressible_percent);
+        let Shape { depth, longest, compressible_percent, direct } = self.shape;
+        let buffer = if direct { Buffer::compressible } else { Buffer::skewed };
+        let buffer = || buffer(longest, compressible_percent);
         let start = || gate.wait().staggered(longest);
         let (schedule, spent) = match self.ring.take() {
             None => {

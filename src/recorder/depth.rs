@@ -41,6 +41,11 @@ impl Depth {
         }
     }
 
+    /// Before a gap in the trace, in which their completions fall.
+    pub fn forget_those_in_flight(&mut self) {
+        self.in_flight.clear();
+    }
+
     fn count(&mut self, mut span: Range<u64>) {
         self.completed += 1;
         self.latencies += u128::from(span.end - span.start);

@@ -5,6 +5,7 @@ mod depth;
 mod load_file;
 mod mix;
 mod peak;
+mod sampling;
 mod streams;
 mod traced;
 

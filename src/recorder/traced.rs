@@ -1,6 +1,6 @@
 //! What the block tracepoints tell: every request, with its place.
 
-use std::ops::Range;
+use std::{ops::Range, time::Instant};
 
 use anyhow::Result;
 
@@ -8,6 +8,7 @@ use super::{
     Counters, Findings, Locality, Source,
     depth::Depth,
     mix::{Mix, Place, Totals},
+    sampling::{Request, Sampler},
     streams::Streams,
 };
 use crate::{
@@ -21,8 +22,12 @@ use crate::{
 pub struct Traced {
     trace: BlockTrace,
     profile: Profile,
-    /// For the depth of a device whose completions are not traced, as with multipath NVMe.
+    /// For the gaps in the trace, and for the depth of a device whose completions are not traced,
+    /// as with multipath NVMe.
     counters: Option<Counters>,
+    sampler: Sampler,
+    /// Whether the trace was off at any time since the last look.
+    has_gap: bool,
     is_partition: bool,
 }
 
@@ -49,6 +54,8 @@ impl Traced {
         Ok(Self {
             profile: Profile::of(start..start + device.size().0),
             counters: Counters::of(device),
+            sampler: Sampler::new(Instant::now()),
+            has_gap: false,
             is_partition: device.partition_number().is_some(),
             trace: BlockTrace::start(&device.whole_disk())?,
         })
@@ -57,9 +64,21 @@ impl Traced {
 
 impl Source for Traced {
     fn collect(&mut self, mix: &mut Mix) -> Result<()> {
-        self.trace.events()?.for_each(|event| self.profile.add(event, mix));
-        self.counters.as_mut().and_then(Counters::step);
-        Ok(())
+        let Self { trace, profile, sampler, .. } = self;
+        let before = profile.events;
+        let counted = self.counters.as_mut().and_then(Counters::step);
+        let seen: Vec<_> = trace.events()?.filter_map(|event| profile.add(event, mix)).collect();
+        let Some(counted) = counted else { return trace.switch(true) };
+        sampler.remember(&seen);
+        if self.has_gap {
+            profile.flushes += sampler.make_up(counted.traffic(), &seen, mix);
+        }
+        let may_trace = sampler.pay(profile.events - before, Instant::now());
+        if may_trace && !trace.is_on() {
+            profile.depth.forget_those_in_flight();
+        }
+        self.has_gap = !(may_trace && trace.is_on());
+        trace.switch(may_trace)
     }
 
     fn finish(&mut self) -> Result<Findings> {
@@ -71,6 +90,14 @@ impl Source for Traced {
                 "The kernel lost {lost} events, {:.1}% of all, which came faster than they were \
                  read. The mean is too low by about as much, and the peak may be by more.",
                 100.0 * lost as f64 / (lost + events) as f64
+            ));
+        }
+        if self.sampler.stand_ins > 0 {
+            blind_spots.push(format!(
+                "To spare the load, it was traced in short turns while it was fastest. {} requests \
+                 were only counted, and are taken to be like the rest. The footprint may be too \
+                 small.",
+                self.sampler.stand_ins
             ));
         }
         if self.is_partition && *flushes > 0 {
@@ -102,18 +129,20 @@ impl Profile {
         }
     }
 
-    fn add(&mut self, event: BlockEvent, mix: &mut Mix) {
+    /// Returns the request that the event began.
+    fn add(&mut self, event: BlockEvent, mix: &mut Mix) -> Option<Request> {
         self.events += 1;
-        let BlockEvent { nanoseconds, offset, length, .. } = event;
+        let BlockEvent { nanoseconds, offset, length, flushes, .. } = event;
         let is_ours = length == 0 || self.extent.contains(&offset);
-        let Some(direction) = event.direction.filter(|_| is_ours) else { return };
+        let direction = event.direction.filter(|_| is_ours)?;
         if event.moment == Moment::Completed {
-            return self.depth.complete(nanoseconds, offset..offset + length);
+            self.depth.complete(nanoseconds, offset..offset + length);
+            return None;
         }
         self.depth.queue(nanoseconds, offset..offset + length);
-        self.flushes += u64::from(event.flushes);
+        self.flushes += u64::from(flushes);
         if length == 0 {
-            return;
+            return Some(Request { direction, length, place: Place::Unknown, flushes });
         }
         let offset = offset - self.extent.start;
         let streams = if direction == Direction::Read { &mut self.reads } else { &mut self.writes };
@@ -121,6 +150,7 @@ impl Profile {
             if streams.follows(offset, length) { Place::Sequential } else { Place::At(offset) };
         mix.add(direction, Totals { requests: 1, bytes: length }, place);
         self.footprint.touch(offset..offset + length);
+        Some(Request { direction, length, place, flushes })
     }
 }
 
@@ -192,7 +222,7 @@ mod tests {
     fn the_depth_holds_through_splits_merges_pauses_and_lost_completions() {
         let (mut profile, mut mix) = (Profile::of(0..1024 * M), Mix::default());
         let mut add =
-            |time, moment, bytes| profile.add(event(time, moment, Write, bytes), &mut mix);
+            |time, moment, bytes| _ = profile.add(event(time, moment, Write, bytes), &mut mix);
         add(0, Moment::Queued, 0..M);
         for time in (1000..).step_by(1000).take(50_000) {
             for request in [0..M, M..2 * M, 8 * M..10 * M, 0..0] {

@@ -60,11 +60,10 @@ struct Tracepoint {
 }
 
 impl Tracepoint {
-    fn enable(instance: &Instance, name: &str, moment: Moment, filter: &str) -> Result<Self> {
+    fn prepare(instance: &Instance, name: &str, moment: Moment, filter: &str) -> Result<Self> {
         let file = |file| format!("events/block/{name}/{file}");
         let format = instance.get(&file("format"))?;
         instance.set(&file("filter"), filter)?;
-        instance.set(&file("enable"), "1")?;
         Ok(Self {
             id: instance.get(&file("id"))?.trim().parse()?,
             moment,
@@ -103,6 +102,7 @@ pub struct BlockTrace {
     format: PageFormat,
     page: Vec<u8>,
     pending: Vec<BlockEvent>,
+    is_on: bool,
     instance: Instance,
 }
 
@@ -113,8 +113,8 @@ impl BlockTrace {
         instance.set("buffer_size_kb", &BUFFER.in_kib().to_string())?;
         let number = disk.number()?;
         let filter = format!("dev == {}", major(number) << 20 | minor(number));
-        let enable = |(name, moment)| Tracepoint::enable(&instance, name, moment, &filter);
-        let tracepoints = TRACEPOINTS.into_iter().map(enable).collect::<Result<_>>()?;
+        let prepare = |(name, moment)| Tracepoint::prepare(&instance, name, moment, &filter);
+        let tracepoints = TRACEPOINTS.into_iter().map(prepare).collect::<Result<_>>()?;
         let mut pipes = Vec::new();
         for processor in fs::read_dir(instance.path("per_cpu"))? {
             let path = processor?.path().join("trace_pipe_raw");
@@ -125,8 +125,26 @@ impl BlockTrace {
         let mut page = vec![0; LARGEST_PAGE.0 as usize];
         let length = File::open(instance.path("events/header_page"))?.read(&mut page)?;
         let format = PageFormat::parse(&String::from_utf8_lossy(&page[..length]))?;
-        instance.set("tracing_on", "1")?;
-        Ok(Self { pipes, tracepoints, format, page, pending: Vec::new(), instance })
+        let pending = Vec::new();
+        let mut trace = Self { pipes, tracepoints, format, page, pending, is_on: false, instance };
+        trace.switch(true)?;
+        trace.instance.set("tracing_on", "1")?;
+        Ok(trace)
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.is_on
+    }
+
+    /// A tracepoint that is off costs nothing. With only `tracing_on` at 0, its filter would run.
+    pub fn switch(&mut self, on: bool) -> Result<()> {
+        if std::mem::replace(&mut self.is_on, on) == on {
+            return Ok(());
+        }
+        let value = if on { "1" } else { "0" };
+        // Completions first, so that no request is seen to begin and not to end.
+        let mut names = TRACEPOINTS.iter().rev().map(|(name, _)| name);
+        names.try_for_each(|name| self.instance.set(&format!("events/block/{name}/enable"), value))
     }
 
     /// The events since the last call, in order of time.
