@@ -1,6 +1,6 @@
 //! Shows a run's events: as bars on a terminal, and as plain lines elsewhere.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -11,13 +11,15 @@ use crate::{
 };
 
 const TEMPLATE: &str = "{wide_bar:.cyan/blue} {prefix}\n{spinner:.cyan} {wide_msg}";
+/// A long phase gets a line at each quarter, and between them after this long.
+const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Progress {
     bar: ProgressBar,
     trial: String,
     activity: String,
-    /// The last quarter of a long step that got a line of its own.
-    quarter: u64,
+    /// The last percentage of a long phase that got a line of its own, and when.
+    told: (u64, Instant),
 }
 
 impl Progress {
@@ -30,7 +32,7 @@ impl Progress {
         } else {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
-        Self { bar, trial: String::new(), activity: String::new(), quarter: 0 }
+        Self { bar, trial: String::new(), activity: String::new(), told: (0, Instant::now()) }
     }
 
     pub fn show(&mut self, event: Event) {
@@ -43,21 +45,33 @@ impl Progress {
                 self.bar.set_prefix(format!("trial {place}, about {left} left"));
                 self.line(&format!("[{place}] {}about {left} left", self.trial));
             }
-            Event::Activity(activity) => {
-                (self.activity, self.quarter) = (printable(&activity), 0);
-                self.bar.set_message(format!("{}{}", self.trial, self.activity));
-            }
-            Event::Advance(percent) => {
-                self.bar.set_message(format!("{}{} {percent}%", self.trial, self.activity));
-                if std::mem::replace(&mut self.quarter, percent / 25) < percent / 25 {
-                    self.line(&format!("  {} {percent}%", self.activity));
-                }
-            }
+            Event::Activity(activity) => self.begin(&activity),
+            Event::Advance { phase, percent } => self.advance(&phase, percent),
             Event::TrialEnded { failure: None } => self.bar.inc(1),
             Event::TrialEnded { failure: Some(reason) } => {
                 self.bar.suspend(|| output::warn(&format!("{}{reason}", self.trial)))
             }
             Event::Warning(warning) => self.bar.suspend(|| output::warn(&warning)),
+        }
+    }
+
+    fn begin(&mut self, activity: &str) {
+        (self.activity, self.told) = (printable(activity), (0, Instant::now()));
+        self.bar.set_message(format!("{}{}", self.trial, self.activity));
+        if !self.trial.is_empty() {
+            self.line(&format!("  {}", self.activity));
+        }
+    }
+
+    fn advance(&mut self, phase: &str, percent: u64) {
+        if printable(phase) != self.activity {
+            self.begin(phase);
+        }
+        self.bar.set_message(format!("{}{} {percent}%", self.trial, self.activity));
+        let (last, at) = self.told;
+        if percent / 25 > last / 25 || percent > last && at.elapsed() > LONGEST_SILENCE {
+            self.told = (percent, Instant::now());
+            self.line(&format!("  {} {percent}%", self.activity));
         }
     }
 

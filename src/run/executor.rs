@@ -203,7 +203,7 @@ impl Executor<'_> {
             signals::check()?;
             let now = progress();
             if let Some((done, total)) = now.filter(|_| now != last) {
-                (self.tell)(Event::Advance(done / (total / 100).max(1)));
+                (self.tell)(Event::advance(name, done, total));
                 (last, moved) = (now, Instant::now());
             }
             if moved.elapsed() > self.limit {

@@ -56,12 +56,23 @@ pub enum Event {
     },
     /// The step or workload in hand.
     Activity(String),
-    /// How far a long step has come, in percent.
-    Advance(u64),
+    /// A long phase, such as a sync, and how far it has come. It needs no `Activity` before it.
+    Advance {
+        phase: String,
+        percent: u64,
+    },
     TrialEnded {
         failure: Option<String>,
     },
     Warning(String),
+}
+
+impl Event {
+    /// `done` and `total` are in any one unit. It may be told as often as they are read.
+    pub fn advance(phase: &str, done: u64, total: u64) -> Self {
+        let percent = (100.0 * done as f64 / total.max(1) as f64) as u64;
+        Self::Advance { phase: phase.into(), percent: percent.min(100) }
+    }
 }
 
 impl TrialRequest {

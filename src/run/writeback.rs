@@ -78,7 +78,7 @@ pub fn attend<T: Send>(
                         )));
                         tell(Event::Activity("writeback".into()));
                     }
-                    tell(Event::Advance((backlog.0 - left.0) * 100 / backlog.0));
+                    tell(Event::advance("writeback", backlog.0 - left.0, backlog.0));
                 }
             }
             *patience.until() = moved + if in_flight { WITH_WRITES_IN_FLIGHT } else { USUAL };
