@@ -95,6 +95,12 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    /// The label of what to build, or else of the highest score.
+    pub fn leader(&self) -> Option<String> {
+        let highest = || self.verdicts.iter().find(|one| one.basis == Basis::Runs)?.ranking.first();
+        self.choice().or_else(highest).map(|entry| entry.label.clone())
+    }
+
     /// What to build: the choice across the conditions, or else the first recommendation.
     pub fn choice(&self) -> Option<&Entry<'a>> {
         let across = self.across.as_ref().and_then(|across| across.entry(&self.verdicts));

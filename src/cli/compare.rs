@@ -2,7 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::{output, report::format_of};
+use super::{
+    output,
+    report::{format_of, give_way},
+};
 use crate::{
     analysis::{Comparison, Direction},
     model::spelling::{self, counted},
@@ -35,6 +38,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let file = self.output.as_deref();
+        give_way(&[self.before.clone(), self.after.clone()]);
         let open = |folder| Results::gather(std::slice::from_ref(folder));
         let (before, after) = (open(&self.before)?, open(&self.after)?);
         let comparison = Comparison::of(&before, &after)?;

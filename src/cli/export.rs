@@ -2,7 +2,10 @@ use std::{io::IsTerminal, path::PathBuf};
 
 use anyhow::Result;
 
-use super::{output, report::format_of};
+use super::{
+    output,
+    report::{format_of, give_way},
+};
 use crate::{
     model::bad_input,
     report::export::{self, Format},
@@ -31,6 +34,7 @@ impl Args {
         if format == Format::Parquet && file.is_none() && std::io::stdout().is_terminal() {
             return Err(bad_input!("parquet is not for a terminal; add --output FILE"));
         }
+        give_way(&self.results);
         let results = Results::gather(&self.results)?;
         results.warnings.iter().for_each(|warning| output::warn(warning));
         let mut bytes = Vec::new();

@@ -21,8 +21,10 @@ mod release;
 mod replay;
 mod report;
 mod run;
+mod status;
 mod survey;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -55,6 +57,7 @@ enum Command {
     Release(release::Args),
     Plan(plan::Args),
     Run(run::Args),
+    Status(status::Args),
     Clean(clean::Args),
     Bench(bench::Args),
     Report(report::Args),
@@ -91,6 +94,7 @@ impl Command {
             Self::Release(args) => args.run(),
             Self::Plan(args) => args.run(),
             Self::Run(args) => args.run(),
+            Self::Status(args) => args.run(),
             Self::Clean(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),

@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::output;
 use crate::{
     analysis::{Analysis, Overrides},
-    host::files,
+    host::{files, machine, syscalls},
     model::{Criteria, Goal, Requirement, Size},
     report::{Format, Report},
-    store::Results,
+    store::{Results, RunState},
 };
 
 pub const PAGE: &str = "report.html";
@@ -82,6 +82,7 @@ impl Args {
         let file = self.output.as_deref();
         let template =
             self.template.as_ref().map(|path| files::read_text(path, Size::mib(8))).transpose()?;
+        give_way(&self.results);
         let results = Results::merge(&self.results)?;
         let analysis = Analysis::of(&results, &self.question.overrides())?;
         let report = Report::new(&results, &analysis);
@@ -103,6 +104,24 @@ impl Args {
         self.plots.iter().try_for_each(|folder| report.save_plots(folder))?;
         output::deliver(text, file)
     }
+}
+
+/// Keeps this process out of the way of a run that is measuring for one of the folders.
+pub fn give_way(folders: &[PathBuf]) {
+    let mut runs = folders.iter().filter_map(|folder| RunState::if_running(folder));
+    if runs.any(|run| run.host == machine::host_name().ok())
+        && let Err(error) = syscalls::tread_lightly()
+    {
+        output::warn(&format!("this may disturb the run that is going on: {error}"));
+    }
+}
+
+/// Writes a result folder's page alone, and returns the leader.
+pub fn refresh(results: &Results, folder: &Path) -> Result<Option<String>> {
+    let analysis = Analysis::of(results, &Overrides::default())?;
+    let page = Report::new(results, &analysis).render(Format::Html, None)?;
+    files::replace(&folder.join(PAGE), page.as_bytes())?;
+    Ok(analysis.leader())
 }
 
 /// Writes a result folder's page, plots and script, and returns the verdict as text.

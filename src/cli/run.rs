@@ -10,6 +10,7 @@ use super::{
     progress::Progress,
     report,
     survey::{self, Survey},
+    watch::Watch,
 };
 use crate::{
     bench,
@@ -109,12 +110,12 @@ impl Args {
             clean::recover_before_a_run()?;
         }
 
-        let mut progress = Progress::new(if guest.is_some() {
-            "Booting the guest"
-        } else {
-            "Checking the devices"
-        });
-        let (mut rig, best) = rig(&sweep, guest, &machine, &folder)?;
+        let phase = if guest.is_some() { "Booting the guest" } else { "Checking the devices" };
+        let (workloads, so_far) = (&plan.benchmark.workloads, schedule.progress());
+        let mut watch = Watch::begin(&destination, workloads, &machine.host, so_far, phase)?;
+        let mut progress = Progress::new(phase);
+        let (mut rig, best) = rig(&sweep, guest, &machine, &folder)
+            .inspect_err(|error| watch.end(so_far.0, Some(error)))?;
         let mut measure = || {
             let engine = resume::engine(earlier.as_ref(), best)?;
             machine.engine = Some(engine);
@@ -137,16 +138,17 @@ impl Args {
                 rehearsal: self.rehearse,
             };
             run_trials(&mut schedule, request, &mut *rig, &mut writer, &mut |event| {
+                watch.see(&event);
                 progress.show(event)
             })
         };
         let measured = measure();
         let finished = rig.finish();
         drop(progress);
+        let concluded = self.conclude(&destination, schedule.failures);
+        watch.end(schedule.progress().0, measured.as_ref().and(finished.as_ref()).err());
         // The first error is the one that the exit status tells of.
-        let mut errors = [measured, finished, self.conclude(&destination, schedule.failures)]
-            .into_iter()
-            .filter_map(Result::err);
+        let mut errors = [measured, finished, concluded].into_iter().filter_map(Result::err);
         let Some(first) = errors.next() else { return Ok(()) };
         errors.for_each(|error| output::warn(&format!("{error:#}")));
         if Fault::is_interruption(&first) {
@@ -251,7 +253,7 @@ impl Args {
         if !Manifest::exists_in(folder) {
             return Ok(());
         }
-        let results = Results::merge(&destination.all())?;
+        let results = Results { running: None, ..Results::merge(&destination.all())? };
         let verdict = report::save(&results, folder)?;
         let (failed, sound): (Vec<_>, Vec<_>) =
             results.trials.iter().partition(|trial| trial.status != Status::Ok);

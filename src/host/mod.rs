@@ -3,12 +3,14 @@
 mod block;
 mod channel;
 pub mod drivers;
+pub mod echo;
 pub mod files;
 mod kernel_log;
 pub mod machine;
 pub mod md;
 pub mod mounts;
 pub mod offspring;
+pub mod presence;
 pub mod processes;
 mod program;
 mod queue;

@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use itertools::Itertools;
 use nix::{
     sys::{
@@ -24,12 +24,16 @@ use nix::{
 use regex::bytes::Regex;
 
 use super::{
+    echo,
     offspring::{self, Mark},
     signals, syscalls,
     transcript::{Listener, Transcript},
     udev,
 };
 use crate::model::spelling;
+
+/// Of what a failed program said.
+const LOGGED_BYTES: usize = 4096;
 
 pub struct Program {
     name: OsString,
@@ -104,6 +108,7 @@ impl Program {
     }
 
     pub(super) fn expression(&self) -> Result<duct::Expression> {
+        echo::tell(format_args!("$ {self}"));
         let path = Self::find(&self.name)
             .with_context(|| format!("{} is not installed", self.name.display()))?;
         let name = self.name.clone();
@@ -157,7 +162,12 @@ impl Program {
             file.read_to_end(&mut bytes)?;
             Ok(bytes)
         };
-        Ok(Finished { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
+        let (stdout, stderr) = (contents(stdout)?, contents(stderr)?);
+        if !status.success() {
+            let end = &stderr[stderr.len().saturating_sub(LOGGED_BYTES)..];
+            echo::tell(format_args!("{status}: {}", String::from_utf8_lossy(end).trim()));
+        }
+        Ok(Finished { status, stdout, stderr })
     }
 
     /// Runs a command of the user's, which may print without end. It must succeed.
@@ -167,7 +177,10 @@ impl Program {
         let child = expression.start().with_context(|| format!("cannot start `{self}`"))?;
         let status = self.wait(&child).inspect_err(|_| kill(&child))?;
         let transcript = listener.finish()?;
-        ensure!(status.success(), "`{self}` failed ({status}): {}", transcript.last_lines());
+        if !status.success() {
+            echo::tell(format_args!("{status}: {}", transcript.last_lines()));
+            bail!("`{self}` failed ({status}): {}", transcript.last_lines());
+        }
         Ok(transcript)
     }
 

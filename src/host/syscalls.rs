@@ -24,6 +24,20 @@ use nix::{
     unistd::{Gid, Uid, setgid, setgroups, setuid},
 };
 
+/// From here on this process runs at the lowest priority, and on a fifth of a core at most.
+pub fn tread_lightly() -> io::Result<()> {
+    rustix::process::setpriority_process(None, 19)?;
+    let (work, rest) = (10_000, std::time::Duration::from_millis(40));
+    // SAFETY: the handler only sleeps, which is async-signal-safe.
+    unsafe { signal_hook::low_level::register(libc::SIGPROF, move || std::thread::sleep(rest)) }?;
+    let period = libc::timeval { tv_sec: 0, tv_usec: work };
+    let timer = libc::itimerval { it_interval: period, it_value: period };
+    // SAFETY: `timer` outlives the call, and the old value is not asked for.
+    let outcome =
+        unsafe { libc::syscall(libc::SYS_setitimer, libc::ITIMER_PROF, &raw const timer, 0_usize) };
+    Ok(Errno::result(outcome).map(drop)?)
+}
+
 /// Linux ties this to the spawning thread, so programs are started from the main one.
 pub(super) fn die_with_parent(command: &mut Command) {
     let parent = nix::unistd::getpid();

@@ -7,5 +7,6 @@ use anyhow::{Context, Result};
 pub use super::block::read_attribute as read;
 
 pub fn write(path: &Path, value: &str) -> Result<()> {
+    super::echo::tell(format_args!("$ echo {value} >{}", path.display()));
     fs::write(path, value).with_context(|| format!("cannot set {} to {value}", path.display()))
 }

@@ -14,6 +14,8 @@ use crate::{
 #[derive(Serialize)]
 pub struct Report<'a> {
     pub(super) name: &'a str,
+    /// A run is still adding to the results.
+    partial: bool,
     pub(super) goal: &'a Goal,
     tolerance: f64,
     require: &'a [Requirement],
@@ -67,6 +69,7 @@ impl<'a> Report<'a> {
         };
         Self {
             name: &results.name,
+            partial: results.running.is_some(),
             goal: &analysis.goal,
             tolerance: analysis.criteria.tolerance,
             require: &analysis.criteria.require,

@@ -58,6 +58,7 @@ impl Report<'_> {
 
     fn page(&self, depth: Depth) -> Page {
         let mut page = Page::new(self.name, provenance::subtitle(self), depth);
+        page.add(Block::Warnings { items: warnings::partial(self.results).into_iter().collect() });
         if let Some(overall) = &self.across {
             across::add(&mut page, overall.table, &overall.answer, self.axes);
         }

@@ -39,6 +39,9 @@ pub fn advice(verdict: &Verdict, results: &Results) -> Vec<String> {
              `tolerance`, or lengthen the workloads to lessen the noise."
         ));
     }
+    if results.running.is_some() {
+        return sentences;
+    }
     sentences.push(match results.sweep.as_ref().zip(results.folders.first()) {
         Some((sweep, folder)) => {
             let file = sweep.path.clone().unwrap_or_else(|| format!("{}.yaml", results.name));

@@ -1,5 +1,7 @@
 //! What to know about the results as a whole before trusting them.
 
+use std::time::SystemTime;
+
 use itertools::Itertools;
 
 use super::{flags, numbers::some_of};
@@ -32,6 +34,18 @@ pub fn incomparable<'a>(trials: impl Iterator<Item = &'a Trial>) -> Option<Strin
     })
 }
 
+/// What a report on a run that is still going says before all else.
+pub fn partial(results: &Results) -> Option<String> {
+    let run = results.running.as_ref()?;
+    Some(format!(
+        "Partial report: the run was still going when this was written, at {}, with {} of {} \
+         trials done. The answer may yet change.",
+        humantime::format_rfc3339_seconds(SystemTime::now()),
+        run.done,
+        run.total
+    ))
+}
+
 pub fn of(results: &Results, analysis: &Analysis) -> Vec<String> {
     let mut warnings = results.warnings.clone();
     if results.trials.is_empty() {
@@ -43,15 +57,10 @@ pub fn of(results: &Results, analysis: &Analysis) -> Vec<String> {
             "Missing shards: {}. Their trials are not in this report.",
             some_of(shards.iter().map(String::as_str), 40)
         ));
-    } else if let Some(sweep) = results.sweep.as_ref().filter(|sweep| sweep.budget.is_none()) {
-        let planned = sweep.configurations * sweep.benchmark.repeats as usize;
-        let ran =
-            results.trials.iter().filter(|trial| trial.repeat <= sweep.benchmark.repeats).count();
-        if ran < planned {
-            warnings.push(format!(
-                "Only {ran} of {planned} trials have run. Run the same command again to go on."
-            ));
-        }
+    } else if let Some((ran, planned)) = results.shortfall().filter(|_| results.running.is_none()) {
+        warnings.push(format!(
+            "Only {ran} of {planned} trials have run. Run the same command again to go on."
+        ));
     }
     let failed = analysis.left_out.iter().filter(|one| one.status != Status::Ok).count();
     let counts = [

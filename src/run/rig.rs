@@ -65,6 +65,8 @@ pub enum Event {
         failure: Option<String>,
     },
     Warning(String),
+    /// A guest's command, or its error, for the log.
+    Echo(String),
 }
 
 impl Event {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{
     Manifest,
     log::{Log, TRIALS},
+    state::RunState,
 };
 use crate::model::Trial;
 
@@ -21,6 +22,8 @@ impl Folder {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
         let Log { mut trials, torn, .. } = Log::read(folder)?;
+        // A live run may be in the middle of writing it.
+        let torn = torn.filter(|_| RunState::if_running(folder).is_none());
         let warnings = Vec::from_iter(torn.map(|torn| {
             let path = folder.join(TRIALS);
             format!(

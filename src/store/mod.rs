@@ -3,14 +3,18 @@
 mod differences;
 mod folder;
 mod log;
+mod logbook;
 mod manifest;
 mod results;
 mod shards;
+mod state;
 mod writer;
 
 pub use differences::Differences;
 pub use folder::Folder;
+pub use logbook::Logbook;
 pub use manifest::{Manifest, SweepRecord};
 pub use results::Results;
 pub use shards::ShardFolder;
+pub use state::{Failure, LOG, Life, RunState};
 pub use writer::Writer;

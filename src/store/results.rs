@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Differences, Folder, Manifest, SweepRecord};
+use super::{Differences, Folder, Manifest, RunState, SweepRecord};
 use crate::model::{
     Configuration, Machine, Measurement, Settling, Shard, Skip, Status, Trial, bad_input, baselines,
 };
@@ -30,6 +30,8 @@ pub struct Results {
     pub skipped: Vec<Skip>,
     pub missing_shards: Vec<Shard>,
     pub warnings: Vec<String>,
+    /// A run that is still adding to one of the folders.
+    pub running: Option<RunState>,
 }
 
 impl Results {
@@ -54,7 +56,8 @@ impl Results {
                 ));
             }
         }
-        Ok(Self { folders: paths.to_vec(), ..Self::join(folders)? })
+        let running = paths.iter().find_map(|path| RunState::if_running(path));
+        Ok(Self { folders: paths.to_vec(), running, ..Self::join(folders)? })
     }
 
     /// For an export, which takes any rows.
@@ -71,6 +74,15 @@ impl Results {
         let planned = self.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads);
         let measured = self.measurements().map(|one| &*one.workload);
         planned.flat_map(|one| one.rows()).map(String::as_str).chain(measured).unique().collect()
+    }
+
+    /// How many of the plan's own trials have run, and how many it has, unless all have.
+    pub fn shortfall(&self) -> Option<(usize, usize)> {
+        let sweep = self.sweep.as_ref().filter(|sweep| sweep.budget.is_none())?;
+        let repeats = sweep.benchmark.repeats;
+        let ran = self.trials.iter().filter(|trial| trial.repeat <= repeats).count();
+        let planned = sweep.configurations * repeats as usize;
+        (ran < planned && self.missing_shards.is_empty()).then_some((ran, planned))
     }
 
     pub fn is_dealt(&self) -> bool {
@@ -119,6 +131,7 @@ impl Results {
             trials: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
+            running: None,
         };
         let mut copies = HashSet::new();
         for Folder { manifest: Manifest { machines, skipped, .. }, trials, warnings } in folders {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     bench,
-    host::{files, receive, send},
+    host::{echo, files, receive, send},
     model::{Axis, Engine},
     run::{Event, Local, Rig, TrialOutcome, TrialRequest},
     scratch,
@@ -38,6 +38,7 @@ pub fn serve() -> Result<()> {
 fn work() -> Result<()> {
     let mut local = Local::on_scratch(scratch::virtual_disks()?)?;
     reply(&Reply::Ready(bench::best_engine()?))?;
+    echo::listen(|line| drop(reply(&Reply::Event(Event::Echo(line.into())))));
     thread::spawn(|| {
         while reply(&Reply::Heartbeat).is_ok() {
             thread::sleep(Duration::from_secs(1));

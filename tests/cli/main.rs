@@ -24,6 +24,7 @@ mod run;
 mod search;
 mod settle;
 mod slurm;
+mod status;
 #[allow(dead_code, reason = "shared with the unit tests and the benchmark")]
 #[path = "../harness/synthetic.rs"]
 mod synthetic;

@@ -12,9 +12,9 @@ use crate::{
     project,
 };
 
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 17] = [
     "init", "disks", "claim", "release", "plan", "run", "clean", "bench", "report", "compare",
-    "export", "import", "replay", "generate", "verify", "record",
+    "export", "import", "replay", "generate", "verify", "record", "status",
 ];
 
 fn pages() -> Vec<(std::path::PathBuf, String)> {
