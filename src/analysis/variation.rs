@@ -54,7 +54,9 @@ impl Variation {
         };
 
         // These decide which others apply, so they get the credit that they share with them.
-        let decides = |axis: &&Axis| matches!(axis, Axis::Level | Axis::Lvm | Axis::Filesystem);
+        let decides = |axis: &&Axis| {
+            matches!(axis, Axis::Level | Axis::Groups | Axis::Lvm | Axis::Filesystem | Axis::RaidBy)
+        };
         let axes = separable(entries, axes.iter().sorted_by_key(|axis| !decides(axis)));
         let (mut factors, mut importance) = (Vec::new(), Vec::new());
         for axis in &axes {

@@ -56,6 +56,9 @@ impl Bench {
             self.remove_data()?;
         }
         self.flush()?;
+        if !creates {
+            stopwatch.observer.evict_data()?;
+        }
 
         // A descriptor for each job, so that each has its own read-ahead.
         let mut files = Vec::new();

@@ -25,6 +25,8 @@ const MOST_DURATIONS_SPENT: u32 = 3;
 pub trait Observer {
     /// Makes the filesystem forget its directories and inodes. No file is open meanwhile.
     fn evict_metadata(&mut self) -> Result<()>;
+    /// The same for file data that lies elsewhere than in the page cache.
+    fn evict_data(&mut self) -> Result<()>;
     /// Shows the file that was just measured.
     fn inspect(&mut self, file: &File);
     fn start(&mut self) -> Result<()>;

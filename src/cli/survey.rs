@@ -94,8 +94,11 @@ impl Survey {
             ..host
         };
         Ok(match Kernel::find() {
-            Ok(Kernel { release, drivers, .. }) => {
-                let tools = machine::tool_versions(programs);
+            Ok(kernel) => {
+                let mut tools = machine::tool_versions(programs.iter().copied());
+                let own = kernel.tool_versions().into_iter();
+                tools.extend(own.filter(|(program, _)| programs.contains(&program.as_str())));
+                let Kernel { release, drivers, .. } = kernel;
                 Self {
                     machine: Machine { kernel: release, drivers, tools, ..machine },
                     obstacle: None,

@@ -3,11 +3,12 @@
 use std::{
     fs::{self, File, TryLockError},
     io::{Read, Write},
-    os::unix::fs::PermissionsExt,
+    os::{fd::AsRawFd, unix::fs::PermissionsExt},
     path::Path,
 };
 
 use anyhow::{Context, Result};
+use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use crate::model::{Size, bad_input};
 
@@ -51,6 +52,14 @@ pub fn try_lock(path: &Path) -> Result<Option<File>> {
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(error).with_context(cannot),
     }
+}
+
+/// A file that is on no disk, and a path by which our children can read it while it lives.
+pub fn in_memory(contents: &[u8]) -> Result<(File, String)> {
+    let mut file = File::from(memfd_create("raidsweep", MFdFlags::MFD_CLOEXEC)?);
+    file.write_all(contents)?;
+    let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+    Ok((file, path))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

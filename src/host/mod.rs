@@ -22,6 +22,7 @@ pub mod sysfs;
 pub mod tracing;
 mod transcript;
 pub mod udev;
+pub mod zfs;
 
 pub use block::BlockDevice;
 pub use channel::{ChildChannel, Heard, receive, send};

@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 use nix::sys::stat::makedev;
 use procfs::{
     FromBufRead,
-    process::{MountInfo, MountInfos},
+    process::{MountInfo, MountInfos, Process},
 };
 
-use super::BlockDevice;
+use super::{BlockDevice, Traffic, zfs::Pool};
 
 pub struct Mount {
     pub point: PathBuf,
@@ -21,6 +21,36 @@ pub struct Mount {
     /// Empty for tmpfs, NFS, ZFS and their kind.
     pub devices: Vec<BlockDevice>,
     pub options: Vec<String>,
+    /// If it is ZFS.
+    pub dataset: Option<String>,
+}
+
+impl Mount {
+    pub fn pool(&self) -> Option<Pool> {
+        Pool::named(self.dataset.as_ref()?.split(['/', '@']).next()?).ok()
+    }
+
+    /// Its devices, or those of its pool.
+    pub fn backing(&self) -> Vec<BlockDevice> {
+        self.pool().map_or_else(|| self.devices.clone(), |pool| pool.devices())
+    }
+
+    /// What an NFS client has read from its server, and written to it.
+    pub fn network_traffic(&self) -> Option<Traffic> {
+        let all = self.filesystem.starts_with("nfs").then(|| Process::myself()?.mountstats())?;
+        let is_it = |point: &Path| unescaped(point) == self.point;
+        let bytes = all.ok()?.into_iter().rfind(|one| is_it(&one.mount_point))?.statistics?.bytes;
+        Some(Traffic { read: bytes.server_read, written: bytes.server_write })
+    }
+
+    pub fn may_compress(&self) -> bool {
+        self.dataset.is_some() || self.options.iter().any(|option| option.starts_with("compress"))
+    }
+}
+
+fn unescaped(point: &Path) -> PathBuf {
+    let point = point.to_string_lossy();
+    point.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\").into()
 }
 
 pub fn all() -> Result<Vec<Mount>> {
@@ -86,8 +116,9 @@ impl From<MountInfo> for Mount {
             .collect();
         options.sort();
         options.dedup();
-        let point = info.mount_point.to_string_lossy();
-        let point = point.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\");
-        Self { point: point.into(), filesystem: info.fs_type, devices, options }
+        let (point, filesystem) = (unescaped(&info.mount_point), info.fs_type);
+        let dataset = info.mount_source.filter(|_| filesystem == "zfs");
+        let dataset = dataset.map(|name| name.replace("\\040", " "));
+        Self { point, filesystem, devices, options, dataset }
     }
 }

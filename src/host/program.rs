@@ -56,10 +56,13 @@ impl Program {
     pub fn new(name: impl Into<OsString>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
         // Otherwise LVM waits for device nodes that nobody makes.
         let without_udev = (!udev::is_running()).then(|| ("DM_DISABLE_UDEV".into(), "1".into()));
+        // Without the second, zpool waits seconds for udev to name each of our mappings.
+        let always = [("LC_ALL", "C"), ("ZFS_VDEV_DEVID_OPT_OUT", "YES")];
+        let always = always.map(|(name, value)| (name.into(), value.into()));
         Self {
             name: name.into(),
             args: args.into_iter().map(Into::into).collect(),
-            environment: without_udev.into_iter().chain([("LC_ALL".into(), "C".into())]).collect(),
+            environment: without_udev.into_iter().chain(always).collect(),
             folder: None,
             mark: None,
             user: None,

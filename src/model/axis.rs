@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use strum::VariantNames;
 
 use super::{
-    ArrayState, Bitmap, Filesystem, InitialSync, Layout, Level, Lvm, Precondition, Size, Stride,
-    Zone, options, spelling,
+    Age, ArrayState, Bitmap, Compression, Encryption, Filesystem, InitialSync, Layout, Level, Lvm,
+    Precondition, RaidBy, Size, Stride, Zone, options, spelling,
 };
 
 /// What values an axis takes.
@@ -75,12 +75,16 @@ macro_rules! axes {
 // An axis comes after those that decide whether it applies.
 axes! {
     Level "level" [Bare], "", Parsed(typed::<Level>),
-        "raid0, raid1, raid4, raid5, raid6, raid10, or none for no md array";
+        "raid0, raid1, raid4, raid5, raid6, raid10, raidz3, or none for no RAID";
     Members "members" [], "", Count(1, 256), "How many of the devices to use";
+    Groups "groups" [Added], "1", Count(1, 128),
+        "Stripes over this many equal groups of the level: RAID50, RAID60, several vdevs";
     Lvm "lvm" [], "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
     Chunk "chunk" [Bare], "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
     Layout "layout" [Bare], "", Parsed(layout), "The md layout, as mdadm names it";
     Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS), "How md tracks unfinished writes";
+    BitmapChunk "bitmap_chunk" [Added], "", Parsed(bitmap_chunk),
+        "How much of a member one bit of an internal bitmap stands for";
     StripeCacheSize "stripe_cache_size" [], "default", Count(17, 32768),
         "Entries in the stripe cache of RAID4, 5 and 6";
     GroupThreadCnt "group_thread_cnt" [], "default", Count(0, 8192),
@@ -93,6 +97,13 @@ axes! {
     Scheduler "scheduler" [Bare], "", Parsed(scheduler), "none, mq-deadline, kyber or bfq, on each member";
     WriteCache "write_cache" [], "", Parsed(write_cache), "The drives' own write cache, on or off";
     Filesystem "filesystem" [Bare], "", Words(Filesystem::VARIANTS), "none measures the raw device";
+    RaidBy "raid_by" [Added], "", Words(RaidBy::VARIANTS),
+        "What provides the level: md, or the filesystem itself (zfs, btrfs)";
+    Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS), "LUKS, above the array";
+    Recordsize "recordsize" [Added], "", Parsed(recordsize), "ZFS's largest block";
+    Ashift "ashift" [Added], "", Count(9, 16), "ZFS's sector size, as a power of two";
+    Compression "compression" [Added], "", Parsed(compression),
+        "off, lz4, zstd, or another that zfs or btrfs has";
     Stride "stride" [], "aligned", Parsed(typed::<Stride>),
         "What mkfs is told of the stripe: aligned, none, default, or a number of blocks";
     MkfsOptions "mkfs_options" [Bare], "", Parsed(options::mkfs_options), "Further arguments for mkfs";
@@ -104,6 +115,10 @@ axes! {
         "What is done to the members before each trial";
     Zone "zone" [Condition, Added], "any", Words(Zone::VARIANTS),
         "The tracks in use: outer, inner, all of them evenly, or any that the filesystem picks";
+    Fullness "fullness" [Condition, Added], "0%", Parsed(fullness),
+        "How full the filesystem is before the workloads";
+    Age "age" [Condition, Bare, Added], "fresh", Words(Age::VARIANTS),
+        "aged churns the filesystem until its free space is broken up";
     Directory "directory" [Bare], "", Parsed(line), "A mounted directory to measure in";
 }
 
@@ -154,9 +169,10 @@ impl Axis {
     /// The number behind a value, where there is one.
     pub fn magnitude(&self, value: &str) -> Option<f64> {
         let size = || value.parse::<Size>().ok().map(|size| size.0 as f64);
-        let level = || value.strip_prefix("raid")?.parse().ok();
+        let level = || value.strip_prefix("raid")?.replace("z3", "7").parse().ok();
         match self {
             Self::Level => level(),
+            Self::Fullness => value.strip_suffix('%')?.parse().ok(),
             _ => value.parse().ok().filter(|number: &f64| number.is_finite()).or_else(size),
         }
     }
@@ -195,9 +211,46 @@ fn line(text: &str) -> Result<String, String> {
 }
 
 fn chunk(text: &str) -> Result<String, String> {
-    let size = Size::parse_bare_as_kib(text)?;
-    if !(Size::kib(4)..=Size::mib(128)).contains(&size) {
-        return Err(format!("`{text}` is outside the chunk sizes from 4K to 128M"));
+    power_of_two(text, Size::parse_bare_as_kib(text)?, Size::kib(4)..=Size::mib(128), "chunk")
+}
+
+fn bitmap_chunk(text: &str) -> Result<String, String> {
+    if is_default(text) {
+        return Ok(String::new());
+    }
+    let sizes = Size::kib(4)..=Size::mib(2048);
+    power_of_two(text, Size::parse_bare_as_kib(text)?, sizes, "bitmap chunk")
+}
+
+fn recordsize(text: &str) -> Result<String, String> {
+    if is_default(text) {
+        return Ok(String::new());
+    }
+    let size = text.parse().map(Size).or_else(|_| text.parse())?;
+    power_of_two(text, size, Size(512)..=Size::mib(16), "record")
+}
+
+fn compression(text: &str) -> Result<String, String> {
+    if is_default(text) { Ok(String::new()) } else { typed::<Compression>(text) }
+}
+
+fn fullness(text: &str) -> Result<String, String> {
+    match spelling::percentage(text)? {
+        share if share.fract() != 0.0 => Err(format!("`{text}` should be whole percent, like 80%")),
+        share if share > 95.0 => Err(format!("`{text}` leaves no room to measure; 95% at most")),
+        share => Ok(format!("{share}%")),
+    }
+}
+
+fn power_of_two(
+    text: &str,
+    size: Size,
+    sizes: std::ops::RangeInclusive<Size>,
+    kind: &str,
+) -> Result<String, String> {
+    if !sizes.contains(&size) {
+        let (least, most) = sizes.into_inner();
+        return Err(format!("`{text}` is outside the {kind} sizes from {least} to {most}"));
     }
     if !size.0.is_power_of_two() {
         let above = size.0.next_power_of_two();

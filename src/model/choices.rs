@@ -22,7 +22,10 @@ macro_rules! words {
 
 words! {
     /// `None` is the raw device.
-    Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, None }
+    Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, Zfs, None }
+    RaidBy { Md, Filesystem }
+    Encryption { None, Luks }
+    Age { Fresh, Aged }
     Bitmap { None, Internal, Ppl }
     Lvm { None, Linear, Striped }
     ArrayState { Healthy, Degraded, Rebuilding }

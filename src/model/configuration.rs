@@ -29,10 +29,26 @@ impl Configuration {
         // Every stack of ours has this. A directory, or a table of someone's own, has not.
         if self.0.contains_key(&Axis::Precondition) {
             for axis in Axis::BUILT_IN.iter().filter(|axis| axis.is_added()) {
-                self.0.entry(axis.clone()).or_insert_with(|| axis.default().into());
+                if !self.0.contains_key(axis) {
+                    self.set(axis.clone(), self.default_of(axis));
+                }
             }
         }
         self
+    }
+
+    /// What the axis is when left out, beside the other values here.
+    pub fn default_of(&self, axis: &Axis) -> &'static str {
+        match axis {
+            Axis::RaidBy if self.get(&Axis::Filesystem) == "zfs" => "filesystem",
+            Axis::RaidBy => "md",
+            _ => axis.default(),
+        }
+    }
+
+    /// Whether the filesystem's name says it already.
+    fn has_usual_raid(&self) -> bool {
+        ["", self.default_of(&Axis::RaidBy)].contains(&self.get(&Axis::RaidBy))
     }
 
     /// Empty where the axis does not apply.
@@ -82,7 +98,8 @@ impl Configuration {
 
     /// A short name made of the given axes.
     pub fn label(&self, axes: &[Axis]) -> String {
-        let shown = self.iter().filter(|(axis, _)| axes.contains(axis));
+        let is_implied = |axis: &Axis| *axis == Axis::RaidBy && self.has_usual_raid();
+        let shown = self.iter().filter(|(axis, _)| axes.contains(axis) && !is_implied(axis));
         let mut words = shown.map(|(axis, value)| axis.label(value)).peekable();
         if words.peek().is_some() {
             return words.join(" ");
@@ -113,6 +130,9 @@ pub fn varying_axes<'a>(configurations: impl IntoIterator<Item = &'a Configurati
     // Each level has a default of its own, which nobody chose.
     if configurations.iter().all(|one| one.has_default_layout()) {
         axes.remove(&Axis::Layout);
+    }
+    if configurations.iter().all(|one| one.has_usual_raid()) {
+        axes.remove(&Axis::RaidBy);
     }
     let values = |axis| configurations.iter().map(move |one| one.get(axis));
     let mut varying: Vec<Axis> = axes
@@ -163,7 +183,7 @@ pub fn baselines<'a>(
                 }
                 Axis::Layout if swept(&"n2") => "n2".into(),
                 Axis::Layout => "left-symmetric".into(),
-                _ => axis.default().into(),
+                _ => first.default_of(&axis).into(),
             };
             let value = Some(default.as_str()).filter(swept).unwrap_or(first.get(&axis));
             candidates.retain(|one| one.get(&axis) == value);

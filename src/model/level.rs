@@ -1,4 +1,4 @@
-//! md levels and layouts.
+//! RAID levels, and md's layouts.
 
 use std::{fmt, str::FromStr};
 
@@ -15,7 +15,9 @@ pub enum Level {
     Raid5,
     Raid6,
     Raid10,
-    /// No md array.
+    /// ZFS alone has a third parity.
+    Raidz3,
+    /// No RAID.
     None,
 }
 
@@ -24,6 +26,7 @@ impl Level {
         match self {
             Self::Raid4 | Self::Raid5 => 1,
             Self::Raid6 => 2,
+            Self::Raidz3 => 3,
             Self::Raid0 | Self::Raid1 | Self::Raid10 | Self::None => 0,
         }
     }
@@ -40,8 +43,14 @@ impl Level {
         match self {
             Self::None => 1,
             Self::Raid6 => 4,
+            Self::Raidz3 => 5,
             _ => 2,
         }
+    }
+
+    /// The others are stripes already.
+    pub fn forms_groups(self) -> bool {
+        self.has_parity() || self == Self::Raid1
     }
 
     pub fn default_layout(self) -> Option<Layout> {
@@ -59,7 +68,7 @@ impl Level {
             Self::Raid1 => Some("raid1"),
             Self::Raid4 | Self::Raid5 | Self::Raid6 => Some("raid456"),
             Self::Raid10 => Some("raid10"),
-            Self::None => None,
+            Self::Raidz3 | Self::None => None,
         }
     }
 }
@@ -71,6 +80,15 @@ impl FromStr for Level {
         let mut name = text.to_ascii_lowercase().replace(['-', '_', ' '], "");
         if name.starts_with(|first: char| first.is_ascii_digit()) {
             name.insert_str(0, "raid");
+        }
+        match &*name {
+            "mirror" => return Ok(Self::Raid1),
+            "raidz" | "raidz1" => return Ok(Self::Raid5),
+            "raidz2" => return Ok(Self::Raid6),
+            "raid50" | "raid60" => {
+                return Err(format!("for `{text}`, write `{}` and add `groups: 2`", &name[..5]));
+            }
+            _ => {}
         }
         let names = <Self as VariantNames>::VARIANTS;
         let index = names.iter().position(|known| *known == name);
@@ -188,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_level_has_many_spellings() {
-        for text in ["6", "RAID-6", "raid 6", "raid6"] {
+        for text in ["6", "RAID-6", "raid 6", "raid6", "RAID-Z2"] {
             assert_eq!(text.parse(), Ok(Level::Raid6));
         }
         assert!("raid7".parse::<Level>().is_err());

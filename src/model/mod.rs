@@ -3,7 +3,9 @@
 mod axis;
 mod benchmark;
 mod choices;
+mod compression;
 mod configuration;
+mod course;
 mod criteria;
 mod fault;
 mod goal;
@@ -25,8 +27,13 @@ mod workload;
 
 pub use axis::{Axis, Domain};
 pub use benchmark::{Benchmark, Budget, Hooks, Shard};
-pub use choices::{ArrayState, Bitmap, Filesystem, InitialSync, Lvm, Precondition, Stride, Zone};
+pub use choices::{
+    Age, ArrayState, Bitmap, Encryption, Filesystem, InitialSync, Lvm, Precondition, RaidBy,
+    Stride, Zone,
+};
+pub use compression::Compression;
 pub use configuration::{Configuration, baselines, varying_axes};
+pub use course::Course;
 pub use criteria::{Criteria, Settling};
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
@@ -37,7 +44,7 @@ pub use record::{Engine, Field, Flag, Measurement, Redundancy, Skip, Stage, Stat
 pub use recording::{Direction, Recording, RequestClass, Throughput};
 pub use requirement::{Requirement, Subject};
 pub use size::Size;
-pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Write};
+pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Vdev, Write};
 pub use token::Token;
 pub use tracks::Tracks;
 pub use vitals::{Checkup, Vitals};

@@ -3,8 +3,10 @@
 use itertools::Itertools;
 
 /// Keys that name a device or file, or make mount(8) use something other than its source.
-const ELSEWHERE: [&str; 21] = [
+const ELSEWHERE: [&str; 26] = [
+    "altroot",
     "bind",
+    "cachefile",
     "device",
     "file",
     "helper",
@@ -12,7 +14,10 @@ const ELSEWHERE: [&str; 21] = [
     "journal_dev",
     "journal_path",
     "logdev",
+    "keylocation",
     "loop",
+    "mntpoint",
+    "mountpoint",
     "move",
     "name",
     "offset",

@@ -119,6 +119,10 @@ pub struct Measurement {
     /// How far into the device the data file lay, on average.
     pub position_percent: Option<f64>,
     pub rebuild_bytes_per_s: Option<f64>,
+    /// What `fullness` reached, as df counts it.
+    pub fullness_percent: Option<f64>,
+    /// The data file's unbroken runs of blocks.
+    pub extents_per_gib: Option<f64>,
     pub size: Option<Size>,
     pub files: Option<u64>,
 }
@@ -157,7 +161,9 @@ impl Measurement {
         member_balance,
         span_percent,
         rebuild_bytes_per_s,
-        position_percent
+        position_percent,
+        fullness_percent,
+        extents_per_gib
     ];
 
     pub fn rate(&self) -> Option<f64> {

@@ -17,6 +17,9 @@ pub enum Target {
     /// below it.
     Mappings(u8),
     Mapping(u8, u16),
+    /// The arrays that the array stripes over.
+    Groups,
+    Group(u16),
     Array,
     Volume,
     /// For the settings of a filesystem that ignores its device's.
@@ -30,6 +33,7 @@ impl Target {
         match self {
             Self::Members => Self::Member(index),
             Self::Mappings(layer) => Self::Mapping(layer, index),
+            Self::Groups => Self::Group(index),
             single => single,
         }
     }
@@ -50,9 +54,15 @@ pub enum Arg {
     InUse(Target),
     /// The name of the array that is being made.
     NewArray,
+    NewGroup(u16),
+    /// The name of the pool that stands on these devices.
+    Pool(Target),
+    /// Each device after this flag, for the program to take.
+    Each(String, Target),
+    /// `--key-file`, with the key of the encryption.
+    Key,
     /// `--devices a,b`, which confines LVM to our devices. Test only.
     Confine(Target),
-    /// In the steps of format 1.
     MountPoint,
 }
 
@@ -67,10 +77,17 @@ impl Arg {
 
     fn write(&self) -> Option<Write> {
         match self {
-            Self::Device(target) | Self::Confine(target) => Some(Write::Exclusive(*target)),
-            Self::InUse(target) => Some(Write::Shared(*target)),
-            Self::Text(_) | Self::Either { .. } | Self::NewArray | Self::MountPoint => None,
+            Self::Device(target) | Self::Confine(target) | Self::Each(_, target) => {
+                Some(Write::Exclusive(*target))
+            }
+            Self::InUse(target) | Self::Pool(target) => Some(Write::Shared(*target)),
+            Self::Text(_) | Self::Either { .. } | Self::Key | Self::MountPoint => None,
+            Self::NewArray | Self::NewGroup(_) => None,
         }
+    }
+
+    pub fn is_new_array(&self) -> bool {
+        matches!(self, Self::NewArray | Self::NewGroup(_))
     }
 }
 
@@ -87,8 +104,10 @@ pub enum Action {
         program: String,
         args: Vec<Arg>,
     },
-    /// Makes a mapping of these tracks of each member.
+    /// Makes a mapping of these tracks of each device.
     Map {
+        #[serde(default = "members")]
+        on: Target,
         layer: u8,
         tracks: Tracks,
     },
@@ -117,11 +136,25 @@ pub enum Action {
     Fill(Target, Size),
     /// Clears a device's signatures. A member gets its mark back.
     Wipe(Target),
+    /// Zeroes both ends of a device that the stack has let go of.
+    EraseEnds(Target),
+    /// Fills the mounted filesystem with files.
+    Populate {
+        percent: u64,
+        aged: bool,
+        /// Every block is written, even where allocating it would lay files out the same.
+        solid: bool,
+    },
     AwaitSync,
+    AwaitRebuild(Target),
     /// Only the checks.
     ReadBack,
     #[serde(untagged)]
     Retired(Retired),
+}
+
+fn members() -> Target {
+    Target::Members
 }
 
 /// Actions that format 1 recorded. They are kept as they are, and never taken.
@@ -147,14 +180,18 @@ impl Action {
     pub fn writes(&self) -> Vec<Write> {
         match self {
             Self::Run { args, .. } => args.iter().filter_map(Arg::write).collect(),
-            Self::Map { .. } => vec![Write::Exclusive(Target::Members)],
-            Self::Mount { device: target, .. }
+            Self::Mount { device: target, filesystem: Filesystem::Zfs, .. }
+            | Self::EraseEnds(target) => vec![Write::Shared(*target)],
+            Self::Map { on: target, .. }
+            | Self::Mount { device: target, .. }
             | Self::Discard(target, _)
             | Self::Fill(target, _)
             | Self::Wipe(target) => vec![Write::Exclusive(*target)],
             Self::Set { target, .. } | Self::Reset { target, .. } => vec![Write::Shared(*target)],
-            Self::Unmount => vec![Write::Shared(Target::Filesystem)],
-            Self::AwaitSync | Self::ReadBack | Self::Retired(_) => Vec::new(),
+            Self::Unmount | Self::Populate { .. } => vec![Write::Shared(Target::Filesystem)],
+            Self::AwaitSync | Self::AwaitRebuild(_) | Self::ReadBack | Self::Retired(_) => {
+                Vec::new()
+            }
         }
     }
 }
@@ -170,6 +207,17 @@ pub enum Check {
     Mounted { target: Target, filesystem: Filesystem, options: Vec<String>, at_most: Option<Size> },
     /// LVM's table has this many stripes of this size.
     Striped { stripes: u64, size: Size },
+    /// The mounted btrfs keeps its data in this profile.
+    Profile(String),
+    /// The mounted pool has these vdevs, and these properties of its own or of its dataset.
+    Pool { vdevs: Vec<Vdev>, properties: Vec<(String, String)> },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Vdev {
+    /// As zpool names it: `raidz2`, `mirror`. Empty for a lone disk.
+    pub kind: String,
+    pub width: u64,
 }
 
 impl Check {
@@ -179,6 +227,7 @@ impl Check {
             | Self::Stripe { target, .. }
             | Self::Mounted { target, .. } => *target,
             Self::Striped { .. } => Target::Volume,
+            Self::Profile(_) | Self::Pool { .. } => Target::Filesystem,
         }
     }
 }
@@ -192,7 +241,11 @@ pub enum Undo {
     /// Wipes the members and marks them as scratch again.
     RenewMarks,
     RemoveMappings(u8),
+    /// Zeroes both ends of what these tracks of each member made up, with or without a mapping.
+    EraseEnds(Tracks),
+    /// The array, and any groups under it.
     StopArray,
+    DestroyPool,
     RemoveVolume,
     Unmount,
 }
@@ -203,9 +256,11 @@ pub enum Phase {
     Zone,
     Precondition,
     Array,
+    Encryption,
     Volume,
     Mkfs,
     Mount,
+    Populate,
     /// Set again whenever a later step has upset it, and checked after each workload.
     Tune,
     Degrade,

@@ -28,7 +28,21 @@ impl Token {
 
     /// Whether a UUID, a label or a mapping's name is this trial's.
     pub fn is_in(self, text: &str) -> bool {
-        text.parse() == Ok(self.0) || text.split('-').next() == Some(&self.name())
+        text.parse() == Ok(self.0)
+            || self.group_in(text).is_some()
+            || text.split('-').next() == Some(&self.name())
+    }
+
+    /// The UUID of one of several arrays, which mdadm must be able to tell apart.
+    pub fn of_group(self, group: u16) -> Uuid {
+        let (first, second, third, rest) = self.0.as_fields();
+        Uuid::from_fields(first, second ^ (group + 1), third, rest)
+    }
+
+    pub fn group_in(self, text: &str) -> Option<u16> {
+        let uuid: Uuid = text.parse().ok()?;
+        let group = (uuid.as_fields().1 ^ self.0.as_fields().1).checked_sub(1)?;
+        (self.of_group(group) == uuid).then_some(group)
     }
 
     /// Short enough for any filesystem label, and plain enough for LVM.

@@ -22,6 +22,26 @@ pub enum Tracks {
 }
 
 impl Tracks {
+    pub const WHOLE: Self = Self::Outer(Some(Size(u64::MAX)));
+
+    /// All of a device but its ends, where a member has its mark and others look for signatures.
+    pub fn interior(device: Size) -> Range<u64> {
+        let margin = Size::mib(1);
+        margin.0..device.round_down(margin).0.saturating_sub(margin.0).max(margin.0)
+    }
+
+    /// Where on `disk` the first and the last `length` bytes of the new device lie.
+    pub fn ends(self, disk: Range<u64>, length: Size) -> Vec<Range<u64>> {
+        let extents = self.extents(disk);
+        let take = |left: &mut u64, extent: &Range<u64>| {
+            let part = (*left).min(extent.end - extent.start);
+            *left -= part;
+            (part > 0).then(|| [extent.start..extent.start + part, extent.end - part..extent.end])
+        };
+        let first = extents.iter().scan(length.0, take).map(|[start, _]| start);
+        first.chain(extents.iter().rev().scan(length.0, take).map(|[_, end]| end)).collect()
+    }
+
     /// The extents of `disk`, in the order in which they make up the new device.
     pub fn extents(self, disk: Range<u64>) -> Vec<Range<u64>> {
         let room = disk.end - disk.start;

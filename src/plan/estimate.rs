@@ -3,8 +3,8 @@
 use super::fit;
 use crate::{
     model::{
-        Benchmark, Configuration, Disk, Effort, Filesystem, InitialSync, Machine, Precondition,
-        Size, Trial, Workload,
+        Age, Benchmark, Configuration, Course, Disk, Effort, Filesystem, InitialSync, Machine,
+        Precondition, Size, Trial, Workload,
     },
     stack::Spec,
 };
@@ -15,6 +15,8 @@ const SSD_BYTES_PER_S: f64 = 500e6;
 /// md's `speed_limit_max`.
 const SYNC_BYTES_PER_S: f64 = 200_000.0 * 1024.0;
 const FILES_PER_S: f64 = 3000.0;
+/// The mean of the files that fill a filesystem.
+const OLD_FILE_BYTES: f64 = 270e3;
 const BUILD_SECONDS: f64 = 5.0;
 const INODE_BYTES: u64 = 256;
 
@@ -49,7 +51,7 @@ pub(super) fn slow_steps(spec: &Spec, machine: &Machine) -> Vec<SlowStep> {
         (fit::smallest_member(spec, machine).unwrap_or_default(), bytes_per_s(spec, machine));
     let member = spec.member_size.unwrap_or(disk).0 as f64;
     let pass = |name, pace| SlowStep { name, seconds: member / pace, written: member };
-    let syncs = spec.sync == InitialSync::Wait && spec.level.is_redundant();
+    let syncs = spec.sync == InitialSync::Wait && spec.md_level().is_redundant();
     let writes_tables = matches!(spec.filesystem, Filesystem::Ext2 | Filesystem::Ext3)
         || spec.mkfs_options.contains("lazy_itable_init=0");
     let mkfs = || {
@@ -58,10 +60,18 @@ pub(super) fn slow_steps(spec: &Spec, machine: &Machine) -> Vec<SlowStep> {
         let (seconds, written) = (tables / pace, tables / data_members(spec));
         SlowStep { name: "mkfs, which writes ext's inode tables,", seconds, written }
     };
+    let aged = spec.age == Age::Aged;
+    let populate = || {
+        let bytes = spec.capacity(disk).0 as f64 * Course::of(spec.filled_percent(), aged).added();
+        let written = if spec.fills_by_writing() { bytes / data_members(spec) } else { 0.0 };
+        let name = if aged { "ageing the filesystem" } else { "filling the filesystem" };
+        SlowStep { name, seconds: written / pace + bytes / OLD_FILE_BYTES / FILES_PER_S, written }
+    };
     let steps = [
         syncs.then(|| pass("the initial sync", pace.min(SYNC_BYTES_PER_S))),
         (spec.precondition == Precondition::Fill).then(|| pass("filling the members", pace)),
         writes_tables.then(mkfs),
+        (aged || spec.filled_percent() > 0).then(populate),
     ];
     steps.into_iter().flatten().collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Axis, Benchmark, Configuration, Disk, Machine, Precondition, Size, Workload},
-    stack::{self, Spec, filesystems},
+    stack::{self, Spec, Stack, filesystems},
     sweep::BenchmarkDraft,
 };
 
@@ -51,6 +51,13 @@ pub(super) fn misfit(spec: &Spec, machine: &Machine) -> Option<(Axis, String)> {
             format!("{size} is more than the {room} that a member has room for"),
         ));
     }
+    let sizes: Vec<_> = members(spec, machine).map(|disk| disk.size).collect();
+    if let Some((needed, given)) = Stack::on(spec, &sizes).shortfall() {
+        let (needed, given) = (needed.rounded(), given.rounded());
+        let reason =
+            format!("this needs {needed} of each device, and has {given}; use larger members");
+        return Some((Axis::Filesystem, reason));
+    }
     let (capacity, smallest) = (capacity(spec, machine)?, spec.smallest_device());
     (capacity < smallest).then(|| {
         let (name, capacity) = (spec.filesystem, capacity.rounded());
@@ -70,7 +77,10 @@ fn room(configuration: &Configuration, machine: &Machine) -> Option<Size> {
     };
     let capacity = capacity(&spec, machine)?.0;
     Some(Size(match filesystems::driver(spec.filesystem) {
-        Some(driver) => (capacity / 10 * 9).saturating_sub(driver.reserved.0),
+        Some(driver) => {
+            (capacity / 10 * 9).saturating_sub(driver.reserved.0) / 100
+                * (100 - spec.filled_percent())
+        }
         None => capacity.saturating_sub(Size::mib(2).0),
     }))
 }
@@ -112,6 +122,9 @@ pub(super) fn lack(spec: &Spec, machine: &Machine) -> Option<String> {
     let mut lacks = Vec::new();
     for driver in drivers.iter().filter(|driver| !machine.drivers.contains(*driver)) {
         let remedy = match driver.as_str() {
+            "zfs" => {
+                "install OpenZFS (zfs-dkms and zfsutils-linux), or for `vm` devices run scripts/build-zfs (in the package: /usr/share/raidsweep/build-zfs)"
+            }
             "reiserfs" => "it left Linux in 6.13, so boot an older kernel",
             _ => "install the kernel's extra modules, or use `vm` devices",
         };

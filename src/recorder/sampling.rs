@@ -63,7 +63,9 @@ impl Sampler {
     /// Adds requests like the sample for what was `counted` and not `seen`. Returns their flushes.
     pub fn make_up(&mut self, counted: Traffic, seen: &[Request], mix: &mut Mix) -> u64 {
         let mut flushes = 0;
-        for (direction, bytes) in [(Direction::Read, counted.read), (Direction::Write, counted.written)] {
+        for (direction, bytes) in
+            [(Direction::Read, counted.read), (Direction::Write, counted.written)]
+        {
             let side = direction as usize;
             let seen = seen.iter().filter(|one| one.direction == direction).map(|one| one.length);
             self.owed[side] += bytes.cast_signed() - seen.sum::<u64>().cast_signed();

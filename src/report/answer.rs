@@ -220,12 +220,19 @@ impl Answer {
 
 fn headline(verdict: &Verdict, chosen: &Entry) -> String {
     let is_default = |axis: &Axis| {
-        let has_default = !axis.default().is_empty()
+        let has_default = !chosen.configuration.default_of(axis).is_empty()
             || matches!(
                 axis,
-                Axis::Scheduler | Axis::WriteCache | Axis::MkfsOptions | Axis::Directory
+                Axis::Recordsize
+                    | Axis::Ashift
+                    | Axis::Compression
+                    | Axis::BitmapChunk
+                    | Axis::Scheduler
+                    | Axis::WriteCache
+                    | Axis::MkfsOptions
+                    | Axis::Directory
             );
-        chosen.configuration.get(axis) == axis.default()
+        chosen.configuration.get(axis) == chosen.configuration.default_of(axis)
             || !has_default && !matches!(axis, Axis::Param(_))
     };
     let kept = if verdict.axes.iter().all(is_default) { "defaults" } else { "baseline" };

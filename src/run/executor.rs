@@ -6,11 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::{
-    Event,
+    Event, ageing,
     journal::{Journal, Pending},
     live::LiveStack,
     precondition::Treatment,
@@ -30,6 +30,10 @@ pub struct Executor<'a> {
     pub tell: &'a mut dyn FnMut(Event),
     /// The values in force, as read back.
     pub effective: BTreeMap<String, String>,
+    /// What a fill reached.
+    pub fullness_percent: Option<f64>,
+    /// The path of the trial's throw-away key.
+    pub key_file: &'a str,
 }
 
 impl Executor<'_> {
@@ -96,7 +100,7 @@ impl Executor<'_> {
         };
         match action {
             Action::Run { args, .. } => self.sign(action, args, cleared),
-            Action::Map { layer, tracks } => self.map(*layer, *tracks, cleared),
+            Action::Map { on, layer, tracks } => self.map(cleared.of(*on), *layer, *tracks),
             Action::Mount { .. } => {
                 files::create_folder(&self.live.mount_point())?;
                 self.run(action, cleared)
@@ -120,7 +124,17 @@ impl Executor<'_> {
                 self.journal.set_signing(true)?;
                 member.wipe_and_mark(owned)
             }
+            // ZFS closes a device a moment after it has gone offline.
+            Action::EraseEnds(target) => {
+                signals::retry(Duration::from_secs(5), || cleared.first(*target)?.erase_ends())
+            }
+            Action::Populate { percent, aged, solid } => {
+                let plan = ageing::Plan { percent: *percent, aged: *aged, solid: *solid };
+                self.fullness_percent = Some(plan.carry_out(self)?);
+                Ok(())
+            }
             Action::AwaitSync => self.await_sync(),
+            Action::AwaitRebuild(target) => self.await_rebuild(*target),
             Action::ReadBack => Ok(()),
             Action::Retired(_) => bail!("a step of format 1 cannot be taken again"),
         }
@@ -128,7 +142,7 @@ impl Executor<'_> {
 
     /// Runs a program that may put its signature in the place of a member's mark.
     fn sign(&mut self, action: &Action, args: &[Arg], cleared: &Roles<Owned>) -> Result<()> {
-        let makes_array = args.contains(&Arg::NewArray);
+        let makes_array = args.iter().any(Arg::is_new_array);
         let members = self.live.members.iter().map(|member| member.device());
         let quiet = udev::keep_away(members.filter(|_| makes_array))?;
         for owned in cleared.all().filter(|owned| owned.proof == Proof::Mark) {
@@ -156,7 +170,9 @@ impl Executor<'_> {
     }
 
     fn program(&self, action: &Action, cleared: &Roles<Owned>) -> Result<Program> {
-        let names = Names::in_trial(self.live.token, cleared.map(|one| one.device().to_string()));
+        let devices = cleared.map(|one| one.device().to_string());
+        let names =
+            Names { key_file: self.key_file.into(), ..Names::in_trial(self.live.token, devices) };
         let (program, args) = names.command(action, Purpose::Run).context("it has no program")?;
         // In an empty folder, a stray word among the user's options cannot name a file.
         let empty = self.journal.folder().join("empty");
@@ -165,14 +181,11 @@ impl Executor<'_> {
     }
 
     /// The marks stay outside the mappings, and udev is told to look for nothing inside them.
-    fn map(&mut self, layer: u8, tracks: Tracks, cleared: &Roles<Owned>) -> Result<()> {
+    fn map(&mut self, devices: &[Owned], layer: u8, tracks: Tracks) -> Result<()> {
         let file = self.journal.folder().join("table");
-        for (part, owned) in cleared.of(Target::Members).iter().enumerate() {
-            let member = self.live.member(owned.device()).context("only members are mapped")?;
-            std::fs::write(
-                &file,
-                linear_table(owned.device(), &tracks.extents(member.interior())),
-            )?;
+        for (part, device) in devices.iter().map(Owned::device).enumerate() {
+            let extents = tracks.extents(Tracks::interior(device.size()));
+            std::fs::write(&file, linear_table(device, &extents))?;
             let name = self.live.token.mapping_name(layer, part);
             let args = ["create", "--noudevrules", &name, &file.to_string_lossy()];
             Program::new("dmsetup", args).limit(self.limit).run()?;
@@ -181,13 +194,24 @@ impl Executor<'_> {
     }
 
     fn await_sync(&mut self) -> Result<()> {
-        let array = self.live.devices().first(Target::Array)?.clone();
-        let progress = || md::progress(&array).map(|(done, total)| (done.0, total.0));
-        self.follow(
-            "initial sync",
-            || md::is_syncing(&array) && md::faulty_members(&array).is_empty(),
-            progress,
-        )
+        let all = self.live.devices();
+        let arrays = [Target::Groups, Target::Array].map(|role| all.of(role)).concat();
+        let syncs = |array| md::is_syncing(array) && md::faulty_members(array).is_empty();
+        let progress = || {
+            let each =
+                arrays.iter().filter_map(md::progress).map(|(done, total)| (done.0, total.0));
+            each.min()
+        };
+        self.follow("initial sync", || arrays.iter().any(syncs), progress)
+    }
+
+    fn await_rebuild(&self, target: Target) -> Result<()> {
+        let array = self.live.devices().first(target)?.clone();
+        signals::retry(Duration::from_secs(10), || {
+            let has_begun = md::is_rebuilding(&array) || md::missing_members(&array) == 0;
+            ensure!(has_begun, "the rebuild did not start");
+            Ok(())
+        })
     }
 
     /// Waits for work that may take hours. The time limit applies to its standing still.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::{
     host::{BlockDevice, mounts},
     model::{Target, Token, Write, refuse},
-    scratch::{Doubt, Owned, Ownership, Scratch, Thing, Usage},
+    scratch::{Doubt, Owned, Ownership, Scratch, Thing, Usage, array_uuid},
     stack::Roles,
 };
 
@@ -37,7 +37,7 @@ impl<'a> LiveStack<'a> {
         let placed = made.into_iter().map(|device| (self.role(&device), device)).sorted();
         let made = placed.map(|((target, _), device)| (target, device)).into_group_map();
         let members = self.members.iter().map(|member| member.device().clone()).collect();
-        let mounted = mounts::at(&self.mount_point()).ok().flatten().map(|mount| mount.devices);
+        let mounted = mounts::at(&self.mount_point()).ok().flatten().map(|mount| mount.backing());
         let others =
             [(Target::Members, members), (Target::Filesystem, mounted.unwrap_or_default())];
         made.into_iter().chain(others).collect()
@@ -45,7 +45,10 @@ impl<'a> LiveStack<'a> {
 
     /// With its place among the devices of that role.
     fn role(self, device: &BlockDevice) -> (Target, usize) {
-        let Some(name) = device.text("dm/name") else { return (Target::Array, 0) };
+        let Some(name) = device.text("dm/name") else {
+            let group = array_uuid(device).and_then(|uuid| self.token.group_in(&uuid));
+            return group.map_or((Target::Array, 0), |group| (Target::Groups, group.into()));
+        };
         let mapping = || {
             let (_, layer, part) = name.split('-').collect_tuple()?;
             Some((Target::Mappings(layer.parse().ok()?), part.parse().ok()?))
@@ -57,13 +60,18 @@ impl<'a> LiveStack<'a> {
     pub fn clear(self, writes: &[Write]) -> Result<Roles<Owned>> {
         self.members.iter().try_for_each(|member| member.confirm_identity())?;
         let all = self.devices();
+        let taken = writes.iter().flat_map(|write| match write {
+            Write::Exclusive(target) => all.of(*target),
+            Write::Shared(_) => &[],
+        });
+        let taken = taken.unique().collect_vec();
+        if !taken.is_empty() {
+            Usage::require_idle(&taken)?;
+        }
         let clear = |write: &Write| {
             let (Write::Exclusive(target) | Write::Shared(target)) = *write;
             all.first(target)?;
             let devices = all.of(target);
-            if let Write::Exclusive(_) = write {
-                Usage::require_idle(&devices.iter().collect_vec())?;
-            }
             let thing =
                 |device| self.member(device).map_or(Thing::Assembly(device), Scratch::thing);
             let proofs = self.ownership().prove_all(&devices.iter().map(thing).collect_vec());

@@ -17,6 +17,7 @@ use super::{
     teardown::tear_down,
 };
 use crate::{
+    host::files,
     model::{Axis, Fault, Phase, Size, Status, Token, Trial, Workload},
     scratch::{Scratch, loops, state},
     stack::{Spec, Stack},
@@ -86,7 +87,10 @@ impl Local {
 
         let live = LiveStack { token, members: &members };
         let mut health = Health::watch(stack.as_ref());
+        let (_key, key_file) = files::in_memory(&rand::random::<[u8; 32]>())?;
         let mut executor = Executor {
+            key_file: &key_file,
+            fullness_percent: None,
             live,
             journal: &mut self.journal,
             limit: request.timeout,
@@ -113,6 +117,7 @@ impl Local {
                 request,
                 spec: spec.as_ref(),
                 steps: &trial.steps,
+                is_direct: false,
             };
             measurer.measure_all(&mut trial.measurements)
         });

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     os::unix::fs::{DirBuilderExt, MetadataExt},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     bench::BenchTarget,
-    host::{ChildChannel, Heard, Program, md, mounts, processes, signals, syscalls, udev},
+    host::{ChildChannel, Heard, Program, mounts, processes, signals, syscalls, udev},
     model::{ArrayState, Axis, Filesystem, Measurement, Phase, Step, Target, Workload, Write},
     stack::{Spec, Stack},
 };
@@ -31,6 +31,8 @@ pub struct Measurer<'a, 'b> {
     /// `None` for a directory.
     pub spec: Option<&'a Spec>,
     pub steps: &'a [Step],
+    /// Whether the stack's own caches are out of the way, for direct I/O.
+    pub is_direct: bool,
 }
 
 impl Measurer<'_, '_> {
@@ -80,6 +82,7 @@ impl Measurer<'_, '_> {
             target: target.clone(),
             engine,
             parity_stripe,
+            has_own_cache: self.spec.is_some_and(|spec| spec.filesystem == Filesystem::Zfs),
             shell: shell.clone(),
         })?;
         let runs =
@@ -143,6 +146,15 @@ impl Measurer<'_, '_> {
         worker: &mut ChildChannel,
         workload: &Workload,
     ) -> Result<Vec<Measurement>> {
+        let direct = workload.is_direct();
+        if let Some(spec) =
+            self.spec.filter(|_| std::mem::replace(&mut self.is_direct, direct) != direct)
+        {
+            Stack::of(spec)
+                .caching(direct)
+                .iter()
+                .try_for_each(|step| self.executor.apply(step))?;
+        }
         let (start, limit) = (Instant::now(), self.request.timeout);
         let mut first_pass = true;
         worker.say(&Command::Measure(workload.clone()))?;
@@ -154,7 +166,10 @@ impl Measurer<'_, '_> {
                 }
                 Heard::Message(Reply::Starting) => {}
                 Heard::Message(Reply::Measured(measured)) => {
-                    return measured.into_iter().map(|one| self.confirm_rebuild(one)).collect();
+                    let fullness_percent = self.executor.fullness_percent;
+                    let measured =
+                        measured.into_iter().map(|one| Measurement { fullness_percent, ..one });
+                    return measured.map(|one| self.confirm_rebuild(one)).collect();
                 }
                 Heard::Message(Reply::Failed(cause)) => bail!(cause),
                 Heard::HungUp => bail!("the benchmark process died"),
@@ -187,18 +202,7 @@ impl Measurer<'_, '_> {
 
     fn start_workload(&mut self) -> Result<()> {
         let mut steps = self.steps.iter().filter(|step| step.phase == Phase::Workload);
-        steps.try_for_each(|step| self.executor.apply(step))?;
-        if !self.rebuilds() {
-            return Ok(());
-        }
-        let array = self.executor.live.devices().first(Target::Array)?.clone();
-        signals::retry(Duration::from_secs(10), || {
-            ensure!(
-                md::is_rebuilding(&array) || md::missing_members(&array) == 0,
-                "the rebuild did not start"
-            );
-            Ok(())
-        })
+        steps.try_for_each(|step| self.executor.apply(step))
     }
 
     fn confirm_rebuild(&self, measurement: Measurement) -> Result<Measurement> {

@@ -1,6 +1,7 @@
 //! The trial loop: building, measuring, checking and tearing down, with a journal to recover by.
 
 mod absent;
+mod ageing;
 mod checks;
 mod checkups;
 mod executor;

@@ -6,11 +6,28 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use crate::{
-    host::{BlockDevice, Program, files, mounts},
-    model::{Check, Filesystem, Size, Target},
+    host::{BlockDevice, Program, files, mounts, zfs},
+    model::{Check, Filesystem, Size, Target, Vdev},
     scratch,
-    stack::{Roles, Setting, filesystems},
+    stack::{Roles, Setting, filesystems, shell_word},
 };
+
+/// The properties of a dataset that move a figure. They are recorded under this prefix.
+const TELLING: [&str; 12] = [
+    "atime",
+    "checksum",
+    "compression",
+    "copies",
+    "dedup",
+    "direct",
+    "encryption",
+    "logbias",
+    "primarycache",
+    "recordsize",
+    "sync",
+    "xattr",
+];
+pub const PROPERTY: &str = "zfs:";
 
 pub struct ReadBack<'a> {
     pub devices: &'a Roles<BlockDevice>,
@@ -31,6 +48,18 @@ pub struct Mismatch {
 impl Mismatch {
     pub fn new(setting: impl Into<String>, finding: String) -> Self {
         Self { setting: setting.into(), finding, remedy: None }
+    }
+
+    /// `None` if they agree.
+    pub fn of_property(dataset: &str, name: &str, found: &str, wanted: &str) -> Option<Self> {
+        let is_fixed = ["ashift", "encryption"].contains(&name);
+        let remedy =
+            format!("zfs set {} {}", shell_word(&format!("{name}={wanted}")), shell_word(dataset));
+        (found != wanted).then(|| Self {
+            setting: format!("the property {name}"),
+            finding: format!("it is {found}, not {wanted}"),
+            remedy: (!is_fixed).then_some(remedy),
+        })
     }
 }
 
@@ -53,8 +82,7 @@ impl ReadBack<'_> {
                 self.stripe(self.devices.first(*target)?, *filesystem, *expected)
             }
             Check::Mounted { target, filesystem, options, at_most } => {
-                let mut mismatches =
-                    self.mounted(self.devices.first(*target)?, *filesystem, options)?;
+                let mut mismatches = self.mounted(*target, *filesystem, options)?;
                 let (size, _) = files::space(self.mount_point)?;
                 if at_most.is_some_and(|most| size > most) {
                     mismatches
@@ -62,6 +90,14 @@ impl ReadBack<'_> {
                 }
                 Ok(mismatches)
             }
+            Check::Profile(profile) => {
+                let device = self.devices.first(Target::Filesystem)?;
+                let profiles = mounts::btrfs_attribute(device, "allocation/data")?;
+                let finding = format!("btrfs keeps no data as {profile}");
+                let differs = !profiles.join(profile).exists();
+                Ok(differs.then(|| Mismatch::new("the level", finding)).into_iter().collect())
+            }
+            Check::Pool { vdevs, properties } => self.pool(vdevs, properties),
             Check::Striped { stripes, size } => {
                 let name = self.devices.first(Target::Volume)?.read("dm/name")?;
                 let table = Program::new("dmsetup", ["table", &name]).run()?;
@@ -125,14 +161,45 @@ impl ReadBack<'_> {
         Ok(mismatch.into_iter().collect())
     }
 
+    fn pool(&mut self, vdevs: &[Vdev], wanted: &[(String, String)]) -> Result<Vec<Mismatch>> {
+        let mount = mounts::at(self.mount_point)?.context("nothing is mounted")?;
+        let (pool, dataset) = mount.pool().zip(mount.dataset).context("no pool is mounted")?;
+        let mut in_force = zfs::properties("zfs", &dataset)?;
+        in_force.retain(|name, _| TELLING.contains(&name.as_str()));
+        in_force.extend(zfs::properties("zpool", &pool.name)?.remove_entry("ashift"));
+        let recorded =
+            in_force.iter().map(|(name, value)| (format!("{PROPERTY}{name}"), value.clone()));
+        self.effective.extend(recorded);
+
+        let shape = |vdevs: &[Vdev]| {
+            let each =
+                vdevs.iter().dedup_with_count().map(
+                    |(count, Vdev { kind, width })| match &**kind {
+                        "" => format!("{count} x disk"),
+                        _ => format!("{count} x {kind} of {width}"),
+                    },
+                );
+            each.collect_vec().join(" and ")
+        };
+        let (found, measured) = (shape(&pool.vdevs()), shape(vdevs));
+        let vdevs = (found != measured)
+            .then(|| Mismatch::new("the vdevs", format!("the pool has {found}, not {measured}")));
+        let property = |(name, value): &(String, String)| {
+            Mismatch::of_property(&dataset, name, in_force.get(name)?, value)
+        };
+        Ok(vdevs.into_iter().chain(wanted.iter().filter_map(property)).collect())
+    }
+
     fn mounted(
         &mut self,
-        device: &BlockDevice,
+        target: Target,
         filesystem: Filesystem,
         wanted: &[String],
     ) -> Result<Vec<Mismatch>> {
         let mount = mounts::at(self.mount_point)?.context("nothing is mounted")?;
-        ensure!(mount.devices == [device.clone()], "what is mounted is not {device} alone");
+        let (device, all) = (self.devices.first(target)?, self.devices.of(target));
+        let is_ours = mount.backing().iter().sorted().eq(all.iter().sorted());
+        ensure!(is_ours, "what is mounted is not {} alone", all.iter().join(" and "));
         if mount.filesystem != filesystem.to_string() {
             let finding = format!("{device} is mounted as {}, not {filesystem}", mount.filesystem);
             return Ok(vec![Mismatch::new("the filesystem", finding)]);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{
     model::{Benchmark, Size},
-    stack::Spec,
+    stack::{Spec, Stack},
     sweep::VirtualDisks,
 };
 
@@ -30,8 +30,9 @@ pub fn shrink_benchmark(benchmark: &mut Benchmark) -> Vec<String> {
 
 /// As little of each member as will do, so that syncs and fills take seconds.
 pub(super) fn shrink_stack(spec: Spec) -> Spec {
-    let capacity = spec.smallest_device().0 + ROOM.0;
+    let capacity = spec.smallest_device().0 + ROOM.0 * 100 / (100 - spec.filled_percent()).max(20);
     let share = (capacity as f64 / spec.redundancy().data_members) as u64;
+    let share = share.max(Stack::of(&spec).smallest_member().0);
     let unit = spec.chunk.unwrap_or_default().max(Size::mib(4)).0 * 2;
     Spec { member_size: Some(Size(share.next_multiple_of(unit) + unit)), ..spec }
 }

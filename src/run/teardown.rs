@@ -20,8 +20,8 @@ use super::{
     writeback::{self, Patience},
 };
 use crate::{
-    host::{BlockDevice, Program, machine, mounts, udev},
-    model::{Target, Undo, refuse},
+    host::{BlockDevice, Program, machine, mounts, udev, zfs},
+    model::{Target, Tracks, Undo, refuse},
     scratch::{Doubt, Proof, Scratch, Thing},
     stack::{CACHE_TYPE, Setting},
 };
@@ -101,6 +101,8 @@ impl Teardown<'_> {
                 ignore_missing(fs::remove_dir_all(&links), &links)
             }
             Undo::StopArray => self.stop_arrays(),
+            Undo::DestroyPool => self.destroy_pool(),
+            Undo::EraseEnds(tracks) => self.erase_ends(*tracks),
             Undo::RemoveMappings(layer) => {
                 self.empty(Target::Mappings(*layer), true)?;
                 self.remove_mappings(Target::Mappings(*layer))
@@ -120,6 +122,38 @@ impl Teardown<'_> {
         self.patience.retry(|| mounts::at(&point)?.map_or(Ok(()), unmount))?;
         // This also detaches any copy of the mount in another namespace.
         self.patience.retry(|| ignore_missing(fs::remove_dir(&point), &point))
+    }
+
+    /// Its name bears the token. Someone may still have added a disk to it, or mounted it.
+    fn destroy_pool(&self) -> Result<()> {
+        let name = self.live.token.name();
+        self.patience.retry(|| {
+            if !zfs::is_imported(&name) {
+                return Ok(());
+            }
+            let (pool, ownership) = (zfs::Pool::named(&name)?, self.journal.ownership());
+            let is_ours = |device| ownership.prove(Thing::Assembly(device)).is_ok();
+            if pool.has_files() || !pool.devices().iter().all(is_ours) {
+                return Err(refuse!(
+                    "the pool {name} was left as it is: it has a device that the trial did not \
+                     give it. If it is not needed, run `zpool destroy {name}` and then `raidsweep \
+                     clean`"
+                ));
+            }
+            self.program("zpool", &["destroy", &name])
+        })
+    }
+
+    /// A member that cannot be shown to be ours is left to `renew_marks`, which says so.
+    fn erase_ends(&self, tracks: Tracks) -> Result<()> {
+        let members = self.live.members;
+        let things = members.iter().map(|member| member.thing()).collect_vec();
+        let proofs = self.journal.ownership().prove_all(&things);
+        for (member, owned) in members.iter().zip(proofs) {
+            // A disk that has failed takes no more writes, and is reported when it is marked.
+            owned.ok().inspect(|owned| drop(member.erase_ends(owned, tracks)));
+        }
+        Ok(())
     }
 
     /// Refuses a device that someone has put to use. A signature of our own would show up in the
@@ -159,19 +193,34 @@ impl Teardown<'_> {
     }
 
     fn stop_arrays(&mut self) -> Result<()> {
-        self.empty(Target::Array, true)?;
+        let all = self.live.devices();
+        let groups = all.of(Target::Groups).len();
+        self.stop(&[Target::Array])?;
+        if groups > 0 {
+            // udev may assemble the array again for as long as the groups bear its superblocks.
+            self.stop(&[Target::Array, Target::Groups])?;
+        }
+        let link = self.live.token.array_link();
+        let of_groups = (1..=self.live.members.len()).map(|group| format!("{link}-{group}"));
+        of_groups.chain([link.clone()]).try_for_each(|link| remove_array_names(Path::new(&link)))
+    }
+
+    fn stop(&mut self, roles: &[Target]) -> Result<()> {
+        roles.iter().try_for_each(|role| self.empty(*role, true))?;
         // udev probes what was written, and opening a stopping array's node makes an empty array.
         udev::settle();
         // Until the superblocks are gone, udev would assemble the array again.
         self.keep_udev_away()?;
-        let arrays = || self.live.devices().of(Target::Array).to_vec();
+        let arrays = || {
+            let all = self.live.devices();
+            roles.iter().flat_map(|role| all.of(*role).to_vec()).collect_vec()
+        };
         self.patience.retry(|| {
             let stop = |array: &BlockDevice| self.program("mdadm", &["--stop", &array.to_string()]);
             arrays().iter().try_for_each(stop)?;
             ensure!(arrays().is_empty(), "the array is still there after mdadm --stop");
             Ok(())
-        })?;
-        remove_array_names(Path::new(&self.live.token.array_link()))
+        })
     }
 
     fn keep_udev_away(&mut self) -> Result<()> {

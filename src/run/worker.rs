@@ -26,6 +26,8 @@ pub(super) struct Setup {
     pub target: BenchTarget,
     pub engine: Engine,
     pub parity_stripe: Option<Size>,
+    /// The stack keeps file data where only its eviction reaches it, as ZFS does.
+    pub has_own_cache: bool,
     pub shell: Shell,
 }
 
@@ -137,6 +139,10 @@ impl Trial<'_> {
 }
 
 impl Parent for Trial<'_> {
+    fn evict_data(&mut self) -> Result<()> {
+        if self.setup.has_own_cache { self.evict_metadata() } else { Ok(()) }
+    }
+
     fn evict_metadata(&mut self) -> Result<()> {
         // It would keep the filesystem from being mounted anew.
         if self.companion.is_some() {

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     host::{BlockDevice, files, mounts},
-    model::{Size, Token, refuse},
+    model::{Token, Tracks, refuse},
 };
 
 pub struct Scratch {
@@ -90,7 +90,7 @@ impl Scratch {
         let devices = distinct(paths)?;
         let locks: Vec<_> = devices.iter().map(lock).try_collect()?;
         let under_results =
-            mounts::containing(results)?.map(|mount| mount.devices).unwrap_or_default();
+            mounts::containing(results)?.map(|mount| mount.backing()).unwrap_or_default();
         for below in under_results.iter().flat_map(BlockDevice::with_lower_layers) {
             if let Some(device) =
                 devices.iter().find(|one| **one == below || **one == below.whole_disk())
@@ -132,8 +132,7 @@ impl Scratch {
 
     /// What may be overwritten without touching the mark.
     pub fn interior(&self) -> Range<u64> {
-        let margin = Size::mib(1);
-        margin.0..self.member.identity.size.round_down(margin).0 - margin.0
+        Tracks::interior(self.member.identity.size)
     }
 
     /// The name still belongs to the device that was checked.
@@ -169,6 +168,11 @@ impl Scratch {
     /// Before a program that will destroy the mark.
     pub fn lay_witnesses(&self, owned: &Owned, token: Token) -> Result<()> {
         mark::lay_witnesses(&self.device, &self.open_for_writing(owned)?, self.member.mark, token)
+    }
+
+    /// Zeroes a pool's labels on what these tracks made up.
+    pub fn erase_ends(&self, owned: &Owned, tracks: Tracks) -> Result<()> {
+        mark::erase_ends(&self.open_for_writing(owned)?, tracks, self.interior())
     }
 
     pub fn wipe_and_mark(&self, owned: &Owned) -> Result<()> {

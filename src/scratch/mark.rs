@@ -13,12 +13,14 @@ use uuid::Uuid;
 use super::contents::{open_fresh, read_at};
 use crate::{
     host::BlockDevice,
-    model::{Size, Token},
+    model::{Size, Token, Tracks},
 };
 
 const LEAD: &str = "raidsweep scratch disk, mark ";
 /// Wide enough for the superblock of everything that a trial makes.
 const EDGE: Size = Size::kib(128);
+/// At each end, wherever ZFS rounds that to.
+const POOL_LABELS: Size = Size::kib(768);
 const WITNESSES: u32 = 8;
 const BLOCK: Size = Size::kib(4);
 
@@ -79,6 +81,11 @@ pub fn zero(file: &File, bytes: Range<u64>) -> Result<()> {
         file.write_all_at(&zeros[..zeros.len().min((bytes.end - offset) as usize)], offset)?;
     }
     Ok(())
+}
+
+pub fn erase_ends(file: &File, tracks: Tracks, within: Range<u64>) -> Result<()> {
+    tracks.ends(within, POOL_LABELS).into_iter().try_for_each(|bytes| zero(file, bytes))?;
+    Ok(file.sync_all()?)
 }
 
 /// With no mark, leaves both ends zero.

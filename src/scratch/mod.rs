@@ -23,6 +23,6 @@ pub use contents::start_of;
 pub use device::Scratch;
 pub use identity::describe;
 pub use member::{Member, Whereabouts};
-pub use ownership::{Doubt, Owned, Ownership, Proof, Thing};
+pub use ownership::{Doubt, Owned, Ownership, Proof, Thing, array_uuid};
 pub use usage::Usage;
 pub use virtual_disks::virtual_disks;

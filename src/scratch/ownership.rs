@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     host::{BlockDevice, md},
-    model::Token,
+    model::{Token, Tracks},
 };
 
 /// What the journal says that our things may bear.
@@ -139,15 +139,16 @@ fn bears(
 
 /// Whether the kernel knows a mapping or an array by a name that `is_ours`.
 fn kernel_name(device: &BlockDevice, is_ours: impl Fn(&str) -> bool) -> bool {
-    let uuid = || device.text("md/uuid").filter(|text| text.parse() != Ok(Uuid::nil()));
-    if let Some(name) = device.text("dm/name").or_else(uuid) {
-        return is_ours(&name);
-    }
-    // An array that has not been started shows no UUID, and neither does an old kernel.
-    let slaves = if md::is_array(device) { device.slaves() } else { Vec::new() };
-    let readable = slaves.iter().filter_map(|slave| contents::md_uuid(slave).ok()).collect_vec();
-    !readable.is_empty()
-        && readable.iter().all(|uuid| uuid.is_some_and(|uuid| is_ours(&uuid.to_string())))
+    device.text("dm/name").or_else(|| array_uuid(device)).is_some_and(|name| is_ours(&name))
+}
+
+pub fn array_uuid(device: &BlockDevice) -> Option<String> {
+    device.text("md/uuid").filter(|text| text.parse() != Ok(Uuid::nil())).or_else(|| {
+        // An array that has not been started shows no UUID, and neither does an old kernel.
+        let slaves = if md::is_array(device) { device.slaves() } else { Vec::new() };
+        let mut readable = slaves.iter().filter_map(|slave| contents::md_uuid(slave).ok());
+        readable.all_equal_value().ok()?.map(|uuid| uuid.to_string())
+    })
 }
 
 impl<'a> Thing<'a> {
@@ -160,6 +161,11 @@ impl<'a> Thing<'a> {
 impl Owned {
     pub fn device(&self) -> &BlockDevice {
         &self.device
+    }
+
+    /// Zeroes a pool's labels.
+    pub fn erase_ends(&self) -> Result<()> {
+        mark::erase_ends(&self.open_for_writing()?, Tracks::WHOLE, 0..self.device.size().0)
     }
 
     pub fn open_for_writing(&self) -> Result<File> {

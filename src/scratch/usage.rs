@@ -12,7 +12,7 @@ use crate::{
         processes::{self, Opener},
         signals,
         syscalls::LoopBacking,
-        udev,
+        udev, zfs,
     },
     model::refuse,
 };
@@ -21,6 +21,7 @@ use crate::{
 pub struct Usage {
     mounts: Vec<Mount>,
     swaps: Vec<BlockDevice>,
+    pools: Vec<(String, Vec<BlockDevice>)>,
     loops: Vec<(BlockDevice, LoopBacking)>,
     openers: Vec<Opener>,
 }
@@ -31,6 +32,7 @@ impl Usage {
         Ok(Self {
             mounts: mounts::all()?,
             swaps: mounts::swap_devices(),
+            pools: zfs::pools().iter().map(|pool| (pool.name.clone(), pool.devices())).collect(),
             loops: attached
                 .filter_map(|one| one.loop_backing().ok().map(|backing| (one, backing)))
                 .collect(),
@@ -77,6 +79,9 @@ impl Usage {
         let number = device.number().ok()?;
         if let Some(mount) = self.mounts.iter().find(|mount| mount.devices.contains(device)) {
             return Some(format!("mounted on {} as {}", mount.point.display(), mount.filesystem));
+        }
+        if let Some((name, _)) = self.pools.iter().find(|(_, members)| members.contains(device)) {
+            return Some(format!("a member of the imported ZFS pool {name}"));
         }
         if self.swaps.contains(device) {
             return Some("active swap".into());

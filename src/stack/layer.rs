@@ -1,6 +1,6 @@
 //! What a layer of a stack answers for. It takes devices, and gives devices or a mount.
 
-use super::{Roles, Spec, geometry::Geometry};
+use super::{Names, Roles, Spec, geometry::Geometry};
 use crate::{
     host::BlockDevice,
     model::{Axis, Size, Step, Target, Token},
@@ -29,6 +29,11 @@ pub(super) trait Layer: Sync {
         Vec::new()
     }
 
+    /// The least that each device under it may have.
+    fn smallest(&self) -> Size {
+        Size(0)
+    }
+
     fn gives(&self, base: &Base) -> Target {
         base.target
     }
@@ -51,6 +56,15 @@ pub(super) trait Layer: Sync {
         Vec::new()
     }
 
+    /// The steps that keep its own cache out of direct I/O, or let it back in.
+    fn caching(&self, _base: &Base, _direct: bool) -> Vec<Step> {
+        Vec::new()
+    }
+
+    fn production(&self, _base: &Base, _: &Names) -> Production {
+        Production::default()
+    }
+
     fn ailment(&self, _base: &Base, _: &Roles<BlockDevice>, _is_built: bool) -> Option<Ailment> {
         None
     }
@@ -70,9 +84,13 @@ pub(super) struct Base<'a> {
 }
 
 impl Base<'_> {
-    /// `member_size`, for the layer that stands on the members themselves.
     pub fn limit(&self) -> Option<Size> {
-        self.spec.member_size.filter(|_| self.target == Target::Members)
+        self.geometry.limit
+    }
+
+    /// Each of its devices alone.
+    pub fn parts(&self) -> Vec<Target> {
+        (0..self.geometry.count).map(|index| self.target.part(index)).collect()
     }
 
     /// The size of each device, up to the limit.
@@ -101,6 +119,16 @@ impl Needs {
     pub(super) fn of(driver: impl ToString, program: &'static str, package: &'static str) -> Self {
         Self { drivers: vec![driver.to_string()], programs: vec![(program, package)] }
     }
+}
+
+/// What a recipe needs beside a layer's steps.
+#[derive(Default)]
+pub struct Production {
+    /// Shell lines before all steps.
+    pub preparation: Vec<String>,
+    /// Shell lines after them, which bring it back at each boot.
+    pub persistence: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 pub struct Ailment {

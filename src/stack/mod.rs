@@ -13,7 +13,7 @@ mod spec;
 mod tests;
 
 use itertools::Itertools;
-pub use layer::{Ailment, Needs};
+pub use layer::{Ailment, Needs, Production};
 pub use render::{Names, Purpose, shell_word};
 pub use roles::Roles;
 pub use rules::{fill_defaults, impossibility, needs, normalise, programs, programs_for};
@@ -42,7 +42,7 @@ impl<'a> Stack<'a> {
     }
 
     pub fn on(spec: &'a Spec, disks: &[Size]) -> Self {
-        let geometry = Geometry::of_disks(disks);
+        let geometry = Geometry::of_disks(spec, disks);
         let mut top = Base { spec, place: 0, target: Target::Members, geometry };
         let mut layers = Vec::new();
         for layer in layers::ALL.into_iter().filter(|layer| layer.is_in(spec)) {
@@ -58,9 +58,23 @@ impl<'a> Stack<'a> {
         self.top.target
     }
 
-    /// The roles that devices play in it, from the bottom up.
-    pub fn targets(&self) -> impl Iterator<Item = Target> {
-        self.layers.iter().map(|(_, base)| base.target).chain([self.top()]).dedup()
+    /// The roles that devices play in it from the bottom up, each with how many do.
+    pub fn targets(&self) -> impl Iterator<Item = (Target, usize)> {
+        let bases = self.layers.iter().map(|(_, base)| base).chain([&self.top]);
+        bases.map(|base| (base.target, base.geometry.count.into())).unique_by(|one| one.0)
+    }
+
+    /// The size that some layer needs of each device, and the smaller one that it would get.
+    pub fn shortfall(&self) -> Option<(Size, Size)> {
+        self.layers.iter().find_map(|(layer, base)| {
+            let least = base.sizes(|size| size).min()?;
+            (least < layer.smallest()).then(|| (layer.smallest(), least))
+        })
+    }
+
+    /// With members of this size, no layer falls short.
+    pub fn smallest_member(&self) -> Size {
+        Size(self.layers.iter().map(|(layer, _)| layer.smallest().0).sum())
     }
 
     /// Everything between marked, blank members and a stack that is ready to measure `data`
@@ -76,6 +90,21 @@ impl<'a> Stack<'a> {
     /// Makes every layer forget what it has cached.
     pub fn eviction(&self) -> Vec<Step> {
         self.layers.iter().rev().flat_map(|(layer, base)| layer.eviction(base)).collect()
+    }
+
+    /// Keeps the layers' own caches out of direct I/O, or lets them back in.
+    pub fn caching(&self, direct: bool) -> Vec<Step> {
+        self.layers.iter().flat_map(|(layer, base)| layer.caching(base, direct)).collect()
+    }
+
+    pub fn production(&self, names: &Names) -> Production {
+        let mut all = Production::default();
+        for one in self.layers.iter().map(|(layer, base)| layer.production(base, names)) {
+            all.preparation.extend(one.preparation);
+            all.persistence.extend(one.persistence);
+            all.warnings.extend(one.warnings);
+        }
+        all
     }
 
     /// The first thing that is wrong with its devices. Until it `is_built`, some may be missing.

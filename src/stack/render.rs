@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::{Roles, Stack};
-use crate::model::{Action, Arg, Size, Step, Target, Token, Tracks};
+use crate::model::{Action, Arg, Filesystem, Size, Step, Target, Token, Tracks};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -21,6 +21,8 @@ pub enum Purpose {
 pub struct Names {
     pub devices: Roles<String>,
     pub new_array: String,
+    pub pool: String,
+    pub key_file: String,
     pub mount_point: String,
 }
 
@@ -34,23 +36,60 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or("''".into())
 }
 
+/// One name may stand for all devices of a role.
+fn each_named(stack: &Stack, name: impl Fn(Target, usize) -> String) -> Roles<String> {
+    let names = |target, count| (0..count).map(|part| name(target, part)).dedup().collect();
+    stack.targets().map(|(target, count)| (target, names(target, count))).collect()
+}
+
 impl Names {
     pub fn in_trial(token: Token, devices: Roles<String>) -> Self {
-        Self { devices, new_array: token.array_link(), mount_point: token.mount_point() }
+        let (new_array, mount_point) = (token.array_link(), token.mount_point());
+        Self { devices, new_array, pool: token.name(), key_file: "KEY".into(), mount_point }
     }
 
     /// What a trial would call its devices, for showing its steps beforehand.
     pub fn foreseen(stack: &Stack, token: Token, members: Vec<String>) -> Self {
         let mapped = |name: String| format!("/dev/mapper/{name}");
-        let names = |target| match target {
-            Target::Array => vec![token.array_link()],
-            Target::Volume => vec![mapped(token.volume_name())],
-            Target::Mappings(layer) => {
-                (0..members.len()).map(|part| mapped(token.mapping_name(layer, part))).collect()
-            }
-            _ => members.clone(),
+        let mut names = Self::in_trial(token, Roles::from_iter([]));
+        let name = |target, part: usize| match target {
+            Target::Array => token.array_link(),
+            Target::Groups => names.group(part),
+            Target::Volume => mapped(token.volume_name()),
+            Target::Mappings(layer) => mapped(token.mapping_name(layer, part)),
+            _ => members.get(part).cloned().unwrap_or_default(),
         };
-        Self::in_trial(token, stack.targets().map(|target| (target, names(target))).collect())
+        names.devices = each_named(stack, name);
+        names
+    }
+
+    /// For a script that has the disks in MEMBERS, and as its arguments if it `needs_parts`.
+    pub fn in_production(stack: &Stack, needs_parts: bool) -> Self {
+        let mut names = Self {
+            devices: Roles::from_iter([]),
+            new_array: "/dev/md/data".into(),
+            pool: "data".into(),
+            key_file: "/etc/cryptsetup-keys.d/data.key".into(),
+            mount_point: "/srv/data".into(),
+        };
+        let name = |target, part: usize| match target {
+            Target::Array => names.new_array.clone(),
+            Target::Groups => names.group(part),
+            Target::Volume => "/dev/data/data".into(),
+            Target::Mappings(_) => format!("/dev/mapper/{}", Self::production_mapping(part)),
+            _ if needs_parts => format!("${{{}:?}}", part + 1),
+            _ => "${MEMBERS:?}".into(),
+        };
+        names.devices = each_named(stack, name);
+        names
+    }
+
+    pub(super) fn production_mapping(part: usize) -> String {
+        format!("data_crypt{}", part + 1)
+    }
+
+    fn group(&self, part: usize) -> String {
+        format!("{}-{}", self.new_array, part + 1)
     }
 
     fn words(&self, args: &[Arg], purpose: Purpose) -> Vec<String> {
@@ -65,6 +104,12 @@ impl Names {
             Arg::Either { test, .. } => test.iter().map(text).collect(),
             Arg::Device(target) | Arg::InUse(target) => self.devices.of(*target).to_vec(),
             Arg::NewArray => vec![self.new_array.clone()],
+            Arg::NewGroup(group) => vec![self.group(usize::from(*group))],
+            Arg::Pool(_) => vec![self.pool.clone()],
+            Arg::Each(flag, target) => {
+                self.devices.of(*target).iter().map(|device| format!("{flag}{device}")).collect()
+            }
+            Arg::Key => vec![format!("--key-file={}", self.key_file)],
             Arg::Confine(_) if recipe => Vec::new(),
             Arg::Confine(target) => {
                 vec![format!("--devices={}", self.devices.of(*target).join(","))]
@@ -84,8 +129,16 @@ impl Names {
             Action::Run { program, args } => (program.as_str(), args.clone()),
             Action::Mount { device, filesystem, options } => {
                 let kind = ["-t".into(), filesystem.to_string().into(), "-o".into()];
-                let rest = [options.clone(), Arg::Device(*device), Arg::MountPoint];
-                ("mount", [kind, rest].concat())
+                let source = match (filesystem, self.devices.of(*device)) {
+                    (Filesystem::Zfs, _) => vec![Arg::Pool(*device)],
+                    // Named, so that nothing has to scan for them.
+                    (_, [_, _, ..]) => {
+                        vec![Arg::Each("-odevice=".into(), *device), Arg::Device(device.part(0))]
+                    }
+                    _ => vec![Arg::Device(*device)],
+                };
+                let args = kind.into_iter().chain([options.clone()]).chain(source);
+                ("mount", args.chain([Arg::MountPoint]).collect())
             }
             Action::Unmount => ("umount", vec![Arg::MountPoint]),
             Action::Wipe(target) => ("wipefs", vec!["--all".into(), Arg::Device(*target)]),
@@ -115,6 +168,7 @@ impl Names {
             Action::Set { target, attribute, value } => {
                 format!("set {attribute} to {value} on {}", place(target))
             }
+            Action::Map { on, tracks: Tracks::WHOLE, .. } => format!("map all of {}", place(on)),
             Action::Map { tracks, .. } => match tracks {
                 Tracks::Outer(size) => format!("map the first {} of each member", part(size)),
                 Tracks::Inner(size) => format!("map the last {} of each member", part(size)),
@@ -126,6 +180,11 @@ impl Names {
                 format!("discard {} of {}", reach(size), place(target))
             }
             Action::Fill(target, size) => format!("fill {} of {}", reach(size), place(target)),
+            Action::EraseEnds(target) => format!("erase both ends of {}", place(target)),
+            Action::Populate { percent, aged, .. } => {
+                let ageing = if *aged { ", and age it" } else { "" };
+                format!("fill the filesystem to {percent}% with files{ageing}")
+            }
             Action::AwaitSync => "wait for the initial sync".into(),
             other => self.line(other, Purpose::Show)?,
         })

@@ -18,6 +18,7 @@ impl<T> Roles<T> {
         let (all, part) = match target {
             Target::Member(part) => (Target::Members, part),
             Target::Mapping(layer, part) => (Target::Mappings(layer), part),
+            Target::Group(part) => (Target::Groups, part),
             _ => return &[],
         };
         self.of(all).get(usize::from(part)).map_or(&[], std::slice::from_ref)
@@ -27,6 +28,7 @@ impl<T> Roles<T> {
         let role = match target {
             Target::Members | Target::Member(_) | Target::LastMember => "member",
             Target::Mappings(_) | Target::Mapping(..) => "mapping",
+            Target::Groups | Target::Group(_) => "group",
             Target::Array => "array",
             Target::Volume => "volume",
             Target::Filesystem => "filesystem",

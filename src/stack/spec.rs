@@ -2,19 +2,26 @@
 
 use super::{Stack, filesystems};
 use crate::model::{
-    ArrayState, Axis, Bitmap, Configuration, Filesystem, InitialSync, Layout, Level, Lvm,
-    Precondition, Redundancy, Size, Stride, Zone,
+    Age, ArrayState, Axis, Bitmap, Compression, Configuration, Encryption, Filesystem, InitialSync,
+    Layout, Level, Lvm, Precondition, RaidBy, Redundancy, Size, Stride, Zone,
 };
+
+/// A pool resilvers only what it holds, so under `rebuilding` it holds this much at least.
+const RESILVERED_PERCENT: u64 = 40;
 
 /// `None` means that a setting does not apply, or is left as it is.
 #[derive(Debug, Clone)]
 pub struct Spec {
     pub level: Level,
     pub members: u64,
+    pub groups: u64,
+    pub raid_by: RaidBy,
+    pub encryption: Encryption,
     pub lvm: Lvm,
     pub chunk: Option<Size>,
     pub layout: Option<Layout>,
     pub bitmap: Option<Bitmap>,
+    pub bitmap_chunk: Option<Size>,
     pub stripe_cache_size: Option<u64>,
     pub group_thread_cnt: Option<u64>,
     pub sync_speed_min: Option<u64>,
@@ -23,6 +30,9 @@ pub struct Spec {
     pub scheduler: Option<String>,
     pub write_cache: Option<bool>,
     pub filesystem: Filesystem,
+    pub recordsize: Option<Size>,
+    pub ashift: Option<u64>,
+    pub compression: Option<Compression>,
     pub stride: Option<Stride>,
     pub mkfs_options: String,
     pub mount_options: String,
@@ -31,14 +41,27 @@ pub struct Spec {
     pub member_size: Option<Size>,
     pub precondition: Precondition,
     pub zone: Zone,
+    /// In percent.
+    pub fullness: u64,
+    pub age: Age,
+    /// It is built to be measured, rather than to be used.
+    pub is_trial: bool,
 }
 
 impl Spec {
     /// `None` for a configuration that builds nothing, such as a directory's.
     pub fn of(configuration: &Configuration) -> Option<Self> {
         let c = configuration;
-        Some(Self {
+        let usual_raid = || c.default_of(&Axis::RaidBy).parse().ok();
+        let spec = Self {
             level: c.typed(&Axis::Level)?,
+            groups: c.typed(&Axis::Groups).unwrap_or(1).max(1),
+            raid_by: c.typed(&Axis::RaidBy).or_else(usual_raid)?,
+            encryption: c.typed(&Axis::Encryption).unwrap_or(Encryption::None),
+            bitmap_chunk: c.typed(&Axis::BitmapChunk),
+            recordsize: c.typed(&Axis::Recordsize),
+            ashift: c.typed(&Axis::Ashift),
+            compression: c.typed(&Axis::Compression),
             members: c.typed(&Axis::Members)?,
             lvm: c.typed(&Axis::Lvm).unwrap_or(Lvm::None),
             chunk: c.typed(&Axis::Chunk),
@@ -60,7 +83,43 @@ impl Spec {
             member_size: c.typed(&Axis::MemberSize),
             precondition: c.typed(&Axis::Precondition).unwrap_or(Precondition::None),
             zone: c.typed(&Axis::Zone).unwrap_or(Zone::Any),
+            fullness: Axis::Fullness.magnitude(c.get(&Axis::Fullness)).unwrap_or(0.0) as u64,
+            age: c.typed(&Axis::Age).unwrap_or(Age::Fresh),
+            is_trial: true,
+        };
+        Some(Self {
+            lvm: if spec.has_own_raid() { Lvm::None } else { spec.lvm },
+            groups: if spec.level.forms_groups() { spec.groups } else { 1 },
+            ..spec
         })
+    }
+
+    /// The filesystem takes the disks, and provides the level.
+    pub fn has_own_raid(&self) -> bool {
+        self.raid_by == RaidBy::Filesystem && self.level != Level::None
+    }
+
+    pub fn md_level(&self) -> Level {
+        if self.has_own_raid() { Level::None } else { self.level }
+    }
+
+    /// The members of one group.
+    pub fn width(&self) -> u64 {
+        self.members / self.groups
+    }
+
+    pub fn resilvers(&self) -> bool {
+        self.has_own_raid() && self.state == ArrayState::Rebuilding
+    }
+
+    /// Whether files that are only allocated would lie elsewhere than written ones, or nowhere.
+    pub fn fills_by_writing(&self) -> bool {
+        !matches!(self.filesystem, Filesystem::Ext4 | Filesystem::Xfs | Filesystem::Btrfs)
+    }
+
+    /// How full the workloads find the filesystem, in percent.
+    pub fn filled_percent(&self) -> u64 {
+        self.fullness.max(if self.resilvers() { RESILVERED_PERCENT } else { 0 })
     }
 
     /// The same choices without the conditions of the test: what one would really build.
@@ -71,24 +130,27 @@ impl Spec {
             member_size: None,
             precondition: Precondition::None,
             zone: Zone::Any,
+            fullness: 0,
+            age: Age::Fresh,
+            is_trial: false,
             ..self
         }
     }
 
     /// The stripe that a write must cover whole to need no parity reads.
     pub fn parity_stripe(&self) -> Option<Size> {
-        let stripe = Stack::of(self).top.geometry.stripe.filter(|stripe| stripe.has_parity)?;
-        Some(Size(stripe.chunk.0 * stripe.width))
+        Stack::of(self).top.geometry.stripe?.parity_row
     }
 
     pub fn redundancy(&self) -> Redundancy {
         Stack::of(self).top.geometry.redundancy
     }
 
-    /// What is left of a disk for data, after md's and LVM's own.
+    /// What is left of a disk for data, after md's and LVM's own. Other RAID gets as much.
     pub fn room_on(&self, disk: Size) -> Size {
-        let whole = self.clone().for_production().capacity(disk);
-        Size((whole.0 as f64 / self.redundancy().data_members) as u64)
+        let raw = Self { raid_by: RaidBy::Md, filesystem: Filesystem::None, ..self.clone() };
+        let raw = raw.for_production();
+        Size((raw.capacity(disk).0 as f64 / raw.redundancy().data_members) as u64)
     }
 
     /// The least that mkfs takes.
@@ -99,7 +161,7 @@ impl Spec {
         })
     }
 
-    /// The size of the top device, on members of these sizes.
+    /// The size of the top device, or what a filesystem's own RAID offers, on members of these sizes.
     pub fn capacity_on(&self, disks: &[Size]) -> Size {
         Stack::on(self, disks).top.geometry.sizes.first().copied().unwrap_or_default()
     }
@@ -140,6 +202,15 @@ mod tests {
         let wide = Spec { chunk: Some(Size::mib(16)), ..spec("raid5", "3", "") };
         assert_eq!(wide.room_on(Size::mib(512)), Size::mib(464));
         assert_eq!(spec("raid1", "2", "").room_on(Size::mib(1 << 20)), Size::mib((1 << 20) - 129));
+    }
+
+    #[test]
+    fn raid60_has_the_width_of_all_groups_and_survives_what_one_does() {
+        let raid60 = Spec { groups: 2, ..spec("raid6", "10", "") };
+        let stripe = Stack::of(&raid60).top.geometry.stripe.unwrap();
+        assert_eq!((stripe.chunk, stripe.width), (Size::kib(512), 6));
+        assert_eq!(raid60.parity_stripe(), Some(Size::kib(1536)));
+        assert_eq!(raid60.redundancy(), Redundancy { data_members: 6.0, failures_survived: 2 });
     }
 
     #[test]

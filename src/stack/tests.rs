@@ -12,9 +12,13 @@ const DEVICES: usize = 6;
 
 fn values(axis: &Axis) -> &'static [&'static str] {
     match (axis, axis.domain()) {
+        (Axis::RaidBy, _) => &["", "", "", "md", "filesystem"],
         (_, Domain::Words(words)) => words,
         (Axis::Level, _) => &["raid0", "raid1", "raid4", "raid5", "raid6", "raid10", "none"],
         (Axis::Members, _) => &["", "2", "4"],
+        (Axis::Groups, _) => &["", "", "2"],
+        (Axis::Ashift, _) => &["", "12"],
+        (Axis::Fullness, _) => &["", "", "50%"],
         (Axis::Layout, _) => &["", "", "", "f2", "parity-last"],
         (Axis::Chunk | Axis::MemberSize, _) => &["", "16M"],
         (Axis::ReadAhead, _) => &["", "1M"],
@@ -55,9 +59,13 @@ fn normalising_twice_or_saving_and_reading_changes_nothing() {
 
 #[test]
 fn a_configuration_saved_before_an_axis_was_added_equals_one_with_its_default() {
-    for mut configuration in configurations().map(|one| normalise(one, DEVICES)) {
+    for drawn in configurations().filter(|one| one.get(&Axis::Filesystem) != "zfs") {
+        let value = |axis: &Axis| if axis.is_added() { axis.default() } else { drawn.get(axis) };
+        let configuration = normalise(
+            Axis::BUILT_IN.iter().map(|axis| (axis.clone(), value(axis))).collect(),
+            DEVICES,
+        );
         let saved = serde_json::json!(configuration.only(|axis| !axis.is_added()));
-        configuration.set(Axis::Zone, "any");
         assert_eq!(serde_json::from_value::<Configuration>(saved).unwrap(), configuration);
     }
 }
@@ -66,7 +74,14 @@ fn a_configuration_saved_before_an_axis_was_added_equals_one_with_its_default() 
 fn made_by(action: &Action) -> Option<Undo> {
     match action {
         Action::Map { layer, .. } => Some(Undo::RemoveMappings(*layer)),
-        Action::Run { args, .. } if args.contains(&Arg::NewArray) => Some(Undo::StopArray),
+        Action::Run { args, .. } if args.iter().any(Arg::is_new_array) => Some(Undo::StopArray),
+        Action::Run { program, args } if program == "zpool" && args[0] == "create".into() => {
+            Some(Undo::DestroyPool)
+        }
+        Action::Run { args, .. } if args[0] == "open".into() => {
+            let Some(Arg::Either { test: Some(name), .. }) = args.last() else { panic!() };
+            Some(Undo::RemoveMappings(name.split('-').nth(1).unwrap().parse().unwrap()))
+        }
         Action::Run { program, .. } if program == "lvcreate" => Some(Undo::RemoveVolume),
         Action::Mount { .. } => Some(Undo::Unmount),
         Action::Set { target: Target::Members, attribute, .. } => {

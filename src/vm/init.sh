@@ -28,6 +28,9 @@ for folder in /run /dev/shm /var/lib/raidsweep /etc/mdadm /etc/lvm; do
 done
 chroot /new mkdir -p "/lib/modules/$release"
 mount -o bind "/lower$modules" "/new$(chroot /new realpath "/lib/modules/$release")"
+if [ -n "${tools:-}" ] && [ -e "/lower$tools/versions" ]; then
+    for file in "/lower$tools"/usr/*/*; do ln -sf "${file#/lower}" "/new${file#"/lower$tools"}"; done
+fi
 hostname "$host"
 
 until ls /new/dev/vport*p1 >/dev/null 2>&1; do sleep 0.1; done

@@ -27,6 +27,7 @@ pub fn build(kernel: &Kernel, command: &str) -> Result<File> {
     let settings = [
         ("release", kernel.release.clone()),
         ("modules", kernel.modules()?.display().to_string()),
+        ("tools", kernel.tools().canonicalize().unwrap_or_default().display().to_string()),
         ("host", machine::host_name()?),
     ];
     let settings =

@@ -68,6 +68,17 @@ impl Kernel {
         })
     }
 
+    /// Programs that were built for it, which a guest lays over the host's.
+    pub fn tools(&self) -> PathBuf {
+        self.root.join("tools")
+    }
+
+    pub fn tool_versions(&self) -> Vec<(String, String)> {
+        let list = fs::read_to_string(self.tools().join("versions")).unwrap_or_default();
+        let pairs = list.lines().filter_map(|line| line.split_once(' '));
+        pairs.map(|(program, version)| (program.into(), version.into())).collect()
+    }
+
     pub fn modules(&self) -> Result<PathBuf> {
         Ok(self.root.join("lib/modules").join(&self.release).canonicalize()?)
     }

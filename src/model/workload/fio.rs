@@ -97,7 +97,20 @@ impl Fio {
     }
 }
 
+impl Fio {
+    /// Whether each request of every job lands anywhere.
+    pub fn is_random(&self) -> bool {
+        let is_random = |(_, pattern): (_, &str)| pattern.starts_with("rand");
+        self.jobs.iter().all(|job| job.last_of(&["rw", "readwrite"]).is_some_and(is_random))
+    }
+}
+
 impl Kind for Fio {
+    fn is_direct(&self) -> bool {
+        let says_so = |option: &String| ["direct", "direct=1", "buffered=0"].contains(&&**option);
+        self.jobs.iter().all(|job| job.options.iter().any(says_so))
+    }
+
     fn needs_filesystem(&self) -> bool {
         true
     }

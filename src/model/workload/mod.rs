@@ -58,6 +58,10 @@ trait Kind: fmt::Display {
     fn direct_block(&self) -> Option<Size> {
         None
     }
+    /// Whether it asks to bypass the cache.
+    fn is_direct(&self) -> bool {
+        self.direct_block().is_some()
+    }
     /// About how much it writes, to disks that stream so many bytes a second.
     fn written(&self, bytes_per_s: f64) -> Size {
         Size((self.duration().as_secs_f64() * bytes_per_s / 2.0) as u64)
@@ -130,6 +134,10 @@ impl Workload {
 
     pub fn direct_block(&self) -> Option<Size> {
         self.kind().direct_block()
+    }
+
+    pub fn is_direct(&self) -> bool {
+        self.kind().is_direct()
     }
 
     pub fn written(&self, bytes_per_s: f64) -> Size {

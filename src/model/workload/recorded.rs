@@ -39,6 +39,10 @@ impl Kind for Recorded {
         false
     }
 
+    fn is_direct(&self) -> bool {
+        self.pattern.direct
+    }
+
     fn space(&self) -> Space {
         self.pattern.space()
     }

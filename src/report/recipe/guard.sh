@@ -14,7 +14,7 @@ PATH=$PATH:/usr/sbin:/sbin
 for program in $PROGRAMS wipefs blkid lsblk flock; do
     command -v "$program" >/dev/null || refuse "$program is not installed"
 done
-for name in /dev/md/data /dev/data; do
+for name in /dev/md/data /dev/md/data-1 /dev/data /dev/mapper/data_crypt1 /proc/spl/kstat/zfs/data; do
     [ ! -e $name ] || refuse "$name exists already; change the name \`data\` in this script"
 done
 if grep -qs '^[^#]*[[:space:]]/srv/data[[:space:]]' /etc/fstab /proc/mounts; then

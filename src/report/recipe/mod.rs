@@ -9,22 +9,13 @@ use serde::Serialize;
 use self::settings::Setting;
 use crate::{
     model::{
-        Action, Arg, Axis, Bitmap, Filesystem, Level, Size, Step, Target, Token, Trial, Undo,
+        Action, Arg, Axis, Encryption, Filesystem, Level, Size, Step, Token, Trial,
         spelling::{counted, printable},
     },
     stack::{self, Names, Purpose, Spec, Stack},
 };
 
-const ARRAY: &str = "/dev/md/data";
-const MOUNT_POINT: &str = "/srv/data";
-
 const GUARD: &str = r#"[ -z "$(wipefs ${MEMBERS:?} || echo unreadable)" ] || { echo 'These disks hold data.' >&2; exit 3; }"#;
-const REGISTER_ARRAY: [&str; 3] = [
-    "conf=/etc/mdadm/mdadm.conf; [ -d /etc/mdadm ] || conf=/etc/mdadm.conf",
-    "mdadm --detail --brief /dev/md/data >>$conf",
-    "{ update-initramfs -u || dracut --force || mkinitcpio -P; } 2>/dev/null ||
-    echo 'Refresh the initramfs, or the array may get another name at boot.' >&2",
-];
 
 const RISKY_OPTIONS: [(&[&str], &str); 4] = [
     (
@@ -52,7 +43,12 @@ impl Recipe {
     pub fn of(trial: &Trial) -> Option<Self> {
         let spec = Spec::of(&trial.configuration).filter(|_| !trial.steps.is_empty())?;
         let spec = spec.for_production();
-        let mut steps = Stack::of(&spec).steps(Token::NIL, Size(0)).ok()?;
+        let stack = Stack::of(&spec);
+        let is_encrypted_apart = spec.encryption == Encryption::Luks && spec.level == Level::None;
+        let needs_parts = spec.has_own_raid() || spec.groups > 1 || is_encrypted_apart;
+        let names = Names::in_production(&stack, needs_parts);
+        let production = stack.production(&names);
+        let mut steps = stack.steps(Token::NIL, Size(0)).ok()?;
         steps.retain(|step| !step.test_only);
         let settings = steps.iter().filter_map(Setting::of).collect_vec();
 
@@ -62,14 +58,14 @@ impl Recipe {
         });
         let hooks = hooks.collect::<String>();
         let mut lines = Vec::from_iter((!settings.is_empty()).then(|| settings::SYSFS.into()));
-        lines.extend(steps.iter().flat_map(commands));
-        lines.extend(settings::udev_rules(&settings));
-        if spec.level != Level::None {
-            lines.extend(REGISTER_ARRAY.map(String::from));
-        }
+        lines.extend(needs_parts.then(|| "set -- $MEMBERS".into()));
+        lines.extend(production.preparation);
+        lines.extend(steps.iter().flat_map(|step| commands(step, &names)));
+        lines.extend(settings::udev_rules(&settings, &names));
+        lines.extend(production.persistence);
         let (body, disks) = (lines.join("\n"), counted(spec.members as usize, "disk"));
 
-        let mut warnings = warnings(&spec);
+        let mut warnings = [production.warnings, warnings(&spec)].concat();
         if settings.iter().any(Setting::is_forgotten_at_each_mount) {
             warnings.push("btrfs forgets its read-ahead, so set it again after each mount.".into());
         }
@@ -89,31 +85,29 @@ impl Recipe {
     }
 }
 
-fn commands(step: &Step) -> Vec<String> {
-    let devices = [
-        (Target::Members, "${MEMBERS:?}"),
-        (Target::Array, ARRAY),
-        (Target::Volume, "/dev/data/data"),
-    ];
-    let names = Names {
-        devices: devices.map(|(target, name)| (target, vec![name.into()])).into_iter().collect(),
-        new_array: ARRAY.into(),
-        mount_point: MOUNT_POINT.into(),
-    };
-    let setting = Setting::of(step).map(|setting| setting.command(&names));
+fn commands(step: &Step, names: &Names) -> Vec<String> {
+    let word = |arg: &Arg| names.word(arg, Purpose::Recipe);
+    let setting = Setting::of(step).map(|setting| setting.command(names));
     let mut lines = Vec::from_iter(setting.or_else(|| names.line(&step.action, Purpose::Recipe)));
-    // On a busy machine mdadm stops waiting before udev has made the link.
-    if step.undo.contains(&Undo::StopArray) {
-        lines.push(format!("[ -e {ARRAY} ] || udevadm settle"));
-    }
-    if let Action::Mount { device, filesystem, options } = &step.action {
-        let [device, options] =
-            [&Arg::Device(*device), options].map(|arg| names.word(arg, Purpose::Recipe));
-        lines.insert(0, format!("mkdir -p {MOUNT_POINT}"));
-        lines.push(format!(
-            "echo UUID=$(blkid -p -o value -s UUID {device}) {MOUNT_POINT} {filesystem} {options} \
-             0 2 >>/etc/fstab"
-        ));
+    match &step.action {
+        // On a busy machine mdadm stops waiting before udev has made the link.
+        Action::Run { args, .. } => {
+            let arrays = args.iter().filter(|arg| arg.is_new_array());
+            lines.extend(arrays.map(|array| format!("[ -e {} ] || udevadm settle", word(array))));
+        }
+        Action::Mount { device, filesystem, options } => {
+            let (point, options) = (&names.mount_point, word(options));
+            let first = names.devices.of(*device).first().cloned().unwrap_or_default();
+            let (source, pass) = match filesystem {
+                Filesystem::Zfs => (names.pool.clone(), 0),
+                _ => (format!("UUID=$(blkid -p -o value -s UUID {first})"), 2),
+            };
+            lines.insert(0, format!("mkdir -p {point}"));
+            lines.push(format!(
+                "echo {source} {point} {filesystem} {options} 0 {pass} >>/etc/fstab"
+            ));
+        }
+        _ => {}
     }
     lines
 }
@@ -123,13 +117,6 @@ fn warnings(spec: &Spec) -> Vec<String> {
     if spec.members > 1 && !spec.level.is_redundant() {
         let name = if spec.level == Level::Raid0 { "RAID0" } else { "Striped LVM" };
         warnings.push(format!("{name} has no redundancy: one failed disk loses everything."));
-    }
-    if spec.bitmap == Some(Bitmap::None) {
-        warnings.push(
-            "With no bitmap, every crash means a resync of the whole array. Sweep `bitmap: \
-             [none, internal]` to see what one costs."
-                .into(),
-        );
     }
     if spec.filesystem == Filesystem::Ext2 || spec.mkfs_options.contains("^has_journal") {
         warnings

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::{ARRAY, MOUNT_POINT};
 use crate::{
     model::{Action, Step, Target},
     stack::{CACHE_TYPE, Names},
@@ -31,7 +30,7 @@ impl Setting {
 
     pub fn command(&self, names: &Names) -> String {
         let Self { target, attribute, value } = self;
-        let device = names.devices.of(*target).join(" ");
+        let (devices, point) = (names.devices.of(*target), &names.mount_point);
         match target {
             Target::Members if attribute == CACHE_TYPE => format!(
                 "for disk in $MEMBERS; do echo '{value}' >\"$(ls $(sysfs $disk)/{CACHE_TYPE} \
@@ -41,11 +40,12 @@ impl Setting {
                 format!("for disk in $MEMBERS; do echo '{value}' >$(sysfs $disk)/{attribute}; done")
             }
             Target::Filesystem => {
-                format!(
-                    "echo '{value}' >/sys/fs/btrfs/$(findmnt -no UUID {MOUNT_POINT})/{attribute}"
-                )
+                format!("echo '{value}' >/sys/fs/btrfs/$(findmnt -no UUID {point})/{attribute}")
             }
-            _ => format!("echo '{value}' >$(sysfs {device})/{attribute}"),
+            _ => devices
+                .iter()
+                .map(|one| format!("echo '{value}' >$(sysfs {one})/{attribute}"))
+                .join("\n"),
         }
     }
 
@@ -56,13 +56,16 @@ impl Setting {
 
 /// They match the UUID on the device, so they apply to nothing else, and end with the stack.
 /// LVM keeps a volume's read-ahead itself.
-pub fn udev_rules(settings: &[Setting]) -> Vec<String> {
+pub fn udev_rules(settings: &[Setting], names: &Names) -> Vec<String> {
     let on = |target| settings.iter().filter(move |setting| setting.target == target);
     let (mut lines, mut changed) = (Vec::new(), Vec::new());
     if on(Target::Members).next().is_some() {
         lines.push("for disk in $MEMBERS; do".into());
         lines.push(r#"  case $(sysfs $disk) in */..) up=../ ;; *) up= ;; esac"#.into());
-        lines.push(r#"  match='ACTION=="add|change", ENV{ID_FS_UUID}=="'$(blkid -p -o value -s UUID $disk)'"'"#.into());
+        lines.push(r#"  key='ENV{ID_FS_UUID}' id=$(blkid -p -o value -s UUID $disk)"#.into());
+        // ZFS puts a partition table on a whole disk.
+        lines.push(r#"  [ -n "$id" ] || key='ENV{DEVTYPE}=="disk", ENV{ID_PART_TABLE_UUID}' id=$(blkid -p -o value -s PTUUID $disk)"#.into());
+        lines.push(r#"  match='ACTION=="add|change", '$key'=="'${id:?}'"'"#.into());
         lines.extend(
             member_rules(&on(Target::Members).collect_vec())
                 .iter()
@@ -71,15 +74,23 @@ pub fn udev_rules(settings: &[Setting]) -> Vec<String> {
         lines.push(format!("done | sort -u >>{RULES}"));
         changed.push("$MEMBERS");
     }
-    let of_array =
-        on(Target::Array).map(|one| format!(r#"ATTR{{{}}}="{}""#, one.attribute, one.value));
-    let of_array = of_array.collect_vec().join(", ");
-    if !of_array.is_empty() {
-        let uuid = format!("$(mdadm --detail --export {ARRAY} | sed -n 's/^MD_UUID=//p')");
-        lines.push(format!(r#"match='ACTION=="add|change", ENV{{MD_UUID}}=="'{uuid}'"'"#));
-        lines
-            .push(format!("{} >>{RULES}", echo(&format!(r#"ENV{{DEVTYPE}}=="disk", {of_array}"#))));
-        changed.push(ARRAY);
+    for target in settings.iter().map(|setting| setting.target).unique() {
+        let set = on(target)
+            .map(|one| format!(r#"ATTR{{{}}}="{}""#, one.attribute, one.value))
+            .join(", ");
+        for device in names.devices.of(target) {
+            let (key, id) = match target {
+                Target::Array | Target::Groups => (
+                    "MD_UUID",
+                    format!("$(mdadm --detail --export {device} | sed -n 's/^MD_UUID=//p')"),
+                ),
+                Target::Mappings(_) => ("DM_UUID", format!("$(cat $(sysfs {device})/dm/uuid)")),
+                _ => continue,
+            };
+            lines.push(format!(r#"match='ACTION=="add|change", ENV{{{key}}}=="'{id}'"'"#));
+            lines.push(format!("{} >>{RULES}", echo(&format!(r#"ENV{{DEVTYPE}}=="disk", {set}"#))));
+            changed.push(device);
+        }
     }
     if !changed.is_empty() {
         lines.insert(0, "mkdir -p /etc/udev/rules.d".into());

@@ -2,13 +2,15 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use nix::sys::statvfs::statvfs;
 
 use crate::{
     bench::BenchTarget,
     host::{
-        BlockDevice, md,
+        BlockDevice, Traffic, md,
         mounts::{self, Mount},
         processes,
+        zfs::Pool,
     },
     model::{Level, Size},
 };
@@ -18,6 +20,8 @@ pub struct Footing {
     /// Empty for tmpfs, NFS and their kind.
     pub top: Vec<BlockDevice>,
     pub arrays: Vec<BlockDevice>,
+    /// If it is ZFS.
+    pub record_size: Option<Size>,
     /// Whether ext4 may still be zeroing its inode tables. One thread does that for all mounts,
     /// and ends with the last.
     pub is_initialising: bool,
@@ -28,7 +32,7 @@ impl Footing {
         let (top, mount) = match target {
             BenchTarget::Folder(folder) => {
                 let mount = mounts::containing(folder)?;
-                (mount.iter().flat_map(|mount| mount.devices.clone()).collect(), mount)
+                (mount.iter().flat_map(Mount::backing).collect(), mount)
             }
             BenchTarget::Device { path, .. } => (vec![BlockDevice::at(path)?], None),
         };
@@ -38,7 +42,10 @@ impl Footing {
         let is_initialising = mount.as_ref().is_some_and(|mount| mount.filesystem == "ext4")
             && options.any(|option| option.starts_with("init_itable"))
             && processes::is_running("ext4lazyinit");
+        let dataset = mount.as_ref().filter(|mount| mount.dataset.is_some());
+        let dataset = dataset.and_then(|mount| statvfs(&mount.point).ok());
         Ok(Self {
+            record_size: dataset.map(|dataset| Size(dataset.block_size().max(1))),
             arrays: all.filter(md::is_array).unique().collect(),
             top,
             mount,
@@ -64,14 +71,27 @@ impl Footing {
         self.arrays.iter().any(|array| md::missing_members(array) > 0)
     }
 
+    /// As it is now.
+    pub fn pool(&self) -> Option<Pool> {
+        self.mount.as_ref()?.pool()
+    }
+
+    pub fn network_traffic(&self) -> Option<Traffic> {
+        self.mount.as_ref()?.network_traffic()
+    }
+
+    pub fn may_compress(&self) -> bool {
+        self.mount.as_ref().is_some_and(Mount::may_compress)
+    }
+
     /// For an array that someone else made.
     pub fn parity_stripe(&self) -> Option<Size> {
-        let array = self.arrays.first()?;
-        let level = array.text("md/level")?.parse::<Level>().ok()?;
-        let parity = level.has_parity().then(|| level.parity_disks())?;
-        Some(Size(
-            array.count("md/chunk_size")? * array.count("md/raid_disks")?.checked_sub(parity)?,
-        ))
+        self.arrays.iter().find_map(|array| {
+            let level = array.text("md/level")?.parse::<Level>().ok()?;
+            let parity = level.has_parity().then(|| level.parity_disks())?;
+            let data = array.count("md/raid_disks")?.checked_sub(parity)?;
+            Some(Size(array.count("md/chunk_size")? * data))
+        })
     }
 
     /// What no counter shows of a figure that was measured here.

@@ -12,6 +12,7 @@ use super::footing::Footing;
 use crate::host::{
     BlockDevice, Statistics, Traffic, md,
     processes::{self, Work},
+    zfs,
 };
 
 pub struct Reading {
@@ -25,6 +26,8 @@ pub struct Reading {
 struct Devices {
     /// Each layer that keeps counters, and the whole disks under them.
     counted: HashMap<BlockDevice, Statistics>,
+    network: Option<Traffic>,
+    records_fetched: Option<u64>,
     elsewhere: Traffic,
     syncing: bool,
     degraded: bool,
@@ -47,12 +50,21 @@ impl Devices {
                 && (!on_loops || disk.is_attached_loop())
         });
         let rebuilding = footing.arrays.iter().find(|array| md::is_rebuilding(array));
+        let pool = footing.pool();
+        let resilvered = pool.as_ref().and_then(|pool| pool.resilvered);
         Self {
             counted,
+            network: footing.network_traffic(),
+            records_fetched: footing.record_size.and_then(|_| zfs::records_fetched()),
             elsewhere: unrelated.iter().filter_map(BlockDevice::traffic).sum(),
-            syncing: footing.arrays.iter().any(md::is_syncing),
-            degraded: footing.is_degraded(),
-            rebuilt: rebuilding.and_then(md::progress).map(|(done, _)| done.0),
+            syncing: footing.arrays.iter().any(md::is_syncing)
+                || pool.as_ref().is_some_and(|pool| pool.is_scanning),
+            degraded: footing.is_degraded() || pool.is_some_and(|pool| pool.is_degraded),
+            rebuilt: rebuilding
+                .and_then(md::progress)
+                .map(|(done, _)| done)
+                .or(resilvered)
+                .map(|done| done.0),
         }
     }
 }
@@ -81,6 +93,10 @@ pub struct Interval {
     counted: HashMap<BlockDevice, Statistics>,
     /// All other disks of the machine.
     pub elsewhere: Traffic,
+    /// To and from an NFS server.
+    pub network: Option<Traffic>,
+    /// By ZFS's ARC.
+    pub records_fetched: Option<u64>,
     pub own: Work,
     pub others: Work,
     pub machine_user: Duration,
@@ -121,6 +137,12 @@ impl Interval {
             *sum = *sum + (*now - *before.counted.get(device).unwrap_or(now));
         }
         self.elsewhere = self.elsewhere + (after.elsewhere - before.elsewhere);
+        self.network = (before.network.zip(after.network))
+            .map(|(before, after)| self.network.unwrap_or_default() + (after - before));
+        self.records_fetched =
+            (before.records_fetched.zip(after.records_fetched)).map(|(before, after)| {
+                self.records_fetched.unwrap_or(0) + after.saturating_sub(before)
+            });
         self.syncing |= before.syncing || after.syncing;
         self.degraded |= before.degraded || after.degraded;
         let advance = after.rebuilt.map(|done| done.saturating_sub(before.rebuilt.unwrap_or(0)));

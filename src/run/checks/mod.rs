@@ -1,5 +1,6 @@
 //! Checks each number against the kernel's counters, and flags those that do not hold up.
 
+mod cache;
 mod flushes;
 mod footing;
 mod meter;
@@ -9,6 +10,7 @@ mod slow_member;
 use std::{fs::File, time::Duration};
 
 use anyhow::Result;
+pub use cache::Scattered;
 use flushes::Caches;
 pub use footing::Footing;
 use itertools::Itertools;
@@ -24,10 +26,6 @@ use crate::{
 
 /// bonnie++ prints plus signs below this.
 const SHORTEST: Duration = Duration::from_millis(500);
-/// The share of a workload's bytes that must have reached the device.
-const UNCACHED: f64 = 0.9;
-/// No filesystem keeps an inode in fewer bytes.
-const SMALLEST_INODE: u64 = 16;
 /// Others' I/O counts from this share of our own, and from this much in all.
 const FOREIGN_IO_SHARE: f64 = 0.1;
 const FOREIGN_IO_LEAST: Size = Size::mib(2);
@@ -39,6 +37,8 @@ const MISALIGNED_SHARE: f64 = 0.1;
 /// What a load asked of the storage, to be held against the counters.
 pub struct Demand {
     pub asked: Asked,
+    pub scattered: Scattered,
+    pub compressible_percent: f64,
     /// How many threads shared the work.
     pub threads: u64,
     /// The size of its writes, if they reach the device one by one: direct, or each synced.
@@ -55,6 +55,8 @@ impl Demand {
     pub fn of_program(asked: Asked) -> Self {
         Self {
             asked,
+            scattered: Scattered::default(),
+            compressible_percent: 0.0,
             threads: u64::MAX,
             lone_write: None,
             direct_refused: false,
@@ -87,6 +89,7 @@ pub struct Inspector {
     started: Option<Reading>,
     total: Interval,
     placement: Option<Placement>,
+    extents_per_gib: Option<f64>,
 }
 
 impl Inspector {
@@ -101,6 +104,7 @@ impl Inspector {
             started: None,
             total: Interval::default(),
             placement: None,
+            extents_per_gib: None,
         })
     }
 
@@ -118,6 +122,7 @@ impl Inspector {
     }
 
     pub fn inspect(&mut self, file: &File) {
+        self.extents_per_gib = placement::extents_per_gib(file);
         if let [device] = &self.footing.top[..] {
             self.placement = Placement::of(file, device, self.parity_stripe);
         }
@@ -136,21 +141,30 @@ impl Inspector {
         let busy =
             initialising || self.has_foreign_io(demand.asked) || self.has_foreign_load(elapsed);
         let unflushed = demand.fsync != Fsync::Never && self.caches.went_unflushed(demand, total);
+        let cached = cache::served(demand, footing, total);
         let flags = [
-            (Flag::Cached, demand.direct_refused || is_cached(demand.asked, top, below)),
+            (Flag::Cached, demand.direct_refused || cached == Some(true)),
             (Flag::CpuBound, cpu_percent >= Flag::CPU_BOUND_PERCENT * threads),
             (Flag::TooShort, elapsed < SHORTEST),
             (Flag::Syncing, total.syncing),
             (Flag::Busy, busy),
             (Flag::Misaligned, self.is_misaligned(demand)),
             (Flag::Emulated, footing.is_on_loops()),
-            (Flag::Unchecked, top.or(below).is_none()),
+            (Flag::Unchecked, cached.is_none()),
             (Flag::Unflushed, unflushed && demand.fsync == Fsync::Each),
             (Flag::Degraded, total.degraded),
             (Flag::SlowMember, slow.is_some()),
         ];
         let mut notes = footing.notes(demand.direct_writes);
+        notes.extend(total.network.map(|_| {
+            "the client's counters show what reached the NFS server, not whether its cache \
+             answered"
+                .into()
+        }));
         notes.extend(slow.map(|device| {
+            // A mapping of one disk stands for that disk.
+            let disks = device.with_lower_layers().into_iter().filter(|one| members.contains(one));
+            let device = disks.exactly_one().unwrap_or(device);
             let id = scratch::describe(&device).id;
             format!("{device} ({id}) was much slower than its peers at the same work")
         }));
@@ -179,6 +193,7 @@ impl Inspector {
                 .map(|(least, most)| least as f64 / most as f64),
             span_percent: self.placement.as_ref().map(|placement| 100.0 * placement.span),
             position_percent: self.placement.as_ref().map(|placement| 100.0 * placement.position),
+            extents_per_gib: self.extents_per_gib,
             rebuild_bytes_per_s: total.rebuilt.map(|rebuilt| rebuilt as f64 / seconds),
             ..Measurement::default()
         }
@@ -195,6 +210,8 @@ impl Inspector {
         // workload's, so there the excess counts only as far as other processes account for it.
         let plain_read = matches!(asked, Asked::Data { written: 0, .. })
             && !self.accompanied
+            // ZFS reads from threads of its own.
+            && self.footing.record_size.is_none()
             && !total.syncing
             && !total.degraded;
         let theirs = total.others.storage - total.elsewhere;
@@ -232,21 +249,4 @@ impl Inspector {
             .is_some_and(|placement| placement.misaligned > MISALIGNED_SHARE);
         whole_stripes && astray
     }
-}
-
-/// Judged at the top device, or at the members where only they keep counters.
-fn is_cached(asked: Asked, top: Option<Traffic>, members: Option<Traffic>) -> bool {
-    let Some(device) = top.or(members) else { return false };
-    let (read, written) = match asked {
-        Asked::Unknown => return false,
-        Asked::Data { read, written } => (read, written),
-        // Deleting a whole block of inodes may log less than one byte for each.
-        Asked::Inodes { changed: true, .. } => return device.written == 0,
-        Asked::Inodes { count, .. } => return device.read < count * SMALLEST_INODE,
-    };
-    let short = |reached: u64, asked: u64| (reached as f64) < UNCACHED * asked as f64;
-    // A degraded array serves reads from its stripe cache, which only the members can show.
-    short(device.read, read)
-        || short(device.written, written)
-        || members.is_some_and(|members| short(members.read, read))
 }

@@ -33,6 +33,16 @@ fn extents(file: &File) -> impl Iterator<Item = Extent> {
     std::iter::from_fn(batch).flatten()
 }
 
+/// `None` where the filesystem does not say. Extents that follow each other count as one.
+pub fn extents_per_gib(file: &File) -> Option<f64> {
+    let (mut runs, mut bytes, mut end) = (0, 0, None);
+    for Extent { physical, length, .. } in extents(file) {
+        runs += u64::from(end.replace(physical + length) != Some(physical));
+        bytes += length;
+    }
+    (bytes > 0).then(|| runs as f64 * Size::mib(1024).0 as f64 / bytes as f64)
+}
+
 /// jfs and reiserfs only answer for one block at a time.
 fn sampled_blocks(file: &File, size: u64, block: u64) -> impl Iterator<Item = Extent> {
     let blocks = (0..SAMPLED_BLOCKS)

@@ -46,7 +46,11 @@ pub fn measure(
         let rows = reported.iter().filter(|row| row.workload.ends_with(direction));
         rows.filter_map(|row| Some(row.bytes_per_s? * row.seconds?)).sum::<f64>() as u64
     };
-    let demand = Demand::of_program(Asked::Data { read: moved(":read"), written: moved(":write") });
+    let mut demand =
+        Demand::of_program(Asked::Data { read: moved(":read"), written: moved(":write") });
+    let reads = reported.iter().filter(|row| load.is_random() && row.workload.ends_with(":read"));
+    demand.scattered.reads =
+        reads.filter_map(|row| Some(row.ops_per_s? * row.seconds?)).sum::<f64>() as u64;
     let longest = reported.iter().filter_map(|row| row.seconds).fold(1e-3, f64::max);
     let mut checked = watcher.inspector.conclude(&demand, Duration::from_secs_f64(longest));
     // fio knows this for each job.

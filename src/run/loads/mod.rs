@@ -25,6 +25,9 @@ use crate::{
 /// The process that owns the stack, and does for a load what it cannot do itself.
 pub trait Parent {
     fn evict_metadata(&mut self) -> Result<()>;
+    fn evict_data(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// Returns once the timing may start.
     fn announce_start(&mut self) -> Result<()>;
     /// Whether the load only runs beside another, until it is killed.
@@ -51,6 +54,10 @@ impl Watcher<'_> {
 impl Observer for Watcher<'_> {
     fn evict_metadata(&mut self) -> Result<()> {
         self.parent.evict_metadata()
+    }
+
+    fn evict_data(&mut self) -> Result<()> {
+        self.parent.evict_data()
     }
 
     fn inspect(&mut self, file: &File) {

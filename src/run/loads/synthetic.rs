@@ -4,10 +4,25 @@ use anyhow::Result;
 
 use super::Watcher;
 use crate::{
-    bench::Bench,
-    model::{Fsync, Measurement, Recording, Synthetic},
-    run::checks::{Asked, Demand},
+    bench::{Bench, Tally},
+    model::{Direction, Fsync, Measurement, Recording, RequestClass, Synthetic},
+    run::checks::{Asked, Demand, Scattered},
 };
+
+fn scattered(load: &Synthetic, recording: Option<&Recording>, tally: &Tally) -> Scattered {
+    let Some(recording) = recording else {
+        let count = |bytes| if load.kind.is_random() { bytes / load.block.0 } else { 0 };
+        let direct_writes =
+            (load.direct && load.kind.is_pattern()).then(|| (count(tally.written), load.block));
+        return Scattered { reads: count(tally.read), direct_writes };
+    };
+    let jumps = |class: &RequestClass| match class.direction {
+        Direction::Read => 1.0 - class.sequential_percent / 100.0,
+        Direction::Write => 0.0,
+    };
+    let reads = (tally.operations as f64 * recording.mean_of(jumps)) as u64;
+    Scattered { reads, direct_writes: None }
+}
 
 pub fn measure(
     name: &str,
@@ -25,6 +40,8 @@ pub fn measure(
             false => Asked::Data { read: tally.read, written: tally.written },
         },
         threads: load.jobs,
+        scattered: scattered(load, recording, tally),
+        compressible_percent: load.compressible_percent,
         lone_write: (load.writes() && one_by_one).then_some(load.block),
         direct_refused: timing.direct_refused,
         direct_writes: load.writes() && load.direct,

@@ -8,6 +8,7 @@ mod jfs;
 mod limits;
 mod reiserfs;
 mod xfs;
+pub(super) mod zfs;
 
 use std::path::Path;
 
@@ -28,6 +29,7 @@ pub fn driver(filesystem: Filesystem) -> Option<&'static Driver> {
         Filesystem::Jfs => &jfs::JFS,
         Filesystem::Btrfs => &btrfs::BTRFS,
         Filesystem::F2fs => &f2fs::F2FS,
+        Filesystem::Zfs => &zfs::ZFS,
         Filesystem::None => return None,
     })
 }
@@ -60,7 +62,8 @@ pub struct Driver {
     pub(super) quiet_option: Option<&'static str>,
 }
 
-struct Request {
+struct Request<'a> {
+    spec: &'a Spec,
     token: Token,
     device: Arg,
     /// The stride asked for, the chunk size, and the chunks in a stripe.
@@ -89,7 +92,7 @@ const SHOWN_BY_ALL: [&str; 9] = [
     "noexec",
 ];
 
-impl Request {
+impl Request<'_> {
     fn users_args(&self) -> impl Iterator<Item = Arg> {
         self.settings.iter().flat_map(|setting| &setting.words).map(Arg::from)
     }
@@ -140,7 +143,17 @@ impl Request {
 
 /// Refuses mkfs options that would defeat a safety check or name a second device.
 pub fn check_options(filesystem: Filesystem, options: &str) -> Result<(), String> {
-    driver(filesystem).map_or(Ok(()), |driver| driver.grammar.read(options).map(drop))
+    let Some(driver) = driver(filesystem) else { return Ok(()) };
+    let settings = driver.grammar.read(options)?;
+    if filesystem == Filesystem::Zfs { zfs::check(&settings) } else { Ok(()) }
+}
+
+/// The user's, and those that other axes come to.
+pub(super) fn mount_options(spec: &Spec) -> Result<String, String> {
+    match spec.filesystem {
+        Filesystem::Btrfs => btrfs::mount_options(spec),
+        _ => Ok(spec.mount_options.clone()),
+    }
 }
 
 pub(super) fn removed_option(spec: &Spec) -> Option<String> {
@@ -172,16 +185,26 @@ impl Driver {
         SHOWN_BY_ALL.iter().chain(self.shown_options).any(matches)
     }
 
-    pub(super) fn make(&self, base: &Base, token: Token) -> Result<Step, String> {
+    fn mkfs(&self, base: &Base, token: Token) -> Result<Mkfs, String> {
         let (spec, target) = (base.spec, base.target);
         let stride = spec.stride.zip(base.geometry.stripe);
-        let Mkfs { args, stripe } = (self.mkfs)(Request {
+        (self.mkfs)(Request {
+            spec,
             token,
             device: Arg::Device(target),
             stride: stride.map(|(stride, stripe)| (stride, stripe.chunk, stripe.width)),
             settings: self.grammar.read(&spec.mkfs_options)?,
             limit: base.limit(),
-        })?;
+        })
+    }
+
+    pub(super) fn arguments(&self, base: &Base, token: Token) -> Result<Vec<Arg>, String> {
+        self.mkfs(base, token).map(|mkfs| mkfs.args)
+    }
+
+    pub(super) fn make(&self, base: &Base, token: Token) -> Result<Step, String> {
+        let (spec, target) = (base.spec, base.target);
+        let Mkfs { args, stripe } = self.mkfs(base, token)?;
         let mut mkfs = Step::run(Phase::Mkfs, self.program, args);
         let check = Check::Stripe { target, filesystem: spec.filesystem, expected: stripe };
         mkfs.checks.extend(self.read_stripe.map(|_| check));

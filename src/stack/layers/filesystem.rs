@@ -3,7 +3,7 @@
 use strum::VariantNames;
 
 use crate::{
-    model::{Action, Arg, Axis, Check, Filesystem, Level, Lvm, Phase, Step, Target, Undo},
+    model::{Action, Arg, Axis, Check, Filesystem, Level, Lvm, Phase, Size, Step, Target, Undo},
     stack::{
         Needs, Spec,
         filesystems::{self, Driver},
@@ -15,22 +15,26 @@ use crate::{
 pub struct Top;
 
 impl Layer for Top {
-    fn is_in(&self, _: &Spec) -> bool {
-        true
+    fn is_in(&self, spec: &Spec) -> bool {
+        spec.filesystem != Filesystem::Zfs
     }
 
     fn axes(&self, spec: &Spec) -> Vec<(Axis, bool)> {
         let driver = filesystems::driver(spec.filesystem);
-        let striped = spec.lvm == Lvm::Striped || !matches!(spec.level, Level::Raid1 | Level::None);
+        let is_plain = matches!(spec.md_level(), Level::Raid1 | Level::None) && spec.groups == 1;
+        let striped = spec.lvm == Lvm::Striped || !is_plain;
         vec![
             (Axis::Stride, striped && driver.is_some_and(|driver| driver.read_stripe.is_some())),
             (Axis::MkfsOptions, driver.is_some()),
             (Axis::MountOptions, driver.is_some()),
+            (Axis::ReadAhead, self.is_in(spec)),
+            (Axis::Compression, spec.filesystem == Filesystem::Btrfs),
         ]
     }
 
     fn impossibility(&self, spec: &Spec) -> Option<(Axis, String)> {
-        filesystems::removed_option(spec).map(|reason| (Axis::MountOptions, reason))
+        let removed = filesystems::removed_option(spec).map(|reason| (Axis::MountOptions, reason));
+        removed.or_else(|| Some((Axis::Compression, filesystems::mount_options(spec).err()?)))
     }
 
     fn needs(&self, spec: &Spec) -> Needs {
@@ -65,14 +69,19 @@ impl Layer for Top {
     }
 }
 
-fn mount(driver: &Driver, base: &Base) -> Step {
-    let (filesystem, given) = (base.spec.filesystem, base.spec.mount_options.as_str());
+pub(super) fn mount(driver: &Driver, base: &Base) -> Step {
+    let filesystem = base.spec.filesystem;
+    let given = &*filesystems::mount_options(base.spec).unwrap_or_default();
     let options = match driver.quiet_option {
         Some(quiet) => Arg::either(format!("{quiet},{given}"), given),
         None => given.into(),
     };
-    let shown = given.split(',').filter(|option| driver.shows(option)).map(str::to_owned).collect();
-    let (target, at_most) = (base.target, base.limit());
+    let is_checked = |option: &&str| {
+        driver.shows(option) || !base.spec.mount_options.split(',').any(|own| own == *option)
+    };
+    let shown = given.split(',').filter(is_checked).map(str::to_owned).collect();
+    let count = u64::from(base.geometry.count);
+    let (target, at_most) = (base.target, base.limit().map(|each| Size(each.0 * count)));
     Step::new(Phase::Mount, Action::Mount { device: target, filesystem, options })
         .check(Check::Mounted { target, filesystem, options: shown, at_most })
 }

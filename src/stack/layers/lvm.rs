@@ -30,7 +30,7 @@ impl Layer for Volume {
     }
 
     fn axes(&self, spec: &Spec) -> Vec<(Axis, bool)> {
-        vec![(Axis::Chunk, spec.lvm == Lvm::Striped)]
+        vec![(Axis::Chunk, spec.lvm == Lvm::Striped), (Axis::Lvm, !spec.has_own_raid())]
     }
 
     fn impossibility(&self, spec: &Spec) -> Option<(Axis, String)> {
@@ -52,19 +52,16 @@ impl Layer for Volume {
     }
 
     fn geometry(&self, base: &Base) -> Geometry {
-        let (spec, below) = (base.spec, base.geometry.clone());
-        let row = below.stripe.map_or(0, |stripe| stripe.chunk.0 * stripe.width);
-        let start = METADATA.0.next_multiple_of(row.max(1));
+        let (spec, below) = (base.spec, &base.geometry);
+        let start = below.aligned(METADATA);
         let least = base.sizes(|size| Size(size.0.saturating_sub(start))).min();
-        let count = below.sizes.len() as u64;
-        let sizes = least.map(|size| Size(size.round_down(extent(spec)).0 * count));
-        let sizes = sizes.into_iter().collect();
-        let Some(chunk) = stripe_size(spec) else { return Geometry { sizes, ..below } };
-        Geometry {
-            sizes,
-            stripe: Some(Stripe { chunk, width: spec.members, has_parity: false }),
-            redundancy: Redundancy { data_members: spec.members as f64, failures_survived: 0 },
-        }
+        let size = least.map(|size| Size(size.round_down(extent(spec)).0 * u64::from(below.count)));
+        let Some(chunk) = stripe_size(spec) else {
+            return Geometry::of_one(size, below.stripe, below.redundancy);
+        };
+        let stripe = Stripe { chunk, width: spec.members, parity_row: None };
+        let redundancy = Redundancy { data_members: spec.members as f64, failures_survived: 0 };
+        Geometry::of_one(size, Some(stripe), redundancy)
     }
 
     fn build(&self, base: &Base, job: Job) -> Result<Vec<Step>, String> {

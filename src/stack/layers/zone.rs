@@ -1,7 +1,7 @@
 //! Puts the test on chosen tracks of each member, through a linear mapping. It serves only the test.
 
 use crate::{
-    model::{Action, Axis, Phase, Size, Step, Target, Tracks, Undo, Zone},
+    model::{Action, Axis, Filesystem, Phase, Size, Step, Target, Tracks, Undo, Zone},
     stack::{
         Needs, Spec,
         geometry::Geometry,
@@ -17,7 +17,7 @@ const LONG_PIECE: Size = Size::mib(64);
 /// Room for 16 times the data and more, in a table that loads at once.
 const PIECES: u64 = 1024;
 /// The member's mark and its far end stay outside the mapping.
-const MARGIN: Size = Size::mib(1);
+pub(super) const MARGIN: Size = Size::mib(1);
 
 pub struct Zoning;
 
@@ -65,15 +65,22 @@ impl Layer for Zoning {
             };
             base.limit().unwrap_or(Size(usual)).min(Size(most)).round_down(MARGIN)
         };
-        Geometry { sizes: base.geometry.sizes.iter().map(size).collect(), ..base.geometry.clone() }
+        let sizes = base.geometry.sizes.iter().map(size).collect();
+        Geometry { sizes, limit: None, ..base.geometry.clone() }
     }
 
     fn build(&self, base: &Base, job: Job) -> Result<Vec<Step>, String> {
-        let map = Action::Map { layer: base.place, tracks: tracks(base.spec, job.data) };
-        let steps = [
-            Step::new(Phase::Zone, map).undo(Undo::RemoveMappings(base.place)),
-            Step::new(Phase::Zone, Action::Wipe(self.gives(base))),
-        ];
-        Ok(steps.map(Step::test_only).into())
+        Ok(map(base, tracks(base.spec, job.data)))
     }
+}
+
+pub(super) fn map(base: &Base, tracks: Tracks) -> Vec<Step> {
+    let mut map =
+        Step::new(Phase::Zone, Action::Map { on: base.target, layer: base.place, tracks });
+    // After a power cut there is no mapping through which to wipe a pool's labels.
+    if base.spec.filesystem == Filesystem::Zfs && base.target == Target::Members {
+        map = map.undo(Undo::EraseEnds(tracks));
+    }
+    let wipe = Step::new(Phase::Zone, Action::Wipe(Target::Mappings(base.place)));
+    [map.undo(Undo::RemoveMappings(base.place)), wipe].map(Step::test_only).into()
 }

@@ -1,0 +1,164 @@
+//! The imported ZFS pools, and the ARC's statistics. Everything here only reads.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{BlockDevice, Program};
+use crate::model::{Size, Vdev};
+
+const STATISTICS: &str = "/proc/spl/kstat/zfs";
+
+pub struct Pool {
+    pub name: String,
+    pub is_degraded: bool,
+    /// A scrub or a resilver is under way.
+    pub is_scanning: bool,
+    /// So far, by a resilver that is under way.
+    pub resilvered: Option<Size>,
+    /// The pool itself, its vdevs and their devices, and then its logs, caches and spares.
+    rows: Vec<Row>,
+}
+
+struct Row {
+    depth: usize,
+    name: String,
+    is_online: bool,
+    has_errors: bool,
+}
+
+/// Known from the kernel, so that zpool is never made to load the module.
+pub fn is_imported(name: &str) -> bool {
+    Path::new(STATISTICS).join(name).is_dir()
+}
+
+/// Empty where zpool cannot tell. The kernel still refuses a device that a pool has open.
+pub fn pools() -> Vec<Pool> {
+    let mut entries = fs::read_dir(STATISTICS).into_iter().flatten().flatten();
+    if entries.any(|entry| entry.path().is_dir()) {
+        status(None).unwrap_or_default()
+    } else {
+        vec![]
+    }
+}
+
+fn status(name: Option<&str>) -> Result<Vec<Pool>> {
+    let args = ["status", "-PL"].into_iter().chain(name);
+    let text = Program::new("zpool", args).uninterruptible().run()?;
+    Ok(text.split("  pool: ").filter_map(Pool::parse).collect())
+}
+
+/// Those of a pool if `program` is zpool, and of a dataset if it is zfs. Sizes are in bytes.
+pub fn properties(program: &str, name: &str) -> Result<BTreeMap<String, String>> {
+    let listing =
+        Program::new(program, ["get", "-Hp", "-o", "property,value", "all", name]).run()?;
+    let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
+    Ok(pairs.map(|(property, value)| (property.into(), value.into())).collect())
+}
+
+/// How many records of files the ARC has had to fetch, from any pool.
+pub fn records_fetched() -> Option<u64> {
+    let table = fs::read_to_string(Path::new(STATISTICS).join("arcstats")).ok()?;
+    let rows = table.lines().filter_map(|line| line.split_whitespace().collect_tuple());
+    let misses =
+        rows.filter(|(name, _, _)| ["demand_data_misses", "prefetch_data_misses"].contains(name));
+    misses.map(|(.., count)| count.parse::<u64>().ok()).sum()
+}
+
+impl Pool {
+    pub fn named(name: &str) -> Result<Self> {
+        status(Some(name))?.pop().ok_or_else(|| anyhow::anyhow!("zpool has no status of {name}"))
+    }
+
+    fn parse(status: &str) -> Option<Self> {
+        let (head, config) = status.split_once("\nconfig:")?;
+        let table = config.lines().filter_map(|line| line.strip_prefix('\t')).skip(1);
+        let row = |line: &str| {
+            let mut words = line.split_whitespace();
+            Some(Row {
+                depth: (line.len() - line.trim_start().len()) / 2,
+                name: words.next()?.into(),
+                is_online: words.next().is_none_or(|state| ["ONLINE", "AVAIL"].contains(&state)),
+                has_errors: (words.take(3))
+                    .any(|count| count.starts_with(|first| ('1'..='9').contains(&first))),
+            })
+        };
+        let amount =
+            head.split_whitespace().tuple_windows().find(|(_, word)| *word == "resilvered,");
+        let resilvers = head.contains("resilver in progress");
+        Some(Self {
+            name: head.lines().next()?.into(),
+            is_degraded: !head.contains("state: ONLINE"),
+            is_scanning: head.contains(" in progress"),
+            resilvered: resilvers
+                .then(|| amount.and_then(|(size, _)| size.parse().ok()).unwrap_or_default()),
+            rows: table.filter_map(row).collect(),
+        })
+    }
+
+    fn devices_where(&self, wanted: fn(&Row) -> bool) -> impl Iterator<Item = BlockDevice> {
+        let paths = self.rows.iter().filter(move |row| row.name.starts_with('/') && wanted(row));
+        paths.filter_map(|row| BlockDevice::at(Path::new(&row.name)).ok()).unique()
+    }
+
+    /// With its spares, and those that are offline.
+    pub fn devices(&self) -> Vec<BlockDevice> {
+        self.devices_where(|_| true).collect()
+    }
+
+    /// Whether it also stands on something that is no block device of this machine.
+    pub fn has_files(&self) -> bool {
+        self.rows.iter().any(|row| row.name.starts_with('/') && Path::new(&row.name).is_file())
+    }
+
+    pub fn erring_device(&self) -> Option<BlockDevice> {
+        self.devices_where(|row| row.has_errors).next()
+    }
+
+    pub fn absent_device(&self) -> Option<BlockDevice> {
+        self.devices_where(|row| !row.is_online).next()
+    }
+
+    /// A log, cache or special vdev has that word before its kind. Spares do no work.
+    pub fn vdevs(&self) -> Vec<Vdev> {
+        let (mut vdevs, mut class) = (Vec::<Vdev>::new(), "");
+        for Row { depth, name, .. } in
+            self.rows.iter().skip(1).take_while(|row| row.name != "spares")
+        {
+            match (depth, vdevs.last_mut()) {
+                (0, _) => class = name,
+                (1, _) => {
+                    let kind = name.rsplit_once('-').filter(|_| !name.starts_with('/'));
+                    let width = u64::from(kind.is_none());
+                    let kind = format!("{class} {}", kind.map_or("", |(kind, _)| kind));
+                    vdevs.push(Vdev { kind: kind.trim().into(), width });
+                }
+                (2, Some(vdev)) => vdev.width += 1,
+                _ => {}
+            }
+        }
+        vdevs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replacement_is_one_member_and_a_log_is_no_data_vdev() {
+        let status = "tank\n state: DEGRADED\n  scan: resilver in progress since Mon\n\
+            \t1.50M resilvered, 2.00% done\nconfig:\n\n\tNAME STATE READ WRITE CKSUM\n\
+            \ttank DEGRADED 0 0 0\n\t  mirror-0 DEGRADED 0 0 0\n\t    /dev/a ONLINE 0 1.2K 0\n\
+            \t    replacing-1 DEGRADED 0 0 0\n\t      /dev/b/old OFFLINE 0 0 0\n\
+            \t      /dev/b ONLINE 0 0 0  (resilvering)\n\tlogs\t\n\t  /dev/dm-3 ONLINE 0 0 0\n\
+            \tspares\n\t  /dev/d AVAIL\n\nerrors: No known data errors\n";
+        let pool = Pool::parse(status).unwrap();
+        let vdevs = pool.vdevs().into_iter().map(|vdev| format!("{} {}", vdev.kind, vdev.width));
+        assert_eq!(vdevs.collect_vec(), ["mirror 2", "logs 1"]);
+        assert_eq!((pool.is_degraded, pool.resilvered), (true, Some(Size::kib(1536))));
+        let erring = pool.rows.iter().filter(|row| row.has_errors).map(|row| &row.name);
+        assert_eq!(erring.collect_vec(), ["/dev/a"]);
+    }
+}

@@ -1,0 +1,135 @@
+//! Fills a mounted filesystem with files, and churns it until its free space is broken up.
+
+mod history;
+mod tree;
+
+use std::{
+    fs::File,
+    path::Path,
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    thread,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use history::History;
+use nix::sys::statvfs::statvfs;
+use tree::Tree;
+
+use super::executor::Executor;
+use crate::{
+    host::{Program, mounts, signals},
+    model::Course,
+};
+
+/// A fullness is reached within this share of the filesystem.
+const TOLERANCE: f64 = 0.003;
+/// Files take more or less room than their bytes, so each batch goes only so far of the way.
+const STRIDE: f64 = 0.7;
+const MOST_BATCHES: usize = 40;
+
+pub struct Plan {
+    pub percent: u64,
+    pub aged: bool,
+    pub solid: bool,
+}
+
+struct Populator<'a> {
+    root: &'a Path,
+    pool: Option<String>,
+    history: History,
+    tree: Tree,
+    /// The bytes added so far.
+    added: &'a AtomicU64,
+    is_called_off: &'a AtomicBool,
+}
+
+/// The bytes in use and those that could be, as df counts them.
+fn usage(root: &Path) -> Result<(f64, f64)> {
+    let space = statvfs(root)?;
+    let used = space.blocks().saturating_sub(space.blocks_free());
+    let bytes = |blocks: u64| (blocks * space.fragment_size()) as f64;
+    Ok((bytes(used), bytes(used + space.blocks_available())))
+}
+
+impl Plan {
+    /// Returns the fullness that was reached, in percent.
+    pub fn carry_out(&self, executor: &mut Executor) -> Result<f64> {
+        let root = &executor.live.mount_point();
+        let (course, (_, capacity)) = (Course::of(self.percent, self.aged), usage(root)?);
+        let (added, is_called_off) = (&AtomicU64::new(0), &AtomicBool::new(false));
+        let solid = self.solid || std::env::var("RAIDSWEEP_FILL").is_ok_and(|how| how == "write");
+        let mut populator = Populator {
+            root,
+            pool: mounts::at(root)?.and_then(|mount| mount.dataset),
+            history: History::new(capacity as u64),
+            tree: Tree::new(root.join("old"), solid),
+            added,
+            is_called_off,
+        };
+        let total = (course.added() * capacity) as u64;
+        let name = if self.aged { "ageing" } else { "filling the filesystem" };
+        thread::scope(|scope| {
+            let work =
+                scope.spawn(|| course.stops().iter().try_for_each(|share| populator.reach(*share)));
+            let progress = || Some((added.load(Relaxed), total.max(added.load(Relaxed))));
+            let followed = executor.follow(name, || !work.is_finished(), progress);
+            is_called_off.store(true, Relaxed);
+            followed?;
+            work.join().map_err(|_| anyhow!("a thread panicked"))?.context(name)
+        })?;
+        let (used, capacity) = usage(root)?;
+        let reached = 100.0 * used / capacity;
+        ensure!(
+            reached + 2.0 >= self.percent as f64,
+            "the filesystem took no more files at {reached:.0}% full; lower `fullness`"
+        );
+        Ok(reached)
+    }
+}
+
+impl Populator<'_> {
+    /// Or comes as near as it can: the last of the space may be unusable, and metadata stays.
+    fn reach(&mut self, share: f64) -> Result<()> {
+        for _ in 0..MOST_BATCHES {
+            let (used, capacity) = usage(self.root)?;
+            let gap = share * capacity - used;
+            if gap.abs() <= TOLERANCE * capacity {
+                break;
+            }
+            let went_on = self.batch(gap * STRIDE)?;
+            self.settle()?;
+            if !went_on {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds so many bytes, or deletes them. False if there was no more room, or no more to delete.
+    fn batch(&mut self, bytes: f64) -> Result<bool> {
+        let mut moved = 0;
+        while (moved as f64) < bytes.abs() {
+            signals::check()?;
+            ensure!(!self.is_called_off.load(Relaxed), "it was called off");
+            if bytes > 0.0 {
+                let growth = self.history.grow();
+                if !self.tree.append(growth)? {
+                    return Ok(false);
+                }
+                self.added.fetch_add(growth.length, Relaxed);
+                moved += growth.length;
+            } else {
+                let Some(file) = self.history.delete() else { return Ok(false) };
+                self.tree.delete(file)?;
+                moved += file.size;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Until then, the free space may not show what was done.
+    fn settle(&self) -> Result<()> {
+        nix::unistd::syncfs(File::open(self.root)?)?;
+        self.pool.iter().try_for_each(|pool| Program::new("zpool", ["sync", pool]).run().map(drop))
+    }
+}
