@@ -8,13 +8,13 @@ GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 \
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
 PEERS := fio bonnie++
 TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools postgresql \
-	slurmctld slurmd slurm-client munge chromium
+	nfs-kernel-server slurmctld slurmd slurm-client munge chromium
 LINTERS := shellcheck node-typescript
 
 # The guest tests, with this command to boot their guest.
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
 
-.PHONY: demo test check lint test-host test-guest rehearse bench deb build compiler guest-tools
+.PHONY: demo test check lint test-host test-guest rehearse bench deb build compiler guest-tools guest-zfs
 # Guests and builds would disturb each other.
 .NOTPARALLEL:
 
@@ -38,17 +38,17 @@ lint: compiler
 	shellcheck .ci/run scripts/* src/vm/init.sh src/report/recipe/guard.sh tests/guest/hardware/boot
 	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/page.js tests/cli/browser.js
 
-test-host: guest-tools
+test-host: guest-zfs
 	@scripts/install-packages $(PEERS) $(TESTS)
 	cargo test $(CARGO) --no-fail-fast
 
 # Two guests at once, each leaving out the other's tests, and then one with disks of other kinds.
 # ONLY=claims runs the tests so named, and ONLY=hardware::rig some of that last guest's.
-test-guest: guest-tools
+test-guest: guest-zfs
 	@scripts/install-packages $(TESTS)
 ifeq ($(filter hardware%,$(ONLY)),)
-	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads::' \
-		'--skip claims:: --skip failures:: --skip recovery:: --skip record::' | \
+	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads:: --skip zfs::' \
+		'--skip claims:: --skip failures:: --skip recovery:: --skip record:: --skip stacks::' | \
 		xargs --max-lines=1 --max-procs=2 $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --) \
 		--skip hardware:: $(ONLY)
 endif
@@ -56,7 +56,7 @@ ifeq ($(filter-out hardware%,$(ONLY)),)
 	$(call in-guest,$(abspath tests/guest/hardware/boot $(RAIDSWEEP))) $(or $(ONLY),hardware::)
 endif
 
-rehearse: guest-tools build
+rehearse: guest-zfs build
 	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done
 
 # ONLY="cpu report" runs those parts.
@@ -74,6 +74,10 @@ build: compiler
 
 compiler:
 	@scripts/install-packages gcc libc6-dev
+
+guest-zfs: guest-tools
+	@scripts/install-packages make libelf-dev
+	@scripts/build-zfs
 
 guest-tools: compiler
 	@scripts/install-packages $(GUEST)

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     io::ErrorKind,
+    iter::Take,
     os::unix::fs::{FileExt, OpenOptionsExt},
     path::{Path, PathBuf},
     thread,
@@ -29,6 +30,14 @@ use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Synthetic};
 /// As in bonnie++: a system call for each byte gets no further than this.
 const CHARACTERS: Size = Size::mib(3);
 const REWRITTEN_SEEKS: f64 = 0.1;
+
+struct Pass {
+    blocks_per_job: u64,
+    /// The block of its part at which a sequential job starts.
+    first: u64,
+    shares_file: bool,
+    most_bytes: Option<u64>,
+}
 
 impl Bench {
     pub(super) fn data_pass(
@@ -69,7 +78,15 @@ impl Bench {
         for file in distinct {
             posix_fadvise(file, 0, 0, PosixFadviseAdvice::POSIX_FADV_DONTNEED)?;
         }
-        let lanes = self.lanes(workload, recording, &files, blocks_per_job, paths.len() == 1)?;
+        // A stream that a round or the warmup cut short goes on from where it was.
+        let resumes = kind.is_pattern() && (workload.until_steady || workload.warmup.is_some());
+        let pass = Pass {
+            blocks_per_job,
+            first: if resumes { stopwatch.operations_so_far() / jobs % blocks_per_job } else { 0 },
+            shares_file: paths.len() == 1,
+            most_bytes: stopwatch.bytes_left().filter(|_| !creates),
+        };
+        let lanes = self.lanes(workload, recording, &files, pass)?;
         let lanes = lanes
             .into_iter()
             .map(|lane| move |gate: Gate, tally: &mut Tally| lane.run(gate, tally));
@@ -80,7 +97,8 @@ impl Bench {
         stopwatch.observer.inspect(&files[0]);
         drop(files);
         if becomes_data {
-            (self.written, self.compressible_percent) = (bytes, workload.compressible_percent);
+            let whole = fs::metadata(self.data_path())?.len().min(bytes);
+            (self.written, self.compressible_percent) = (whole, workload.compressible_percent);
         } else if workload.writes() && workload.compressible_percent != self.compressible_percent {
             self.remove_data()?;
             self.written = 0;
@@ -94,9 +112,8 @@ impl Bench {
         workload: &Synthetic,
         recording: Option<&Recording>,
         files: &'a [File],
-        blocks_per_job: u64,
-        shared: bool,
-    ) -> Result<Vec<Lane<'a, Either<Playback, Requests>>>> {
+        Pass { blocks_per_job, first: resumed, shares_file, most_bytes }: Pass,
+    ) -> Result<Vec<Lane<'a, Take<Either<Playback, Requests>>>>> {
         let (lanes_per_job, depth) = match self.engine {
             Engine::IoUring => (1, workload.depth as usize),
             Engine::Threads => (workload.depth, 1),
@@ -107,18 +124,21 @@ impl Bench {
         let bytes = self.origin()..self.origin() + blocks_per_job * block.0;
         let playback = recording.map(|recording| Playback::lanes(recording, bytes));
         let mut playback = playback.into_iter().flatten();
+        let each = |bytes: u64| bytes.div_ceil(block.0 * workload.jobs * lanes_per_job) as usize;
+        let most_requests = most_bytes.map_or(usize::MAX, each);
         let lane = |((job, file), lane): ((u64, &'a File), u64)| {
-            let first = if shared { job * blocks_per_job } else { 0 };
+            let first = if shares_file { job * blocks_per_job } else { 0 };
             let whole = 0..blocks_per_job * workload.jobs;
             let requests = Requests {
-                region: if random { whole } else { first + lane..first + blocks_per_job },
+                region: if random { whole } else { first + resumed + lane..first + blocks_per_job },
                 step: (!random).then_some(lanes_per_job),
                 block: workload.block.0,
                 origin: self.origin(),
                 mix,
                 random: Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
             };
-            Lane::new(file, playback.next().map_or(Either::Right(requests), Either::Left), shape)
+            let requests = playback.next().map_or(Either::Right(requests), Either::Left);
+            Lane::new(file, requests.take(most_requests), shape)
         };
         (0..).zip(files).cartesian_product(0..lanes_per_job).map(lane).collect()
     }

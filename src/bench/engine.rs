@@ -56,15 +56,19 @@ impl<'a, R: Iterator<Item = Request>> Lane<'a, R> {
         let Shape { depth, longest, compressible_percent, direct } = self.shape;
         let buffer = if direct { Buffer::compressible } else { Buffer::skewed };
         let buffer = || buffer(longest, compressible_percent);
-        let start = || gate.wait().staggered(longest);
+        let start = |tally: &mut Tally| {
+            let schedule = gate.wait().staggered(longest);
+            tally.start_tape();
+            schedule
+        };
         let (schedule, spent) = match self.ring.take() {
             None => {
                 let mut buffer = Box::new(buffer());
-                (self.run_plain(&mut buffer, start(), tally)?, buffer as Box<dyn Send>)
+                (self.run_plain(&mut buffer, start(tally), tally)?, buffer as Box<dyn Send>)
             }
             Some(ring) => {
                 let mut queue = Box::new(ring.queue(self.file, (0..depth).map(|_| buffer()))?);
-                (queue.run(self.requests, start(), tally)?, queue as Box<dyn Send>)
+                (queue.run(self.requests, start(tally), tally)?, queue as Box<dyn Send>)
             }
         };
         schedule.count_backlog(Instant::now(), tally);

@@ -150,7 +150,7 @@ impl Bench {
         }
         if verb != Verb::Create && self.files.is_none() {
             for folder in job_folders(&root, jobs)? {
-                set.each(Verb::Create, &folder, false, &mut Tally::new()?)?;
+                set.each(Verb::Create, &folder, false, &mut Tally::new(Default::default())?)?;
             }
         }
         self.flush()?;

@@ -7,9 +7,12 @@ mod file_tests;
 mod playback;
 mod requests;
 mod ring;
+mod rounds;
 mod schedule;
 mod spool;
 mod stopwatch;
+mod tally;
+mod tape;
 
 use std::{
     fs::File,
@@ -21,10 +24,12 @@ pub use buffer::Buffer;
 pub use engine::best_engine;
 use file_tests::FileSet;
 use serde::{Deserialize, Serialize};
-pub use stopwatch::{Observer, Tally, Timing};
-use stopwatch::{Span, Stopwatch};
+pub use stopwatch::{Observer, Timing};
+use stopwatch::{Span, Stopwatch, Unobserved};
+pub use tally::Tally;
+pub use tape::{Stretch, Tape};
 
-use crate::model::{BuiltIn, Engine, Recording, Size, Synthetic};
+use crate::model::{BuiltIn, Engine, Recording, Size, Synthetic, Warmup};
 
 /// What is measured.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,12 +79,37 @@ impl Bench {
         recording: Option<&Recording>,
         observer: &mut dyn Observer,
     ) -> Result<Timing> {
+        let is_endless = workload.kind.is_pattern() || workload.kind == BuiltIn::Seeks;
         let span = match workload.kind {
-            kind if kind.is_pattern() || kind == BuiltIn::Seeks => Span::Fill(workload.duration),
+            _ if workload.until_steady => {
+                Span::Steady { limit: workload.duration, whole_passes: !is_endless }
+            }
+            _ if is_endless => Span::Fill(workload.duration),
             kind if kind.is_timed() => Span::AtMost(workload.duration),
             _ => Span::Whole(workload.duration),
         };
         let mut stopwatch = Stopwatch::new(span, workload.rate, observer)?;
+        if let Some(warmup) = workload.warmup {
+            let (mut nobody, span) = (
+                Unobserved,
+                match warmup {
+                    Warmup::Duration(duration) => Span::Fill(duration),
+                    Warmup::Size(size) => Span::Bytes(size),
+                },
+            );
+            let warmed =
+                self.passes(workload, recording, Stopwatch::new(span, None, &mut nobody)?)?;
+            stopwatch.timing.warmup = Some(warmed.tally.into());
+        }
+        self.passes(workload, recording, stopwatch)
+    }
+
+    fn passes(
+        &mut self,
+        workload: &Synthetic,
+        recording: Option<&Recording>,
+        mut stopwatch: Stopwatch,
+    ) -> Result<Timing> {
         while stopwatch.wants_more() {
             match workload.kind {
                 BuiltIn::SmallFiles => self.spool_pass(workload, &mut stopwatch),

@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn a_stall_that_outlasts_the_workload_counts_against_all_that_was_due() {
         let (start, schedule) = paced("100000/s", 0, 1);
-        let mut tally = Tally::new().unwrap();
+        let mut tally = Tally::new(Duration::ZERO).unwrap();
         schedule.count_backlog(start + Duration::from_secs(3), &mut tally);
         assert_eq!((tally.latency.len(), tally.operations), (100_000, 0));
         let median = tally.latency.value_at_quantile(0.5) as f64;

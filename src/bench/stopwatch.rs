@@ -8,13 +8,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use hdrhistogram::Histogram;
 
 use super::{
-    requests::{Operation, Request},
+    Tally, Tape,
+    rounds::Rounds,
     schedule::{Pace, Schedule},
 };
-use crate::model::{Measurement, Rate};
+use crate::model::{Measurement, Rate, Size};
 
 /// A workload that is over sooner repeats, unless its duration is shorter still.
 const LONG_ENOUGH: Duration = Duration::from_secs(1);
@@ -30,19 +30,26 @@ pub trait Observer {
     /// Shows the file that was just measured.
     fn inspect(&mut self, file: &File);
     fn start(&mut self) -> Result<()>;
-    fn stop(&mut self) -> Result<()>;
+    fn stop(&mut self, elapsed: Duration) -> Result<()>;
 }
 
-pub struct Tally {
-    pub read: u64,
-    pub written: u64,
-    pub operations: u64,
-    /// The operations' lengths, in which a rewrite counts once.
-    pub moved: u64,
-    /// Nanoseconds, to within 1%.
-    pub latency: Histogram<u64>,
-    /// The lane's buffers, kept so that freeing them is not timed.
-    pub(super) spent: Option<Box<dyn Send>>,
+/// Of a warmup, which nobody measures.
+pub struct Unobserved;
+
+impl Observer for Unobserved {
+    fn evict_metadata(&mut self) -> Result<()> {
+        Ok(())
+    }
+    fn evict_data(&mut self) -> Result<()> {
+        Ok(())
+    }
+    fn inspect(&mut self, _: &File) {}
+    fn start(&mut self) -> Result<()> {
+        Ok(())
+    }
+    fn stop(&mut self, _: Duration) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub struct Timing {
@@ -50,17 +57,23 @@ pub struct Timing {
     pub elapsed: Duration,
     /// The filesystem has no direct I/O, so the page cache served instead.
     pub direct_refused: bool,
+    /// Of `until: steady`.
+    pub rounds: Option<Rounds>,
+    /// Before the timing.
+    pub warmup: Option<Box<Tally>>,
 }
 
 impl Timing {
     /// Adds the rates and latencies to what the checks found.
-    pub fn figures(&self, checked: Measurement) -> Measurement {
-        let (Tally { latency, operations, moved, .. }, seconds) =
-            (&self.tally, self.elapsed.as_secs_f64());
+    pub fn figures(&self, checked: Measurement) -> Result<Measurement> {
+        let window = self.rounds.as_ref().map(Rounds::window).transpose()?;
+        let (Tally { latency, operations, moved, .. }, elapsed) =
+            window.as_ref().map_or((&self.tally, self.elapsed), |(tally, taken)| (tally, *taken));
+        let seconds = elapsed.as_secs_f64();
         let microseconds = |quantile| {
             Some(latency.median_equivalent(latency.value_at_quantile(quantile)) as f64 / 1e3)
         };
-        Measurement {
+        Ok(Measurement {
             bytes_per_s: Some(*moved as f64 / seconds),
             ops_per_s: Some(*operations as f64 / seconds),
             latency_p50_us: microseconds(0.5),
@@ -68,47 +81,7 @@ impl Timing {
             latency_p999_us: microseconds(0.999),
             latency_max_us: microseconds(1.0),
             ..checked
-        }
-    }
-}
-
-impl Tally {
-    pub(super) fn new() -> Result<Self> {
-        let a_day = 86_400_000_000_000;
-        Ok(Self {
-            read: 0,
-            written: 0,
-            operations: 0,
-            moved: 0,
-            spent: None,
-            latency: Histogram::new_with_max(a_day, 2)?,
         })
-    }
-
-    /// Counts one operation that began at `start` and ended at `end`.
-    #[inline]
-    pub(super) fn count(&mut self, start: Instant, end: Instant) {
-        self.operations += 1;
-        self.latency.saturating_record((end - start).as_nanos() as u64);
-    }
-
-    /// Counts a request that has been carried out. A flush has its latency, and is no operation.
-    #[inline]
-    pub(super) fn complete(&mut self, request: Request, start: Instant, end: Instant) {
-        let Request { operation, length, .. } = request;
-        self.read += if operation.reads() { length } else { 0 };
-        self.written += if operation.writes() { length } else { 0 };
-        self.moved += length;
-        self.operations += u64::from(operation != Operation::Flush);
-        self.latency.saturating_record((end - start).as_nanos() as u64);
-    }
-
-    fn add(&mut self, other: &Self) -> Result<()> {
-        self.read += other.read;
-        self.written += other.written;
-        self.operations += other.operations;
-        self.moved += other.moved;
-        Ok(self.latency.add(&other.latency)?)
     }
 }
 
@@ -138,6 +111,10 @@ pub enum Span {
     AtMost(Duration),
     /// A pass ends with its work, however long that takes.
     Whole(Duration),
+    /// Passes follow each other until the rate has levelled, or the duration is up.
+    Steady { limit: Duration, whole_passes: bool },
+    /// Passes follow each other until they have moved so much.
+    Bytes(Size),
 }
 
 pub struct Stopwatch<'a> {
@@ -150,19 +127,44 @@ pub struct Stopwatch<'a> {
 
 impl<'a> Stopwatch<'a> {
     pub fn new(span: Span, rate: Option<Rate>, observer: &'a mut dyn Observer) -> Result<Self> {
-        let timing =
-            Timing { tally: Tally::new()?, elapsed: Duration::ZERO, direct_refused: false };
+        let timing = Timing {
+            tally: Tally::new(Duration::ZERO)?,
+            elapsed: Duration::ZERO,
+            direct_refused: false,
+            rounds: if let Span::Steady { limit, .. } = span {
+                Some(Rounds::within(limit))
+            } else {
+                None
+            },
+            warmup: None,
+        };
         Ok(Self { observer, timing, span, rate, first_start: None })
     }
 
     pub fn wants_more(&self) -> bool {
         let (duration, wanted) = match self.span {
+            Span::Bytes(size) => return self.timing.tally.moved < size.0,
+            Span::Steady { .. } if self.timing.rounds.iter().any(Rounds::have_levelled) => {
+                return false;
+            }
+            Span::Steady { limit, .. } => (limit, limit),
             Span::Fill(duration) => (duration, duration),
             Span::AtMost(duration) | Span::Whole(duration) => (duration, duration.min(LONG_ENOUGH)),
         };
         self.first_start.is_none_or(|start| {
             self.timing.elapsed < wanted && start.elapsed() < duration * MOST_DURATIONS_SPENT
         })
+    }
+
+    /// What the next pass may move, where bytes are what ends the passes.
+    pub fn bytes_left(&self) -> Option<u64> {
+        let Span::Bytes(size) = self.span else { return None };
+        Some(size.0.saturating_sub(self.timing.tally.moved))
+    }
+
+    /// With those of the warmup.
+    pub fn operations_so_far(&self) -> u64 {
+        self.timing.tally.operations + self.timing.warmup.as_ref().map_or(0, |one| one.operations)
     }
 
     /// Runs each lane on a thread of its own, and then `finish`, all inside the timing.
@@ -174,10 +176,15 @@ impl<'a> Stopwatch<'a> {
     where
         L: FnOnce(Gate, &mut Tally) -> Result<()> + Send,
     {
-        let Timing { tally, elapsed, .. } = &self.timing;
+        let Timing { tally, elapsed, rounds, .. } = &self.timing;
         let allowance = match self.span {
             Span::Fill(duration) | Span::AtMost(duration) => duration.saturating_sub(*elapsed),
-            Span::Whole(_) => Duration::from_secs(u32::MAX.into()),
+            Span::Steady { limit, whole_passes: false } => {
+                rounds.as_ref().map_or(limit, Rounds::left)
+            }
+            Span::Whole(_) | Span::Steady { .. } | Span::Bytes(_) => {
+                Duration::from_secs(u32::MAX.into())
+            }
         };
         let count = lanes.len() as u64;
         let pace = |lane| {
@@ -193,7 +200,7 @@ impl<'a> Stopwatch<'a> {
             for (index, lane) in (0..).zip(lanes) {
                 let gate = Gate { ready: ready.clone(), open: &open, allowance, pace: pace(index) };
                 let run = move || {
-                    let mut tally = Tally::new()?;
+                    let mut tally = Tally::new(*elapsed)?;
                     lane(gate, &mut tally).map(|()| tally)
                 };
                 let small = thread::Builder::new().stack_size(256 << 10);
@@ -211,10 +218,17 @@ impl<'a> Stopwatch<'a> {
             anyhow::Ok((start, joined.collect::<Result<Vec<Tally>>>()?))
         })?;
         finish()?;
-        self.timing.elapsed += start.elapsed();
-        self.observer.stop()?;
+        let taken = start.elapsed();
+        self.timing.elapsed += taken;
+        self.observer.stop(self.timing.elapsed)?;
         self.first_start.get_or_insert(start);
         tallies.iter().try_for_each(|tally| self.timing.tally.add(tally))?;
+        let tapes = tallies.iter().map(|lane| lane.tape.clone()).filter(|tape| tape.entries > 0);
+        tapes
+            .reduce(Tape::overlay)
+            .into_iter()
+            .for_each(|pass| self.timing.tally.tape.append(pass));
+        self.timing.rounds.iter_mut().try_for_each(|rounds| rounds.add(&tallies, taken))?;
         Ok(tallies)
     }
 }

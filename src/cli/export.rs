@@ -22,6 +22,9 @@ pub struct Args {
     /// [default: by the output's extension, else csv]
     #[arg(long)]
     format: Option<Format>,
+    /// One row for each point in time, with the rate and the tail latency then
+    #[arg(long)]
+    timeline: bool,
     /// Write it to this file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -38,7 +41,10 @@ impl Args {
         let results = Results::gather(&self.results)?;
         results.warnings.iter().for_each(|warning| output::warn(warning));
         let mut bytes = Vec::new();
-        export::write(&results.trials, &results.skipped, format, &mut bytes)?;
+        match self.timeline {
+            true => export::write_timelines(&results.trials, format, &mut bytes)?,
+            false => export::write(&results.trials, &results.skipped, format, &mut bytes)?,
+        }
         output::deliver(bytes, file)
     }
 }

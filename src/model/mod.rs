@@ -20,6 +20,7 @@ mod requirement;
 mod size;
 pub mod spelling;
 mod step;
+mod timeline;
 mod token;
 mod tracks;
 mod vitals;
@@ -45,9 +46,10 @@ pub use recording::{Direction, Recording, RequestClass, Throughput};
 pub use requirement::{Requirement, Subject};
 pub use size::Size;
 pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Vdev, Write};
+pub use timeline::{Moment, Timeline};
 pub use token::Token;
 pub use tracks::Tracks;
 pub use vitals::{Checkup, Vitals};
 pub use workload::{
-    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Workload,
+    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Warmup, Workload,
 };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use strum::{Display, EnumString, VariantNames};
 
-use super::{Checkup, Configuration, Disk, Size, Step};
+use super::{Checkup, Configuration, Disk, Size, Step, Timeline};
 
 #[derive(
     Debug,
@@ -38,6 +38,7 @@ pub enum Flag {
     Unflushed,
     Degraded,
     SlowMember,
+    Unsteady,
 }
 
 impl Flag {
@@ -125,6 +126,7 @@ pub struct Measurement {
     pub extents_per_gib: Option<f64>,
     pub size: Option<Size>,
     pub files: Option<u64>,
+    pub timeline: Option<Box<Timeline>>,
 }
 
 /// One of a measurement's numbers, by its column's name.

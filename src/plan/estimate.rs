@@ -102,7 +102,7 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
     let spec = Spec::of(configuration);
     let pace = spec.as_ref().map(|spec| bytes_per_s(spec, machine) * data_members(spec));
     let streaming = |size: Size| size.0 as f64 / pace.unwrap_or(HARD_DISK_BYTES_PER_S);
-    let workload = |workload: &Workload| match workload.effort() {
+    let seconds = |effort| match effort {
         Effort::Time(duration) => duration.as_secs_f64(),
         Effort::Files(files) => (files as f64 / FILES_PER_S).max(1.0),
         Effort::Stream(size) => streaming(size).max(1.0),
@@ -110,7 +110,9 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
     let slow = spec.iter().flat_map(|spec| slow_steps(spec, machine)).map(|step| step.seconds);
     BUILD_SECONDS
         + streaming(benchmark.size)
-        + slow.chain(benchmark.workloads.iter().map(workload)).sum::<f64>()
+        + slow
+            .chain(benchmark.workloads.iter().flat_map(Workload::efforts).map(seconds))
+            .sum::<f64>()
 }
 
 /// How much longer than guessed these trials took; `None` without any that were timed.

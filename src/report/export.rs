@@ -8,7 +8,9 @@ use polars::prelude::{Column as Series, DataFrame, ParquetCompression, ParquetWr
 use serde::{Serialize, Serializer};
 
 use super::bonnie;
-use crate::model::{Axis, Configuration, Field, Measurement, Skip, Status, Trial, spelling};
+use crate::model::{
+    Axis, Configuration, Field, Measurement, Moment, Skip, Status, Trial, bad_input, spelling,
+};
 
 /// Later ones go at the end, so that no column moves.
 const FIGURES_BEFORE_FLAGS: usize = 15;
@@ -27,6 +29,7 @@ struct Row<'a> {
     /// With its number. `None` for a skipped configuration.
     trial: Option<(usize, &'a Trial)>,
     measurement: Option<&'a Measurement>,
+    moment: Option<Moment>,
     configuration: &'a Configuration,
     status: Status,
     reason: Option<&'a str>,
@@ -35,7 +38,7 @@ struct Row<'a> {
 enum Column {
     Text(Box<dyn Fn(Row) -> Option<String>>),
     Count(fn(Row) -> Option<u64>),
-    Number(fn(&Measurement) -> Option<f64>),
+    Number(Box<dyn Fn(Row) -> Option<f64>>),
 }
 
 fn columns(rows: &[Row]) -> Vec<(String, Column)> {
@@ -75,7 +78,9 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
         text("reason", |row| row.reason.map(str::to_owned)),
     ]);
     let (figures, added_figures) = Measurement::FIGURES.split_at(FIGURES_BEFORE_FLAGS);
-    let of_figure = |figure: &Field| (figure.name.to_owned(), Column::Number(figure.get));
+    let of_figure = |&Field { name, get, .. }: &Field| {
+        (name.to_owned(), Column::Number(Box::new(move |row| get(row.measurement?))))
+    };
     columns.extend(figures.iter().map(of_figure));
     columns.extend([
         text("flags", |row| Some(row.measurement?.flags.iter().join(" "))),
@@ -100,6 +105,7 @@ fn rows<'a>(trials: &'a [Trial], skipped: &'a [Skip]) -> Vec<Row<'a>> {
             (&trial.configuration, trial.status, trial.reason.as_deref());
         let row = |measurement| Row {
             trial: Some((number, trial)),
+            moment: None,
             measurement,
             configuration,
             status,
@@ -110,6 +116,7 @@ fn rows<'a>(trials: &'a [Trial], skipped: &'a [Skip]) -> Vec<Row<'a>> {
     let skip = |Skip { configuration, reason }: &'a Skip| Row {
         trial: None,
         measurement: None,
+        moment: None,
         configuration,
         status: Status::Skipped,
         reason: Some(reason),
@@ -123,13 +130,53 @@ pub fn write(
     format: Format,
     mut output: impl Write,
 ) -> Result<()> {
+    if format == Format::Bonnie {
+        output.write_all(bonnie::lines(trials)?.as_bytes())?;
+        return Ok(output.flush()?);
+    }
     let rows = rows(trials, skipped);
-    let columns = columns(&rows);
+    write_rows(&rows, &columns(&rows), format, output)
+}
+
+/// One row for each point in time of each workload.
+pub fn write_timelines(trials: &[Trial], format: Format, output: impl Write) -> Result<()> {
+    let rows = rows(trials, &[]);
+    let mut columns = columns(&rows);
+    let is_used = |name: &str| {
+        rows.iter().any(|row| row.configuration.iter().any(|(axis, _)| axis.name() == name))
+    };
+    columns.retain(|(name, _)| {
+        ["trial", "host", "label", "repeat", "workload"].contains(&name.as_str()) || is_used(name)
+    });
+    let number = |name: &str, read: fn(Moment) -> Option<f64>| {
+        (name.to_owned(), Column::Number(Box::new(move |row| read(row.moment?))))
+    };
+    let counted_at = |row: Row| {
+        Some(if row.measurement?.timeline.as_ref()?.at_disks { "disks" } else { "workload" }.into())
+    };
+    columns.extend([
+        number("seconds", |moment| Some(moment.seconds)),
+        number("bytes_per_s", |moment| Some(moment.bytes_per_s)),
+        number("latency_p99_us", |moment| moment.latency_p99_us),
+        ("counted_at".into(), Column::Text(Box::new(counted_at))),
+    ]);
+    let timed = rows.iter().filter_map(|row| Some((row, row.measurement?.timeline.as_ref()?)));
+    let moments =
+        timed.flat_map(|(row, line)| line.moments().map(|one| Row { moment: Some(one), ..*row }));
+    write_rows(&moments.collect_vec(), &columns, format, output)
+}
+
+fn write_rows(
+    rows: &[Row],
+    columns: &[(String, Column)],
+    format: Format,
+    mut output: impl Write,
+) -> Result<()> {
     match format {
-        Format::Csv => write_csv(&rows, &columns, &mut output)?,
+        Format::Csv => write_csv(rows, columns, &mut output)?,
         Format::Json => {
             serde_json::Serializer::pretty(&mut output)
-                .collect_seq(rows.iter().map(|row| Object(*row, &columns)))?;
+                .collect_seq(rows.iter().map(|row| Object(*row, columns)))?;
             writeln!(output)?;
         }
         Format::Parquet => {
@@ -141,17 +188,16 @@ pub fn write(
                     name.into(),
                     rows.iter().map(|row| Some(read(*row)? as i64)).collect_vec(),
                 ),
-                Column::Number(read) => Series::new(
-                    name.into(),
-                    rows.iter().map(|row| read(row.measurement?)).collect_vec(),
-                ),
+                Column::Number(read) => {
+                    Series::new(name.into(), rows.iter().map(|row| read(*row)).collect_vec())
+                }
             });
             let mut table = DataFrame::new(rows.len(), series.collect())?;
             ParquetWriter::new(&mut output)
                 .with_compression(ParquetCompression::Snappy)
                 .finish(&mut table)?;
         }
-        Format::Bonnie => output.write_all(bonnie::lines(trials)?.as_bytes())?,
+        Format::Bonnie => return Err(bad_input!("bonnie's CSV has no place for a timeline")),
     }
     Ok(output.flush()?)
 }
@@ -163,7 +209,7 @@ fn write_csv(rows: &[Row], columns: &[(String, Column)], output: impl Write) -> 
         let cell = |(_, column): &(String, Column)| match column {
             Column::Text(read) => read(*row).map(spelling::disarm),
             Column::Count(read) => read(*row).map(|count| count.to_string()),
-            Column::Number(read) => row.measurement.and_then(read).map(|number| number.to_string()),
+            Column::Number(read) => read(*row).map(|number| number.to_string()),
         };
         writer.write_record(columns.iter().map(cell).map(Option::unwrap_or_default))?;
     }
@@ -178,7 +224,7 @@ impl Serialize for Object<'_> {
             match column {
                 Column::Text(read) => read(self.0).into(),
                 Column::Count(read) => read(self.0).into(),
-                Column::Number(read) => self.0.measurement.and_then(read).into(),
+                Column::Number(read) => read(self.0).into(),
             }
         };
         serializer.collect_map(self.1.iter().map(|(name, column)| (name, value(column))))

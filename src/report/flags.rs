@@ -7,7 +7,7 @@ pub fn explain(flag: Flag) -> &'static str {
         Flag::Cached => {
             "Far fewer bytes reached the disks than the workload moved, so this is the speed of \
              RAM. Use fsync or direct I/O, or a filesystem that honours it; in a directory, file \
-             tests need root."
+             tests need root. On ZFS, raise `size`."
         }
         Flag::CpuBound => {
             "The processor set the pace, not the disks. That is usual for per-character and file \
@@ -31,7 +31,7 @@ pub fn explain(flag: Flag) -> &'static str {
              how requests spread over disks; they do not say what your own disks will do."
         }
         Flag::Unchecked => {
-            "No disk counters lie under this (NFS, tmpfs, or `queue/iostats` at 0), so a cache may \
+            "No disk counters lie under this (tmpfs, file tests on NFS, or `queue/iostats` at 0), so a cache may \
              have served it. Make `size` larger than the server's RAM, or switch the counters on."
         }
         Flag::Unflushed => {
@@ -40,7 +40,12 @@ pub fn explain(flag: Flag) -> &'static str {
              always. Remove the cause, or compare with `write_cache: off`."
         }
         Flag::Degraded => {
-            "The array lacks a member, so it does not perform as a whole one would. See /proc/mdstat."
+            "The array lacks a member, so it does not perform as a whole one would. See /proc/mdstat \
+             or `zpool status`."
+        }
+        Flag::Unsteady => {
+            "The rate fell off a cliff, kept drifting or stalled, so its mean depends on how long \
+             it ran. Give the workload `until: steady` and a longer `duration`, or a `warmup`."
         }
         Flag::SlowMember => {
             "One member took much longer than its peers over the same work, and an array waits for \

@@ -126,7 +126,10 @@ goal: {{db.p99: 2}}\nbudget: {{time: 8h}}\nhooks: {{after_mount: x}}"
         let sweep = Sweep::parse(Path::new("sweep.yaml"), &text);
         if let Ok(benchmark) = sweep.and_then(|sweep| sweep.settings.with_size(Size::mib(64))) {
             Workload::space_for(&benchmark.workloads);
-            benchmark.workloads.iter().for_each(|one| drop((one.effort(), one.to_string())));
+            benchmark
+                .workloads
+                .iter()
+                .for_each(|one| drop((one.efforts().last().unwrap(), one.to_string())));
             understood += 1;
         }
     }

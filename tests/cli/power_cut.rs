@@ -2,6 +2,9 @@
 
 use crate::harness::{Desk, RAIDSWEEP, assert_has};
 
+/// The disk, and the part of it that a pool stands on.
+const PROBE: &str = "wipefs one; blkid -p -O 1048576 -S 81788928 one || true";
+
 /// The claims, the journal and the results are on a disk of their own.
 const BOOT: &str = r#"
 set -e
@@ -25,22 +28,39 @@ echo "trials: $(raidsweep export /run/home/results | tail -n +2 | grep ,ok, | cu
 echo "left: $(grep -c ^md /proc/mdstat) $(ls /run/home/state/runs) $(wipefs /run/one /run/two) $(grep -c raidsweep- /proc/mounts)."
 "#;
 
-#[test]
-fn a_sweep_resumes_after_a_power_cut() {
-    let desk = Desk::new();
+/// Returns what is on the first disk while the power is off.
+fn cut_and_resume(desk: &Desk, matrix: &str) -> String {
     desk.write("boot", BOOT);
     desk.write(
         "sweep.yaml",
-        "devices: {disks: [/run/one, /run/two]}
-matrix: {level: raid1, filesystem: ext4, scheduler: bfq}
-benchmark: {size: 1M, duration: 2s, repeats: 3, workloads: [seeks]}",
+        format!(
+            "devices: {{disks: [/run/one, /run/two]}}
+matrix: {{level: raid1, {matrix}}}
+benchmark: {{size: 1M, duration: 2s, repeats: 3, workloads: [seeks]}}"
+        ),
     );
-    desk.shell("truncate -s 32M home one two").ok();
+    desk.shell("truncate -s 80M home one two").ok();
     let boot = |disks| desk.run(&format!("guest {disks} -- sh boot '{RAIDSWEEP}'"));
     boot("--image home --image one --image two").exits(1, "the guest stopped");
-    assert_has(&desk.shell("wipefs one").ok(), "linux_raid_member");
+    let left = desk.shell(PROBE).ok();
     let said = boot("--image two --image one --image home").ok();
     for part in ["after 1 trial", "Cleaned up after 1 killed run", "trials: 1 2 3 left: 0 0."] {
         assert_has(&said, part);
     }
+    left
+}
+
+#[test]
+fn a_sweep_resumes_after_a_power_cut() {
+    assert_has(
+        &cut_and_resume(&Desk::new(), "filesystem: ext4, scheduler: bfq"),
+        "linux_raid_member",
+    );
+}
+
+#[test]
+fn a_pools_labels_are_erased_after_a_power_cut() {
+    let desk = Desk::new();
+    assert_has(&cut_and_resume(&desk, "filesystem: zfs"), "zfs_member");
+    assert_eq!(desk.shell(PROBE).ok(), "");
 }

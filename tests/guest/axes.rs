@@ -1,21 +1,11 @@
 //! Every axis, on the real thing. What a trial records has been read back from the kernel.
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use crate::{
     harness::{assert_has, has_flag, number, text},
-    lab::{BRIEF, Lab},
+    lab::{BRIEF, Lab, in_force},
 };
-
-/// For each trial, its label and what was in force, sorted.
-fn in_force(trials: &[Value], keys: &[&str]) -> Vec<String> {
-    let line = |trial: &Value| {
-        let values = keys.iter().map(|key| trial["effective"][key].as_str().unwrap_or("-"));
-        format!("{}: {}", text(&trial["label"]), values.format(" "))
-    };
-    trials.iter().map(line).sorted().collect()
-}
 
 #[test]
 fn every_filesystem_runs_every_kind_of_workload() {

@@ -5,7 +5,7 @@ use std::{fs, ops::Deref, sync::LazyLock};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::harness::Desk;
+use crate::harness::{Desk, text};
 
 const CLAIMED: [&str; 6] = ["/dev/vda", "/dev/vdb", "/dev/vdc", "/dev/vdd", "/dev/vde", "/dev/vdf"];
 /// As little as still touches the disks.
@@ -16,7 +16,7 @@ pub const BRIEF: &str =
 const INVENTORY: &str = "
     grep -v /tmp /proc/mounts
     grep ^md /proc/mdstat
-    ls -d /sys/block/dm-* /sys/block/loop*/loop /run/raidsweep-* /dev/rs* /dev/md/rs* /dev/md1* state/runs/* 2>/dev/null || true
+    ls -d /sys/block/dm-* /sys/block/loop*/loop /run/raidsweep-* /dev/rs* /dev/md/rs* /dev/md1* /proc/spl/kstat/zfs/rs* state/runs/* 2>/dev/null || true
     grep . /sys/block/vd?/queue/scheduler /sys/block/vd?/queue/nr_requests /sys/block/vd?/queue/read_ahead_kb /sys/block/vd?/cache_type
     awk '{ print $7 }' /sys/block/vdi/stat /sys/block/vdj/stat
     dd if=/run/bystander/precious iflag=direct bs=64K status=none | cksum";
@@ -61,6 +61,17 @@ impl Lab {
         assert_eq!(changes.next(), None);
     }
 
+    /// Not even through a device like the one that the pool stood on.
+    #[track_caller]
+    pub fn assert_no_pool_labels(&self) {
+        let probe = |disk| {
+            format!(
+                "wipefs {disk}; blkid -p -O 1048576 -S 165675008 -o value -s TYPE {disk} | grep zfs || true"
+            )
+        };
+        assert_eq!(self.shell(&CLAIMED.map(probe).join("\n")).ok(), "");
+    }
+
     /// Writes sweep.yaml for the first `disks` of the claimed disks.
     pub fn sweep(&self, disks: usize, rest: &str) {
         self.sweep_on(&CLAIMED[..disks].join(", "), rest);
@@ -95,6 +106,15 @@ impl Drop for Lab {
             self.assert_as_before();
         }
     }
+}
+
+/// For each trial, its label and what was in force, sorted.
+pub fn in_force(trials: &[Value], keys: &[&str]) -> Vec<String> {
+    let line = |trial: &Value| {
+        let values = keys.iter().map(|key| trial["effective"][key].as_str().unwrap_or("-"));
+        format!("{}: {}", text(&trial["label"]), values.format(" "))
+    };
+    trials.iter().map(line).sorted().collect()
 }
 
 /// Whether some trial is in its workloads.

@@ -15,4 +15,6 @@ mod lab;
 mod loads;
 mod record;
 mod recovery;
+mod stacks;
 mod udev;
+mod zfs;

@@ -14,33 +14,37 @@ use crate::{
 const TRIPWIRE: &str = r#"#!/bin/sh
 PATH=${PATH#*:}
 "${0##*/}" "$@" || exit
-case $1 in -V | --version | --no-act) exit ;; esac
+case $1 in -V | --version | --no-act | status | get) exit ;; esac
 read -r left <"$FUSE"
 echo $((left - 1)) >"$FUSE"
 [ "$left" != 1 ] || { echo "${0##*/}" >>"$FUSE.log"; kill -9 $PPID; }
 "#;
 
-fn sweep(lab: &Lab, repeats: usize, duration: &str) {
-    lab.sweep(
-        3,
-        &format!(
-            "matrix: {{level: raid5, lvm: linear, filesystem: ext2, scheduler: bfq, member_size: 16M}}
-            benchmark: {{size: 1M, duration: {duration}, repeats: {repeats}, workloads: [seeks]}}"
-        ),
-    );
+const ON_A_VOLUME: &str =
+    "level: raid5, lvm: linear, filesystem: ext2, scheduler: bfq, member_size: 16M, members: 3";
+
+fn sweep_of(lab: &Lab, matrix: &str, repeats: usize, duration: &str) {
+    let benchmark =
+        format!("{{size: 1M, duration: {duration}, repeats: {repeats}, workloads: [seeks]}}");
+    lab.sweep(4, &format!("matrix: {{{matrix}}}\nbenchmark: {benchmark}"));
 }
 
-#[test]
-fn a_kill_after_each_step_is_followed_by_a_whole_resume() {
-    let lab = Lab::new();
+fn sweep(lab: &Lab, repeats: usize, duration: &str) {
+    sweep_of(lab, ON_A_VOLUME, repeats, duration);
+}
+
+/// Kills a trial after its first program, the next one after its second, and so on, with
+/// `recover` after each. Returns the programs.
+fn kill_after_each_step(lab: &Lab, prepare: impl Fn(usize), recover: impl Fn(usize)) -> String {
     lab.write("tripwire/any", TRIPWIRE);
     lab.shell(
         "cd tripwire; chmod +x any
-        for name in mdadm wipefs vgcreate lvcreate mkfs.ext2 mount umount dmsetup; do ln -s any $name; done",
+        for name in mdadm wipefs vgcreate lvcreate mkfs.ext2 mkfs.btrfs mount umount dmsetup cryptsetup zpool; do ln -sf any $name; done
+        rm -f ../fuse.log",
     )
     .ok();
     for step in 1.. {
-        sweep(&lab, step, "10ms");
+        prepare(step);
         lab.write("fuse", format!("{step}\n"));
         let ran =
             lab.shell("FUSE=$PWD/fuse PATH=$PWD/tripwire:$PATH exec raidsweep run sweep.yaml");
@@ -48,15 +52,60 @@ fn a_kill_after_each_step_is_followed_by_a_whole_resume() {
             break;
         }
         assert_eq!(ran.status, None, "{}", ran.stderr);
+        recover(step);
+        lab.assert_as_before();
+    }
+    lab.read("fuse.log").lines().join(" ")
+}
+
+#[test]
+fn a_kill_after_each_step_is_followed_by_a_whole_resume() {
+    let lab = Lab::new();
+    let resume = |step| {
         lab.run("run sweep.yaml").exits(0, "Cleaned up after 1 killed run");
         let expected =
             (1..=step).map(|repeat| format!("raid5 512K ext2/{repeat}")).sorted().collect_vec();
         assert_eq!(lab.trials("results/sweep"), expected);
-        lab.assert_as_before();
-    }
+    };
     assert_eq!(
-        lab.read("fuse.log").lines().join(" "),
+        kill_after_each_step(&lab, |step| sweep(&lab, step, "10ms"), resume),
         "mdadm wipefs vgcreate lvcreate mkfs.ext2 mount umount dmsetup wipefs mdadm"
+    );
+}
+
+/// The next trial shows that the claims have held.
+fn kill_and_clean(matrix: &str) -> String {
+    let lab = Lab::new();
+    let clean = |_| {
+        lab.run("clean").exits(0, "Cleaned up after 1 killed run");
+        lab.assert_no_pool_labels();
+    };
+    kill_after_each_step(&lab, |_| sweep_of(&lab, matrix, 1, "10ms"), clean)
+}
+
+#[test]
+fn a_kill_after_each_step_of_a_pool_is_cleaned() {
+    assert_eq!(
+        kill_and_clean("filesystem: zfs"),
+        "dmsetup wipefs zpool mount zpool zpool mount umount zpool wipefs dmsetup"
+    );
+}
+
+#[test]
+fn a_kill_after_each_step_of_encrypted_groups_is_cleaned() {
+    assert_eq!(
+        kill_and_clean(
+            "level: raid1, groups: 2, encryption: luks, filesystem: none, member_size: 16M"
+        ),
+        "mdadm mdadm wipefs mdadm wipefs cryptsetup cryptsetup wipefs dmsetup wipefs mdadm wipefs mdadm mdadm"
+    );
+}
+
+#[test]
+fn a_kill_after_each_step_of_btrfss_own_raid_is_cleaned() {
+    assert_eq!(
+        kill_and_clean("level: raid1, members: 2, filesystem: btrfs, raid_by: filesystem"),
+        "mkfs.btrfs mount umount"
     );
 }
 

@@ -1,7 +1,7 @@
 //! With udev running, and assembling arrays by itself.
 
 use crate::{
-    harness::text,
+    harness::{assert_has, text},
     lab::{BRIEF, Lab},
 };
 
@@ -25,6 +25,54 @@ fn a_sweep_holds_up_under_udev() {
         // This would bring back any array whose superblocks were left.
         lab.shell("udevadm trigger --action=add --subsystem-match=block --settle").ok();
         lab.assert_as_before();
+    });
+}
+
+#[test]
+fn build_sh_makes_each_new_stack_as_verify_expects_it() {
+    let stacks = [
+        (
+            "level: raid1, filesystem: zfs, recordsize: 16K, mkfs_options: -O atime=off, scheduler: kyber",
+            "zfs set recordsize=64K atime=on data",
+            "zfs set atime=off data",
+            "zpool destroy data",
+        ),
+        (
+            "level: raid1, groups: 2, encryption: luks, filesystem: ext2, read_ahead: 1M",
+            "blockdev --setra 8 /dev/mapper/data_crypt1",
+            "it reads 4, not 1024",
+            "umount /srv/data; cryptsetup close data_crypt1; udevadm settle; mdadm --stop /dev/md/data /dev/md/data-?",
+        ),
+        (
+            "level: raid5, filesystem: btrfs, raid_by: filesystem",
+            "btrfs balance start -dconvert=raid1 /srv/data",
+            "btrfs keeps no data as raid5",
+            "umount /srv/data; grep -q 'not fit for production' results/sweep/build.sh",
+        ),
+    ];
+    with_udev(|lab| {
+        for (matrix, change, finding, undo) in stacks {
+            lab.sweep(4, &format!("matrix: {{{matrix}}}\n{BRIEF}"));
+            lab.measure();
+            lab.shell(
+                "cat /sys/block/vda/queue/scheduler >was; results/sweep/build.sh /dev/vd[a-d]",
+            )
+            .ok();
+            assert_has(&lab.run("verify results/sweep /srv/data").ok(), "is built as recommended");
+            lab.shell(change).ok();
+            assert_has(
+                &lab.run("verify results/sweep /srv/data").exits(1, "differs").stdout,
+                finding,
+            );
+            lab.shell(&format!(
+                "rm -f /etc/udev/rules.d/99-raidsweep.rules /etc/mdadm/mdadm.conf; udevadm control --reload
+                : >/etc/fstab; {undo}; udevadm settle
+                for disk in /dev/vd[a-d]; do blkdiscard -qf $disk; blockdev --rereadpt $disk; done; udevadm settle
+                sed 's/.*\\[\\(.*\\)\\].*/\\1/' was | tee /sys/block/vd[a-d]/queue/scheduler
+                raidsweep claim --yes /dev/vd[a-d]"
+            ))
+            .ok();
+        }
     });
 }
 
@@ -55,7 +103,7 @@ fn the_recipe_builds_the_stack_that_was_measured() {
         );
         lab.shell(&format!(
             "rm /etc/udev/rules.d/99-raidsweep.rules; udevadm control --reload
-            umount /srv/data; udevadm settle; mdadm --stop /dev/md/data
+            : >/etc/fstab; umount /srv/data; udevadm settle; mdadm --stop /dev/md/data
             echo {} | tee /sys/block/vd[gh]/queue/scheduler",
             schedulers.trim()
         ))

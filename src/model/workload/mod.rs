@@ -6,6 +6,7 @@ mod fio;
 mod rate;
 mod recorded;
 mod synthetic;
+mod warmup;
 
 use std::{fmt, time::Duration};
 
@@ -16,6 +17,7 @@ pub use rate::Rate;
 pub use recorded::Recorded;
 use serde::{Deserialize, Serialize};
 pub use synthetic::{Fsync, Synthetic};
+pub use warmup::Warmup;
 
 use super::Size;
 
@@ -51,6 +53,9 @@ trait Kind: fmt::Display {
     fn take_size(&mut self, size: Size) -> Result<(), String>;
     fn runs_programs(&self) -> bool {
         false
+    }
+    fn warmup(&self) -> Option<Warmup> {
+        None
     }
     /// Makes it tiny for a rehearsal.
     fn shrink(&mut self, _size: Size, _duration: Duration) {}
@@ -141,15 +146,31 @@ impl Workload {
     }
 
     pub fn written(&self, bytes_per_s: f64) -> Size {
-        self.kind().written(bytes_per_s)
+        let timed = self.kind().written(bytes_per_s).0;
+        Size(match self.kind().warmup().filter(|_| timed > 0) {
+            Some(Warmup::Size(size)) => timed + size.0,
+            _ => {
+                (timed as f64 * self.duration().div_duration_f64(self.kind().duration()).max(1.0))
+                    as u64
+            }
+        })
     }
 
-    pub fn effort(&self) -> Effort {
-        self.kind().effort()
+    /// Of its warmup, and of what is timed.
+    pub fn efforts(&self) -> impl Iterator<Item = Effort> {
+        let warmup = self.kind().warmup().map(|warmup| match warmup {
+            Warmup::Duration(duration) => Effort::Time(duration),
+            Warmup::Size(size) => Effort::Stream(size),
+        });
+        warmup.into_iter().chain([self.kind().effort()])
     }
 
+    /// With its warmup, as far as that is a time.
     pub fn duration(&self) -> Duration {
-        self.kind().duration()
+        match self.kind().warmup() {
+            Some(Warmup::Duration(warmup)) => self.kind().duration() + warmup,
+            _ => self.kind().duration(),
+        }
     }
 
     pub fn take_size(&mut self, size: Size) -> Result<(), String> {

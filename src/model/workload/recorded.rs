@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{BuiltIn, Effort, Kind, Space, Synthetic};
+use super::{BuiltIn, Effort, Kind, Space, Synthetic, Warmup};
 use crate::model::{Recording, Size};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,10 @@ impl Kind for Recorded {
 
     fn is_direct(&self) -> bool {
         self.pattern.direct
+    }
+
+    fn warmup(&self) -> Option<Warmup> {
+        self.pattern.warmup
     }
 
     fn space(&self) -> Space {

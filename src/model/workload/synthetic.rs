@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::{BuiltIn, Effort, Kind, Rate, Space};
+use super::{BuiltIn, Effort, Kind, Rate, Space, Warmup};
 use crate::model::Size;
 
 /// What `sync_write` writes before its fsync, unless told otherwise.
@@ -45,6 +45,11 @@ pub struct Synthetic {
     /// The share of written data that compresses away.
     #[serde(default)]
     pub compressible_percent: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warmup: Option<Warmup>,
+    /// It goes on until its rate has levelled, and `duration` is the limit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub until_steady: bool,
 }
 
 impl Synthetic {
@@ -68,6 +73,8 @@ impl Synthetic {
             files,
             rate: None,
             compressible_percent: 0.0,
+            warmup: None,
+            until_steady: false,
         }
     }
 
@@ -101,7 +108,7 @@ impl Kind for Synthetic {
 
     fn effort(&self) -> Effort {
         match (self.kind, self.rate) {
-            (kind, _) if kind.is_timed() => Effort::Time(self.duration),
+            (kind, _) if kind.is_timed() || self.until_steady => Effort::Time(self.duration),
             (kind, _) if kind.is_metadata() => Effort::Files(self.files),
             (_, Some(rate)) => Effort::Time(rate.time_for(self.size.0 / self.block.0, self.size.0)),
             (BuiltIn::Rewrite, _) => Effort::Stream(Size(2 * self.size.0)),
@@ -111,6 +118,10 @@ impl Kind for Synthetic {
 
     fn duration(&self) -> Duration {
         self.duration
+    }
+
+    fn warmup(&self) -> Option<Warmup> {
+        self.warmup
     }
 
     fn direct_block(&self) -> Option<Size> {
@@ -125,6 +136,7 @@ impl Kind for Synthetic {
             kind if kind.is_metadata() => self.files * INODE_BYTES,
             kind if kind.is_pattern() => (moved * (1.0 - self.read_percent / 100.0)) as u64,
             BuiltIn::Seeks => (moved / 10.0) as u64,
+            _ if self.until_steady => moved as u64,
             kind if kind.is_timed() => self.size.0.min(moved as u64),
             _ => self.size.0,
         })
@@ -153,7 +165,7 @@ impl Kind for Synthetic {
         self.size = size.max(self.least_size());
         self.duration = duration;
         self.files = self.files.min(32);
-        self.rate = None;
+        (self.rate, self.warmup, self.until_steady) = (None, None, false);
     }
 }
 
@@ -197,7 +209,12 @@ impl Synthetic {
                 Fsync::Never => ", no fsync",
             })?;
         }
-        if self.kind.is_timed() {
+        if let Some(warmup) = self.warmup {
+            write!(f, ", after a warmup of {warmup}")?;
+        }
+        if self.until_steady {
+            write!(f, ", until steady or for {}", humantime::format_duration(self.duration))?;
+        } else if self.kind.is_timed() {
             write!(f, ", {}", humantime::format_duration(self.duration))?;
         }
         Ok(())

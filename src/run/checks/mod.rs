@@ -5,7 +5,9 @@ mod flushes;
 mod footing;
 mod meter;
 mod placement;
+mod sampler;
 mod slow_member;
+pub mod steadiness;
 
 use std::{fs::File, time::Duration};
 
@@ -16,9 +18,10 @@ pub use footing::Footing;
 use itertools::Itertools;
 use meter::{Interval, Reading};
 use placement::Placement;
+use sampler::Sampler;
 
 use crate::{
-    bench::BenchTarget,
+    bench::{BenchTarget, Tape},
     host::{BlockDevice, Traffic, machine},
     model::{Flag, Fsync, Measurement, Size},
     scratch,
@@ -83,6 +86,11 @@ pub enum Asked {
 pub struct Inspector {
     /// Another load of ours runs beside the one that is measured, and is in the counters too.
     pub accompanied: bool,
+    /// The disks' own rate over time, if it is followed.
+    pub disk_tape: Option<Tape>,
+    sampler: Option<Sampler>,
+    /// How long it has been followed for.
+    sampled: Duration,
     footing: Footing,
     caches: Caches,
     parity_stripe: Option<Size>,
@@ -98,6 +106,9 @@ impl Inspector {
         let parity_stripe = parity_stripe.or_else(|| footing.parity_stripe());
         Ok(Self {
             accompanied: false,
+            disk_tape: None,
+            sampler: None,
+            sampled: Duration::ZERO,
             caches: Caches::under(&footing),
             footing,
             parity_stripe,
@@ -108,12 +119,39 @@ impl Inspector {
         })
     }
 
+    /// Writes that a cache takes first say little of the disks' pace, so that is then sampled.
+    pub fn expect_writes(&mut self, one_by_one: bool) {
+        let are_cached = !one_by_one || self.footing.record_size.is_some();
+        self.disk_tape = are_cached.then(|| Tape::starting_at(Duration::ZERO));
+    }
+
+    /// Of the disks under the workload together, where there are any.
+    pub fn capacity(&self) -> Option<Size> {
+        self.footing
+            .members()
+            .iter()
+            .map(|member| member.whole_disk())
+            .unique()
+            .map(|disk| disk.size().0)
+            .sum1()
+            .map(Size)
+    }
+
     pub fn start(&mut self) -> Result<()> {
+        let members = self.disk_tape.as_ref().map(|_| self.footing.members());
         self.started = Some(Reading::before(&self.footing)?);
+        self.sampler = members.map(|members| Sampler::start(members, self.sampled));
         Ok(())
     }
 
-    pub fn stop(&mut self) -> Result<()> {
+    /// `elapsed` is all that has been timed so far.
+    pub fn stop(&mut self, elapsed: Duration) -> Result<()> {
+        if let Some((all, pass)) =
+            self.disk_tape.as_mut().zip(self.sampler.take().and_then(Sampler::stop))
+        {
+            all.append(pass);
+        }
+        self.sampled = elapsed;
         if let Some(before) = self.started.take() {
             self.total.add(&before, &Reading::after(&self.footing)?);
         }

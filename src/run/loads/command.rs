@@ -53,7 +53,7 @@ pub fn measure(
     // Or a command that only fills the page cache would measure nothing of the disks.
     workspace.flush()?;
     let elapsed = start.elapsed();
-    watcher.stop()?;
+    watcher.stop(elapsed)?;
 
     let rate = if metric.is_some() { figure(&output)? } else { elapsed.as_secs_f64().recip() };
     let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);

@@ -39,7 +39,7 @@ pub fn measure(
 
     watcher.start()?;
     let output = watcher.run(|| fio("--output-format=json"))?;
-    watcher.stop()?;
+    watcher.inspector.stop(Duration::ZERO)?;
 
     let reported = read(&output)?;
     let moved = |direction| {

@@ -8,6 +8,7 @@ mod workspace;
 use std::{
     fs::{self, File},
     path::Path,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
@@ -69,8 +70,8 @@ impl Observer for Watcher<'_> {
         self.inspector.start()
     }
 
-    fn stop(&mut self) -> Result<()> {
-        self.inspector.stop()
+    fn stop(&mut self, elapsed: Duration) -> Result<()> {
+        self.inspector.stop(elapsed)
     }
 }
 

@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// Those of a pattern's options that the load file leaves open, and its depth.
-pub const OPTIONS: [&str; 5] = ["depth", "size", "duration", "rate", "compressible"];
+pub const OPTIONS: [&str; 7] =
+    ["depth", "size", "duration", "rate", "compressible", "warmup", "until"];
 
 pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
     let fields = node.fields(&[&COMMON[..], &["recorded"], &OPTIONS].concat())?;

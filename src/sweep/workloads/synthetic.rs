@@ -10,7 +10,7 @@ use crate::{
     sweep::document::{Fields, Node},
 };
 
-pub const OPTIONS: [&str; 11] = [
+pub const OPTIONS: [&str; 13] = [
     "block",
     "read",
     "depth",
@@ -22,6 +22,8 @@ pub const OPTIONS: [&str; 11] = [
     "files",
     "rate",
     "compressible",
+    "warmup",
+    "until",
 ];
 
 /// Those of the other kinds are here for the hint at a misspelt key.
@@ -96,7 +98,9 @@ fn set(workload: &mut Synthetic, option: &str, text: &str) -> Result<String, Str
         "files" => kind.uses_many_files(),
         "block" | "size" => !kind.is_metadata(),
         "compressible" => !kind.is_metadata() && !kind.is_per_character(),
-        "depth" | "direct" | "rate" => !kind.uses_many_files() && !kind.is_per_character(),
+        "depth" | "direct" | "rate" | "warmup" | "until" => {
+            !kind.uses_many_files() && !kind.is_per_character()
+        }
         _ => true,
     };
     if !applies {
@@ -117,6 +121,11 @@ fn set(workload: &mut Synthetic, option: &str, text: &str) -> Result<String, Str
         "size" => format!("size{}", store(&mut workload.size, data_size(text)?)),
         "files" => format!("files{}", store(&mut workload.files, file_count(text)?)),
         "rate" => format!("rate{}", workload.rate.insert(text.parse()?)).replace("/s", ""),
+        "warmup" => format!("warmup{}", workload.warmup.insert(text.parse()?)).replace(' ', ""),
+        "until" => {
+            workload.until_steady = true;
+            spelling::word(text, &["steady"])?.into()
+        }
         "compressible" => {
             let share = store(&mut workload.compressible_percent, spelling::percentage(text)?);
             format!("compressible{share}")

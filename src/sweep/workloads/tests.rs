@@ -108,6 +108,10 @@ fn no_mangled_job_file_causes_a_panic() {
     let scraps = ["", "\n", "[", "]", "=", ";", "é", "0", "99999999999999", "8p", "-"];
     for mut workload in mangled(&[sample], &scraps, 3000).iter().flat_map(|text| fio(text)) {
         workload.take_size(Size::mib(64)).unwrap();
-        drop((workload.effort(), Workload::space_for([&workload]), workload.to_string()));
+        drop((
+            workload.efforts().last().unwrap(),
+            Workload::space_for([&workload]),
+            workload.to_string(),
+        ));
     }
 }

@@ -1,0 +1,146 @@
+//! ZFS pools: true numbers, and nothing left behind.
+
+use itertools::Itertools;
+use nix::sys::signal::Signal;
+
+use crate::{
+    harness::{assert_has, has_flag, number, text, wait_until},
+    lab::{BRIEF, Lab, in_force, is_measuring},
+};
+
+/// A pool of someone else's, which must see no write and no export.
+fn beside_another_pool(test: impl FnOnce(&Lab)) {
+    let lab = Lab::new();
+    lab.shell(
+        "modprobe zfs; echo ,150M | sfdisk -q /dev/vdh
+        ZFS_VDEV_DEVID_OPT_OUT=YES zpool create -m none theirs /dev/vdh1; zpool export theirs
+        zpool import -o readonly=on -d /dev/vdh1 theirs",
+    )
+    .ok();
+    let look = || {
+        lab.shell("awk '{ print $7 }' /sys/block/vdh/stat; zpool list -Ho name,health,load_guid")
+            .ok()
+    };
+    let before = look();
+    test(&lab);
+    assert_eq!(look(), before);
+    lab.shell("zpool export theirs; wipefs -qaf /dev/vdh; blockdev --rereadpt /dev/vdh").ok();
+}
+
+#[test]
+fn each_level_is_read_from_its_disks_and_offers_the_space_that_was_promised() {
+    beside_another_pool(|lab| {
+        lab.sweep(
+            6,
+            "matrix: {filesystem: zfs, level: [raid6, raid10], ashift: 12, compression: lz4, mkfs_options: -O atime=off}
+            include: [{level: raid5, groups: 2}, {level: raid5, raid_by: md, recordsize: 16K}]
+            hooks: {after_mount: 'zfs list -Hpo avail,used $RAIDSWEEP_MOUNT >>space; test ! -e /etc/zfs/zpool.cache'}
+            benchmark: {size: 4M, duration: 200ms, repeats: 1, workloads: [block_read, {pattern: random, read: 100%}]}",
+        );
+        let trials = lab.measure();
+        for line in in_force(&trials, &["zfs:ashift", "zfs:compression", "zfs:atime"]) {
+            assert_has(&line, ": 12 lz4 off");
+        }
+        let report = lab.json("report results/sweep");
+        let ranking = report["verdicts"][0]["ranking"].as_array().unwrap();
+        for (trial, space) in trials.iter().zip_eq(lab.read("space").lines()) {
+            let entry = ranking.iter().find(|entry| entry["label"] == trial["label"]).unwrap();
+            let offered: f64 = space.split('\t').map(|bytes| bytes.parse::<f64>().unwrap()).sum();
+            assert!((number(&entry["usable"]) / offered - 1.0).abs() < 0.02, "{entry} {offered}");
+        }
+        for row in lab.rows("results/sweep") {
+            let asked = number(&row["bytes_per_s"]) * number(&row["seconds"]);
+            assert!(number(&row["disk_read_bytes"]) >= 0.9 * asked, "{row}");
+            assert!(!has_flag(&row, "cached") && !has_flag(&row, "unchecked"), "{row}");
+        }
+        lab.assert_no_pool_labels();
+    });
+}
+
+#[test]
+fn bench_on_a_dataset_sees_the_arc_behind_the_bytes() {
+    let lab = Lab::new();
+    lab.shell(
+        "modprobe zfs; echo ,150M | sfdisk -q /dev/vdg
+        ZFS_VDEV_DEVID_OPT_OUT=YES zpool create -o cachefile=none -m /run/tank tank /dev/vdg1",
+    )
+    .ok();
+    let is_cached = || {
+        let rows = lab.json(
+            "bench /run/tank --size 8M --duration 300ms --workload '{pattern: random, read: 100%}'",
+        );
+        assert!(!has_flag(&rows[0], "unchecked"), "{rows}");
+        has_flag(&rows[0], "cached")
+    };
+    assert!(is_cached());
+    lab.shell("zfs set primarycache=metadata tank").ok();
+    assert!(!is_cached());
+
+    lab.run("claim --yes --erase scratch7 /dev/vdg")
+        .exits(3, "a member of the imported ZFS pool tank");
+    assert_has(&lab.run("disks").ok(), "imported ZFS pool tank");
+    lab.shell("zpool export tank").ok();
+    lab.run("claim --yes /dev/vdg1").exits(3, "zfs_member \"tank\"");
+    lab.run("claim --yes /dev/vdg").exits(3, "/dev/vdg");
+    lab.shell("wipefs -qaf /dev/vdg; blockdev --rereadpt /dev/vdg").ok();
+}
+
+#[test]
+fn a_pool_is_measured_degraded_and_while_it_resilvers() {
+    let lab = Lab::new();
+    // These disks are so quick that the resilver would be over first.
+    let suspend = |value| {
+        lab.shell(&format!(
+            "modprobe zfs; echo {value} >/sys/module/zfs/parameters/zfs_scan_suspend_progress"
+        ))
+        .ok()
+    };
+    suspend(1);
+    lab.sweep(
+        3,
+        "matrix: {filesystem: zfs, level: raid5, member_size: 72M, state: [degraded, rebuilding]}
+        benchmark: {size: 4M, duration: 200ms, repeats: 1, workloads: [{pattern: random, read: 100%}]}",
+    );
+    lab.measure();
+    suspend(0);
+    for row in lab.rows("results/sweep") {
+        let resilvers = row["state"] == "rebuilding";
+        assert_eq!(has_flag(&row, "syncing"), resilvers, "{row}");
+        assert_eq!(row["rebuild_bytes_per_s"].is_number(), resilvers, "{row}");
+        assert!(resilvers || number(&row["member_balance"]) == 0.0, "{row}");
+    }
+    lab.assert_no_pool_labels();
+}
+
+#[test]
+fn clean_leaves_a_pool_that_someone_has_given_a_disk() {
+    let lab = Lab::new();
+    lab.sweep(
+        1,
+        "matrix: {filesystem: zfs}\nbenchmark: {size: 1M, duration: 5m, workloads: [seeks]}",
+    );
+    let running = lab.start("run sweep.yaml");
+    wait_until(is_measuring);
+    running.signal(Signal::SIGKILL).wait();
+    let pool = "$(ls -d /run/raidsweep-rs* | cut -d- -f2)";
+    lab.shell(&format!(
+        "truncate -s 64M /run/log; until zpool add {pool} log /run/log; do zpool import -N -d /dev/dm-0 {pool}; done; zpool list -Ho name >pool"
+    ))
+    .ok();
+    lab.run("clean").exits(3, "it has a device that the trial did not give it");
+    lab.shell("zpool destroy $(cat pool); rm /run/log; raidsweep clean").ok();
+    lab.assert_no_pool_labels();
+}
+
+#[test]
+fn no_property_reaches_beyond_the_trial() {
+    let lab = Lab::new();
+    for options in
+        ["-m /srv", "-O mountpoint=/srv", "-o cachefile=/etc/x", "-O sharenfs=on", "log /dev/vdg"]
+    {
+        lab.sweep(1, &format!("matrix: {{filesystem: zfs, mkfs_options: {options}}}\n{BRIEF}"));
+        lab.run("plan sweep.yaml").exits(2, "mkfs_options");
+    }
+    lab.sweep(1, &format!("matrix: {{filesystem: zfs, member_size: 32M}}\n{BRIEF}"));
+    assert_has(text(&lab.run("plan sweep.yaml").stderr.into()), "needs 64M of each device");
+}
