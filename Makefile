@@ -36,7 +36,7 @@ lint: compiler
 	cargo clippy $(CARGO) --all-targets -- --deny warnings
 	cargo clippy $(CARGO) --test guest -- --deny warnings
 	shellcheck .ci/run scripts/* src/vm/init.sh src/report/recipe/guard.sh tests/guest/hardware/boot
-	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/page.js tests/cli/browser.js
+	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/*.js tests/cli/browser/*.js
 
 test-host: guest-zfs
 	@scripts/install-packages $(PEERS) $(TESTS)

@@ -5,7 +5,11 @@ use std::collections::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{entry::Entry, field::Basis, verdict::Verdict};
+use super::{
+    entry::{Entry, number_namesakes},
+    field::Basis,
+    verdict::Verdict,
+};
 use crate::model::{Axis, Configuration, varying_axes};
 
 #[derive(Serialize)]
@@ -69,6 +73,7 @@ impl Across {
             }
         };
         let mut contenders = rows.into_iter().sorted().map(contender).collect_vec();
+        number_namesakes(contenders.iter_mut().map(|one| &mut one.label));
         let loss = |one: &Contender| one.worst_loss.unwrap_or(f64::MAX);
         contenders.sort_by(|one, other| loss(one).total_cmp(&loss(other)));
         let first = contenders.first().filter(|first| first.worst_loss.is_some());

@@ -41,6 +41,12 @@ pub struct Change<'a> {
     pub spoiled_by: Vec<Flag>,
     /// How often noise alone would change it this much. `None` where one cannot tell.
     pub p_value: Option<f64>,
+    /// Before and after, for showing a rate in requests.
+    #[serde(skip)]
+    pub request_bytes: [Option<f64>; 2],
+    /// Half of the interval of each, on the log scale.
+    #[serde(skip)]
+    pub half_widths: [Option<f64>; 2],
 }
 
 /// One folder's noise, for each workload and figure.
@@ -91,7 +97,15 @@ impl<'a> Change<'a> {
                 .filter(|_| spoiled_by.is_empty())
                 .map(|noise| noise.chance_of(difference.powi(2), 1.0)),
             spoiled_by,
+            request_bytes: sides.map(|(figures, _)| figures.request_bytes),
+            half_widths: [(old, before), (new, after)]
+                .map(|(noise, sample)| Some(noise?.half_width(sample.count))),
         })
+    }
+
+    /// How many times as long the same work takes, which sets rates and latencies on one scale.
+    pub fn slowdown(&self) -> f64 {
+        if self.figure == Figure::Rate { self.ratio.estimate.recip() } else { self.ratio.estimate }
     }
 
     /// The share by which the rate fell, or the latency rose.

@@ -51,19 +51,20 @@ impl<'a> Comparison<'a> {
 
         let [old_noise, new_noise] =
             [&old_figures, &new_figures].map(|all| Noises::of(all.iter().flatten()));
-        for (figure, ((key, trials), figures)) in
-            COMPARED.into_iter().cartesian_product(old.iter().zip(&old_figures))
+        let matches = old.iter().zip(&old_figures).filter_map(|((key, trials), figures)| {
+            let (index, _, theirs) = new.get_full(key)?;
+            let names = [trials[0], theirs[0]].map(|trial| entry::label(trial, &axes));
+            Some((names.iter().dedup().join(" to "), trials, figures, index))
+        });
+        let mut matches = matches.collect_vec();
+        entry::number_namesakes(matches.iter_mut().map(|one| &mut one.0));
+        for (figure, (label, trials, figures, index)) in
+            COMPARED.into_iter().cartesian_product(&matches)
         {
-            let Some((index, _, theirs)) = new.get_full(key) else { continue };
-            let label = [trials[0], theirs[0]]
-                .map(|trial| entry::label(trial, &axes))
-                .iter()
-                .dedup()
-                .join(" to ");
             let change = |(workload, was): (&&'a str, &Figures)| {
-                let is = new_figures[index].get(workload).filter(|is| is.unit == was.unit)?;
+                let is = new_figures[*index].get(workload).filter(|is| is.unit == was.unit)?;
                 let sides = [(was, &old_noise), (is, &new_noise)];
-                Change::of((&label, &trials[0].configuration), (workload, figure), sides)
+                Change::of((label, &trials[0].configuration), (workload, figure), sides)
             };
             comparison.changes.extend(figures.iter().filter_map(change));
         }

@@ -1,6 +1,6 @@
 //! One line of a ranking: a configuration, or a series of imported runs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -76,6 +76,11 @@ impl<'a> Entry<'a> {
         self.fragile || !self.breaches.is_empty()
     }
 
+    /// Its score on a scale that all conditions share.
+    pub fn absolute_score(&self) -> Option<Estimate> {
+        Some(Estimate::from_log(self.sample.mean, self.score?.half_width()))
+    }
+
     /// The workload's figures, unless a flag bars them from winning.
     pub fn sound(&self, workload: &str) -> Option<&Figures> {
         self.workloads.get(workload).filter(|figures| !figures.spoiled)
@@ -89,13 +94,23 @@ pub(super) fn label(trial: &Trial, axes: &[Axis]) -> String {
     }
 }
 
-/// Imported runs often share a name.
-pub(super) fn number_namesakes(entries: &mut [Entry]) {
-    let counts = entries.iter().map(|entry| entry.label.clone()).counts();
-    let mut seen = HashMap::<String, usize>::new();
-    for entry in entries.iter_mut().filter(|entry| counts[&entry.label] > 1) {
-        let number = seen.entry(entry.label.clone()).or_default();
-        *number += 1;
-        entry.label = format!("{} #{number}", entry.label);
+/// Imported runs often share a name, and two axes may share a value.
+pub fn number_namesakes<'a>(labels: impl IntoIterator<Item = &'a mut String>) {
+    let labels = labels.into_iter().collect_vec();
+    let shared: HashSet<_> = labels.iter().duplicates().map(|label| (*label).clone()).collect();
+    if shared.is_empty() {
+        return;
+    }
+    let taken: HashSet<_> = labels.iter().map(|label| (*label).clone()).collect();
+    let mut last = HashMap::<String, usize>::new();
+    for label in labels.into_iter().filter(|label| shared.contains(*label)) {
+        let number = last.entry(label.clone()).or_default();
+        *label = loop {
+            *number += 1;
+            let numbered = format!("{label} #{number}");
+            if !taken.contains(&numbered) {
+                break numbered;
+            }
+        };
     }
 }

@@ -28,7 +28,7 @@ pub use across::{Across, Contender};
 use anyhow::Result;
 pub use change::{Change, Direction};
 pub use comparison::Comparison;
-pub use entry::Entry;
+pub use entry::{Entry, number_namesakes};
 pub use field::{Basis, Candidate, Field};
 use itertools::Itertools;
 pub use noise::Estimate;
@@ -42,7 +42,7 @@ pub use trade::survives;
 pub use verdict::Verdict;
 
 use crate::{
-    model::{Axis, Criteria, Goal, Status, varying_axes},
+    model::{Axis, Criteria, Flag, Goal, Status, varying_axes},
     store::Results,
 };
 
@@ -64,6 +64,9 @@ pub struct LeftOut {
     pub repeat: u32,
     pub status: Status,
     pub reason: String,
+    /// The workload and the flag that cost it its score.
+    #[serde(skip)]
+    pub spoiler: Option<(String, Flag)>,
 }
 
 impl<'a> Analysis<'a> {
@@ -120,7 +123,10 @@ fn left_out(fields: &[Field], axes: &[Axis]) -> Vec<LeftOut> {
             _ => trial.reason.clone().unwrap_or_default(),
         };
         let label = entry::label(trial, axes);
-        Some((attempt.place, LeftOut { label, repeat: trial.repeat, status: trial.status, reason }))
+        let spoiler = scoring.goal.spoiler(trial).filter(|_| trial.status == Status::Ok);
+        let spoiler = spoiler.map(|(workload, flag)| (workload.to_owned(), flag));
+        let (repeat, status) = (trial.repeat, trial.status);
+        Some((attempt.place, LeftOut { label, repeat, status, reason, spoiler }))
     });
     left_out.dedup_by(|one, other| one.0 == other.0).map(|(_, one)| one).collect()
 }

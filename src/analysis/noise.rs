@@ -21,9 +21,25 @@ impl Estimate {
     pub fn mean(estimates: &[Self]) -> Self {
         let count = estimates.len() as f64;
         let logs = estimates.iter().map(|one| one.estimate.ln());
-        let squares = estimates.iter().map(|one| Some((one.high? / one.estimate).ln().powi(2)));
+        let squares = estimates.iter().map(|one| Some(one.half_width()?.powi(2)));
         let half_width = squares.sum::<Option<f64>>().map(|sum| sum.sqrt() / count);
         Self::from_log(logs.sum::<f64>() / count, half_width)
+    }
+
+    /// Half of its interval, on the log scale.
+    pub fn half_width(self) -> Option<f64> {
+        Some((self.high? / self.estimate).ln())
+    }
+
+    /// The ratio of independent estimates.
+    pub fn over(self, other: Self) -> Self {
+        let half_width = self.half_width().zip(other.half_width()).map(|(a, b)| a.hypot(b));
+        Self::from_log((self.estimate / other.estimate).ln(), half_width)
+    }
+
+    /// Whether a ratio's interval leaves out 1. `None` without one.
+    pub fn is_clear(self) -> Option<bool> {
+        Some(self.low? > 1.001 || self.high? < 0.999)
     }
 
     pub fn scaled(self, factor: f64) -> Self {

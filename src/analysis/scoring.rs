@@ -56,7 +56,10 @@ impl Scoring {
     /// The score, or why the trial deserves none.
     pub fn trusted_log_score(&self, trial: &Trial) -> Result<f64, String> {
         let log_score = self.log_score(trial)?;
-        self.goal.objection(trial).map_or(Ok(log_score), Err)
+        match self.goal.spoiler(trial) {
+            Some((workload, flag)) => Err(format!("{workload} {} (flag `{flag}`)", flag.meaning())),
+            None => Ok(log_score),
+        }
     }
 }
 

@@ -37,32 +37,55 @@ pub struct Figures {
     pub member_balance: Option<f64>,
     pub span_percent: Option<f64>,
     pub rebuild_bytes_per_s: Option<f64>,
+    pub extents_per_gib: Option<f64>,
+    /// The bytes of one request, where both bytes and requests were counted.
+    pub request_bytes: Option<f64>,
     pub flags: BTreeSet<Flag>,
     /// Every repeat has a flag that bars it from winning. Otherwise such repeats are left out.
     pub spoiled: bool,
     #[serde(skip)]
     pub(super) sample: Sample,
-    /// Of the logarithms, for each of `PERCENTILES`.
+    /// Of the logarithms, for each of the first `MEDIANS`.
     #[serde(skip)]
-    latency_samples: [Sample; 3],
+    samples: [Sample; WITH_INTERVALS],
+    /// Half of each one's interval, on the same scale.
+    #[serde(skip)]
+    half_widths: [Option<f64>; WITH_INTERVALS],
 }
 
-const PERCENTILES: [Figure; 3] = [Figure::P50, Figure::P99, Figure::P999];
+const LATENCIES: [Figure; 4] = [Figure::P50, Figure::P99, Figure::P999, Figure::Max];
+/// The latencies, and the processor's share.
+const WITH_INTERVALS: usize = LATENCIES.len() + 1;
+/// From three repeats on, a median is up to this much less certain than a mean.
+const MEDIANS_DOUBT: f64 = 1.25;
 
 impl Figures {
     /// Of the logarithms. `None` if it was not measured.
     pub(super) fn sample_of(&self, figure: Figure) -> Option<Sample> {
-        let mut latencies = PERCENTILES.into_iter().zip(self.latency_samples);
-        match figure {
-            Figure::Rate => Some(self.sample),
-            _ => latencies.find(|one| one.0 == figure && one.1.count > 0.0).map(|one| one.1),
+        let place = LATENCIES.iter().position(|one| *one == figure);
+        Some(place.map_or(self.sample, |place| self.samples[place])).filter(|one| one.count > 0.0)
+    }
+
+    /// The rate, or a latency in microseconds.
+    pub fn estimate(&self, figure: Figure) -> Option<Estimate> {
+        match LATENCIES.iter().position(|one| *one == figure) {
+            Some(place) => Some(self.around(self.latency_us[place].filter(|us| *us > 0.0)?, place)),
+            None => Some(self.rate),
         }
+    }
+
+    pub fn cpu(&self) -> Option<Estimate> {
+        Some(self.around(self.cpu_percent?, LATENCIES.len()))
+    }
+
+    fn around(&self, median: f64, place: usize) -> Estimate {
+        Estimate::from_log(0.0, self.half_widths[place]).scaled(median)
     }
 }
 
 type Reading = fn(&Measurement) -> Option<f64>;
 
-const MEDIANS: [(&str, Reading); 9] = [
+const MEDIANS: [(&str, Reading); 10] = [
     ("p50", |one| one.latency_p50_us),
     ("p99", |one| one.latency_p99_us),
     ("p999", |one| one.latency_p999_us),
@@ -72,6 +95,7 @@ const MEDIANS: [(&str, Reading); 9] = [
     ("balance", |one| one.member_balance),
     ("span", |one| one.span_percent),
     ("rebuild", |one| one.rebuild_bytes_per_s),
+    ("extents", |one| one.extents_per_gib),
 ];
 
 struct Row<'a> {
@@ -127,11 +151,20 @@ pub fn summarise<'a>(
     {
         let samples = cells.iter().map(|(_, figures)| &figures.sample);
         let noise = Noise::pool(samples, fitted[cells[0].0.measurement.workload.as_str()]);
-        for (row, Figures { rate, sample, .. }) in cells {
-            // Other machines' repeats say nothing about a run that has none.
-            let noise = noise.filter(|_| row.trial.series.is_none() || sample.count > 1.0);
-            *rate =
-                Estimate::from_log(sample.mean, noise.map(|noise| noise.half_width(sample.count)));
+        let others: [_; WITH_INTERVALS] = std::array::from_fn(|place| {
+            Noise::pool(cells.iter().map(|(_, figures)| &figures.samples[place]), 0)
+        });
+        for (row, Figures { rate, sample, samples, half_widths, .. }) in cells {
+            let half_width = |noise: Option<Noise>, count: f64| {
+                // Other machines' repeats say nothing about a run that has none.
+                let least = if row.trial.series.is_some() { 2.0 } else { 1.0 };
+                noise.filter(|_| count >= least).map(|noise| noise.half_width(count))
+            };
+            *rate = Estimate::from_log(sample.mean, half_width(noise, sample.count));
+            for (half, noise, Sample { count, .. }) in izip!(half_widths, others, *samples) {
+                let doubt = if count > 2.0 { MEDIANS_DOUBT } else { 1.0 };
+                *half = half_width(noise, count).map(|half| doubt * half);
+            }
         }
     }
     for (row, figures) in cells {
@@ -180,8 +213,14 @@ fn aggregate(cells: &[&[Row]]) -> Result<Vec<Figures>> {
             member_balance,
             span_percent,
             rebuild_bytes_per_s,
+            extents_per_gib,
         ] = std::array::from_fn(|at| columns[5 + at][index]);
         let Row { trial, measurement, .. } = cell[0];
+        let logs = |read: Reading| -> Sample {
+            let values = cell.iter().filter_map(|row| read(row.measurement));
+            values.filter(|value| *value > 0.0).map(f64::ln).collect()
+        };
+        let requests = logs(Measurement::request_bytes);
         Figures {
             unit: if measurement.bytes_per_s.is_some() { Unit::BytesPerS } else { Unit::OpsPerS },
             rate: Estimate::from_log(mean, None),
@@ -193,12 +232,13 @@ fn aggregate(cells: &[&[Row]]) -> Result<Vec<Figures>> {
             member_balance,
             span_percent,
             rebuild_bytes_per_s,
+            extents_per_gib,
+            request_bytes: (requests.count > 0.0).then(|| requests.mean.exp()),
             flags: cell.iter().flat_map(|row| &row.measurement.flags).copied().collect(),
             spoiled: trial.spoiler(measurement).is_some(),
             sample: Sample { count, mean, squares: variance * count },
-            latency_samples: PERCENTILES.map(|figure| {
-                cell.iter().filter_map(|row| figure.value(row.measurement)).map(f64::ln).collect()
-            }),
+            samples: std::array::from_fn(|place| logs(MEDIANS[place].1)),
+            half_widths: [None; WITH_INTERVALS],
         }
     };
     Ok(cells.iter().enumerate().map(figures).collect())

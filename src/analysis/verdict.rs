@@ -188,7 +188,7 @@ fn ranking<'a>(
     let samples = field.candidates.iter().map(Candidate::sample).filter(|one| one.count > 0.0);
     let (best, noise) = (samples.map(|one| one.mean).fold(f64::MIN, f64::max), field.noise());
     let figures = table::summarise(&groups, Some(results.is_dealt()))?;
-    let mut ranking = Vec::new();
+    let mut ranking = Vec::<Entry>::new();
     for ((candidate, expected), trials, workloads) in izip!(measured, &groups, figures) {
         let sample = candidate.sample();
         let half_width = noise.map(|noise| noise.half_width(sample.count));
@@ -208,7 +208,7 @@ fn ranking<'a>(
             ..Entry::new(trials[trials.len() - 1], axes, results.machines.first())
         });
     }
-    entry::number_namesakes(&mut ranking);
+    entry::number_namesakes(ranking.iter_mut().map(|entry| &mut entry.label));
     let merit = |entry: &Entry| if entry.repeats > 0 { entry.sample.mean } else { f64::MIN };
     ranking.sort_by(|one, other| merit(other).total_cmp(&merit(one)));
     Ok(ranking)

@@ -31,6 +31,8 @@ use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Synthetic};
 const CHARACTERS: Size = Size::mib(3);
 const REWRITTEN_SEEKS: f64 = 0.1;
 
+type Stream = Take<Either<Playback, Requests>>;
+
 struct Pass {
     blocks_per_job: u64,
     /// The block of its part at which a sequential job starts.
@@ -113,7 +115,7 @@ impl Bench {
         recording: Option<&Recording>,
         files: &'a [File],
         Pass { blocks_per_job, first: resumed, shares_file, most_bytes }: Pass,
-    ) -> Result<Vec<Lane<'a, Take<Either<Playback, Requests>>>>> {
+    ) -> Result<Vec<Lane<'a, Stream>>> {
         let (lanes_per_job, depth) = match self.engine {
             Engine::IoUring => (1, workload.depth as usize),
             Engine::Threads => (workload.depth, 1),

@@ -127,11 +127,10 @@ impl Goal {
         self.0.iter().map(weighted).sum()
     }
 
-    /// The flag that costs this trial its score, if any.
-    pub fn objection(&self, trial: &Trial) -> Option<String> {
+    /// The workload and the flag that cost this trial its score, if any.
+    pub fn spoiler(&self, trial: &Trial) -> Option<(&str, Flag)> {
         self.0.iter().find_map(|term| {
-            let flag = trial.spoiler(trial.measurement(&term.workload)?)?;
-            Some(format!("{} is {flag}", term.workload))
+            Some((&*term.workload, trial.spoiler(trial.measurement(&term.workload)?)?))
         })
     }
 

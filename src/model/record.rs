@@ -44,6 +44,24 @@ pub enum Flag {
 impl Flag {
     /// From this share of a core on, the processor sets the pace rather than the disks.
     pub const CPU_BOUND_PERCENT: f64 = 90.0;
+
+    /// What goes on from a workload's name.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Cached => "was served from memory, not by the disks",
+            Self::CpuBound => "was held back by the processor",
+            Self::TooShort => "was over too soon to be timed well",
+            Self::Syncing => "ran while the array was syncing",
+            Self::Busy => "ran while something else used the disks or the processors",
+            Self::Misaligned => "wrote out of step with the stripes",
+            Self::Emulated => "ran on virtual disks",
+            Self::Unchecked => "could not be checked against any disk's counters",
+            Self::Unflushed => "synced data that stayed in a drive's cache",
+            Self::Degraded => "ran on an array that lacks a disk",
+            Self::SlowMember => "waited for one slow disk",
+            Self::Unsteady => "did not keep a steady rate",
+        }
+    }
 }
 
 #[derive(
@@ -167,6 +185,10 @@ impl Measurement {
         fullness_percent,
         extents_per_gib
     ];
+
+    pub fn request_bytes(&self) -> Option<f64> {
+        Some(self.bytes_per_s? / self.ops_per_s.filter(|rate| *rate > 0.0)?)
+    }
 
     pub fn rate(&self) -> Option<f64> {
         self.bytes_per_s.or(self.ops_per_s).filter(|rate| *rate > 0.0)

@@ -4,8 +4,9 @@ use itertools::{Itertools, izip};
 
 use super::{
     answer::Answer,
-    numbers::{change, percent},
-    page::{Block, Cell, Page, Row, Table},
+    numbers::{Scale, change, percent},
+    page::{Block, Page},
+    table::{Cell, Row, Table},
 };
 use crate::{
     analysis::{Across, Analysis, Contender},
@@ -43,8 +44,8 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
     });
     let mut scores = izip!(&names, chosen.scores.iter().flatten());
     answer.details.extend(scores.next().map(|(name, first)| {
-        let others = scores.map(|(name, score)| format!("{} {name}", change(score / first)));
-        format!("Against {name}, it scores {}.", others.format(", "))
+        let others = scores.map(|(name, score)| format!("{} under {name}", change(score / first)));
+        format!("Compared with its own score under {name}, it scores {}.", others.format(", "))
     }));
     answer
 }
@@ -60,25 +61,26 @@ pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
     let header = ["configuration".into()]
         .into_iter()
         .chain(columns)
-        .chain([">worst loss".into(), String::new()]);
+        .chain([">worst loss".into(), "standing".into()]);
     let row = |one: &Contender| {
         let chosen = across.recommended.as_ref() == Some(&one.configuration);
         let mut cells = vec![Cell::from(&one.label)];
-        cells.extend(
-            one.scores.iter().chain([&one.worst_loss]).map(|share| Cell::number(*share, percent)),
-        );
+        cells.extend(one.scores.iter().chain([&one.worst_loss]).map(|share| Cell {
+            text: share.map(percent).unwrap_or_default(),
+            ..Cell::scaled(*share, Scale::PERCENT)
+        }));
         cells.push(Cell::from(match (chosen, one.ruled_out) {
             (true, _) => "recommended",
             (_, true) => "ruled out",
             _ => "",
         }));
-        Row { cells, chosen }
+        Row { chosen, ..Row::new(cells) }
     };
     page.table(Table::new(header), across.contenders.iter().take(MOST_CONTENDERS).map(row));
     let more = Some(across.contenders.len()).filter(|count| *count > MOST_CONTENDERS);
     page.text(format!(
-        "These are expected scores, as shares of the highest. The worst loss is against the best \
-         under the same conditions.{}",
+        "Each column is one condition, and 100% is the highest score under any. The worst loss is \
+         the most by which a configuration trails the best of a column.{}",
         more.map(|count| format!(" The JSON has all {count} configurations.")).unwrap_or_default()
     ));
 }

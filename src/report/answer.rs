@@ -4,13 +4,13 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    headroom,
-    numbers::{change, interval, percent, some_of},
+    encryption, flags,
+    numbers::{change, interval, measure, percent, some_of},
     rules, settling,
 };
 use crate::{
     analysis::{Analysis, Basis, Entry, Verdict, survives},
-    model::{Axis, Criteria, Figure, Goal, Subject, Term, spelling::counted},
+    model::{Axis, Criteria, Goal, Subject, Term, spelling::counted},
     store::Results,
 };
 
@@ -42,14 +42,26 @@ impl Answer {
             }
             (None, _) => {
                 answer.headline = "No recommendation".into();
+                let spoilers =
+                    analysis.left_out.iter().filter_map(|one| one.spoiler.as_ref()).counts();
+                let commonest =
+                    spoilers.into_iter().max_by_key(|(spoiler, count)| (*count, *spoiler));
+                answer.details.extend(commonest.map(|((workload, flag), count)| {
+                    format!(
+                        "In {}, {workload} {}. {}",
+                        counted(count, "trial"),
+                        flag.meaning(),
+                        flags::explain(*flag)
+                    )
+                }));
                 answer.cautions.push(
-                    "No trial has a score that can be trusted. Any ranking below is of flagged \
-                     figures; mend what the flags name, and measure again."
+                    "No trial has a score that can be trusted, and neither can any ranking below. \
+                     Mend the cause, and measure again."
                         .into(),
                 );
             }
         }
-        headroom::tell(verdict, results, &mut answer.details, &mut answer.cautions);
+        answer.details.extend(encryption::cost(verdict));
         answer.details.extend(match &verdict.workload {
             Some(workload) => {
                 Some(format!("No run has every workload, so this is by {workload} alone."))
@@ -92,13 +104,15 @@ impl Answer {
         self.details.extend(ruled_out.map(rules::passed_over));
         if let Some((leader, lead)) = rivals.first().and_then(|entry| Some((entry, lead(entry)?))) {
             let why = match leader.expected > chosen.expected {
-                true => "which is too little to be worth a change",
-                false => "but its repeats and similar configurations put that down to luck",
+                true => "which is too little to be worth changing more settings for",
+                false => {
+                    "but that is probably luck, going by its repeats and by configurations like it"
+                }
             };
             self.details.push(format!(
-                "{} measured {} over it, {why}.",
+                "{} scored {} higher, {why}.",
                 leader.label,
-                change(lead)
+                percent(lead - 1.0)
             ));
         }
         let tied =
@@ -106,13 +120,13 @@ impl Answer {
         match verdict.noise {
             _ if rivals.is_empty() => {}
             None => self.cautions.push(
-                "With one repeat, no confidence can be given: the order may be noise.".into(),
+                "With one repeat, no confidence can be given: the order may be noise. Set `repeats: auto`, and run it again.".into(),
             ),
             Some(_) if tied.is_empty() => {
                 self.details.push("Every other that could be built is clearly behind it.".into())
             }
             Some(_) => self.details.push(format!(
-                "By their own repeats alone, these are tied with it: {}.",
+                "These are tied with it, which means that their repeats cannot tell them from the best: {}.",
                 some_of(tied, 5)
             )),
         }
@@ -188,15 +202,15 @@ impl Answer {
     fn caution(&mut self, verdict: &Verdict) {
         if !verdict.noisy.is_empty() {
             self.cautions.push(format!(
-                "Much noisier than the rest: {}. The intervals assume one noise for all, so they \
-                 are too narrow there.",
+                "Much noisier than the rest: {}. Their repeats disagree more than their intervals \
+                 show, so trust those figures less.",
                 some_of(verdict.noisy.iter().map(String::as_str), 5)
             ));
         }
         if !verdict.strays.is_empty() {
             self.cautions.push(format!(
-                "A repeat lay far from the others, and counts for less in the choice: {}. If such \
-                 stalls are real, they matter more than the score shows.",
+                "A repeat lay far from the others, and counts for less in the choice: {}. Look for \
+                 the cause, since a stall that comes back matters more than the score shows.",
                 some_of(verdict.strays.iter().map(String::as_str), 5)
             ));
         }
@@ -265,17 +279,15 @@ fn gain(verdict: &Verdict) -> Option<String> {
 }
 
 fn goal(goal: &Goal) -> Option<String> {
-    let name = |term: &Term| match term.figure {
-        Figure::Rate => term.workload.clone(),
-        figure => format!("{} {figure} latency", term.workload),
-    };
+    let name = |term: &Term| measure(&term.workload, term.figure);
     let weighted =
         goal.0.iter().map(|term| format!("{} {}", name(term), percent(term.weight))).collect_vec();
     match &goal.0[..] {
         [] => None,
         [only] => Some(format!("The score is {} alone.", name(only))),
-        _ => {
-            Some(format!("The score weighs {}.", some_of(weighted.iter().map(String::as_str), 12)))
-        }
+        _ => Some(format!(
+            "The score is a mean of speeds, in which these count so much: {}.",
+            some_of(weighted.iter().map(String::as_str), 12)
+        )),
     }
 }

@@ -6,12 +6,16 @@ use super::{
     Finding,
     charts::Charts,
     numbers::{change, interval, percent, some_of},
-    page::{Block, Cell, Depth, Page, Row, Table},
+    page::{Depth, Page},
+    table::{Cell, Row, Table},
 };
 use crate::{
     analysis::{Basis, Verdict},
     model::Axis,
 };
+
+/// A drift that is known no better than within this factor is not known.
+const VAGUE_DRIFT: f64 = 1.25;
 
 pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
     let verdict = finding.verdict;
@@ -19,7 +23,7 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
     if variation.importance.is_empty() && verdict.hosts.is_empty() {
         return;
     }
-    page.heading(finding.heading("What matters"));
+    page.heading("What matters");
     let row = |name: String, share, note: &str| {
         Row::new([name.into(), Cell::number(Some(share), percent), note.into()])
     };
@@ -27,7 +31,7 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
         row(
             one.axis.to_string(),
             one.share,
-            if one.clear == Some(false) { "within the noise" } else { "" },
+            if one.clear == Some(false) { "too small to tell from noise" } else { "" },
         )
     });
     let pairs = variation.interactions.iter().map(|one| {
@@ -35,7 +39,7 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
     });
     let noise = variation.noise_share.map(|share| row("noise".into(), share, ""));
     page.table(
-        Table::new(["cause", ">share of variation", ""]),
+        Table::new(["cause", ">share of the differences in score", "note"]),
         axes.chain(pairs).chain(noise).collect_vec().into_iter(),
     );
 
@@ -65,21 +69,24 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
         page.table(Table::new(["host", ">against their average"]), verdict.hosts.iter().map(row));
     }
     if page.depth == Depth::Full {
-        page.add(Block::Plots { tabs: charts.heat_map(finding).into_iter().collect() });
+        page.tabs(charts.heat_map(finding));
     }
 }
 
 fn drift(verdict: &Verdict) -> Option<String> {
     let drift = verdict.drift?;
     let range = interval(drift, change)?;
-    Some(if drift.low? > 1.001 || drift.high? < 0.999 {
-        format!(
-            "Scores drifted by {} from the first trial to the last ({range}): look for heat, a \
-             filling SSD or other load.",
-            change(drift.estimate)
-        )
-    } else {
-        format!("There was no clear drift over the run ({range}).")
+    let (way, amount) =
+        (if drift.estimate < 1.0 { "fell" } else { "rose" }, percent((drift.estimate - 1.0).abs()));
+    Some(match drift.is_clear()? {
+        true => format!(
+            "Scores drifted: whatever the configuration, they {way} by about {amount} from the first \
+             trial to the last. Look for heat, a filling SSD or other load."
+        ),
+        false if drift.high? / drift.low? > VAGUE_DRIFT => {
+            "There are too few trials to tell whether the machine got slower during the run.".into()
+        }
+        false => format!("The machine kept its pace through the run (95% interval {range})."),
     })
 }
 

@@ -5,9 +5,12 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
+    changes,
     format::Format,
-    numbers::{change, figure, interval, latency, percent, rate, some_of},
-    page::{Block, Cell, Depth, Page, Row, Table},
+    numbers::{figure, percent, some_of},
+    page::{Block, Depth, Page},
+    table::{Row, Table},
+    units::Units,
     warnings,
 };
 use crate::{
@@ -23,6 +26,8 @@ struct Model<'a> {
     #[serde(flatten)]
     comparison: &'a Comparison<'a>,
     warnings: Vec<String>,
+    #[serde(skip)]
+    units: Units<'a>,
 }
 
 /// Each side comes with its folder's name.
@@ -46,7 +51,13 @@ pub fn render(
         );
     }
     warnings.extend(warnings::incomparable(sides.iter().flat_map(|(_, results)| &results.trials)));
-    let model = Model { before: sides[0].0, after: sides[1].0, comparison, warnings };
+    let model = Model {
+        before: sides[0].0,
+        after: sides[1].0,
+        comparison,
+        warnings,
+        units: Units::of(&sides.map(|(_, results)| results)),
+    };
     format.render(&model, |depth| model.page(depth), None)
 }
 
@@ -62,7 +73,8 @@ impl Model<'_> {
         let count = |direction| changes.iter().filter(|change| change.verdict == direction).count();
         let [slower, faster, unclear] =
             [Direction::Slower, Direction::Faster, Direction::NoClearChange].map(count);
-        let mut details = patterns.iter().map(sentence).collect_vec();
+        let slower_first = patterns.iter().sorted_by_key(|one| one.direction != Direction::Slower);
+        let mut details = slower_first.map(sentence).collect_vec();
         let untested = changes.iter().filter(|change| change.p_value.is_none()).count();
         details.extend(
             (untested > 0).then(|| format!("Cannot tell for {}", counted(untested, "figure"))),
@@ -81,25 +93,24 @@ impl Model<'_> {
             cautions: self.warnings.clone(),
         });
 
-        // Clear changes first, from the worst.
-        let order = |one: &&Change, other: &&Change| {
-            let is_unclear = |change: &Change| change.verdict == Direction::NoClearChange;
-            is_unclear(one).cmp(&is_unclear(other)).then(other.loss().total_cmp(&one.loss()))
-        };
-        let table = Table::new([
-            "configuration",
-            "workload",
-            ">change",
-            "",
-            ">95% interval",
-            ">before",
-            ">after",
-        ]);
-        page.table(
-            Table { interactive: true, optional_from: Some(4), ..table },
-            changes.iter().sorted_by(order).map(row),
-        );
-
+        if depth == Depth::Full {
+            changes::add_slower(&mut page, changes, &self.units);
+        } else {
+            changes::add_all(&mut page, changes, &self.units);
+        }
+        page.heading("What differs between the machines");
+        let rows = differences.iter().map(|one| {
+            let sides =
+                [&one.before, &one.after].map(|side| side.clone().unwrap_or("not recorded".into()));
+            Row::new([one.what.clone()].into_iter().chain(sides))
+        });
+        page.table(Table::new(["what", "before", "after"]), rows);
+        if differences.is_empty() {
+            page.text("Nothing that was recorded about the machines or the benchmarks.");
+        }
+        if depth == Depth::Full {
+            changes::add_all(&mut page, changes, &self.units);
+        }
         if !only_before.is_empty() || !only_after.is_empty() {
             page.heading("No match");
             let sides = [(self.before, only_before), (self.after, only_after)];
@@ -108,42 +119,8 @@ impl Model<'_> {
                 .flat_map(|(side, items)| items.iter().map(|item| Row::new([*side, item])));
             page.table(Table::new(["only in", "what"]), rows.collect_vec().into_iter());
         }
-        page.heading("What differs");
-        let rows = differences.iter().map(|one| {
-            Row::new(
-                [Some(one.what.clone()), one.before.clone(), one.after.clone()]
-                    .map(Option::unwrap_or_default),
-            )
-        });
-        page.table(Table::new(["", "before", "after"]), rows);
-        page.text(if differences.is_empty() {
-            "Nothing that was recorded about the machines or the benchmarks."
-        } else {
-            ""
-        });
         page
     }
-}
-
-fn row(one: &Change) -> Row {
-    let verdict = match one.verdict {
-        Direction::Faster => "faster".into(),
-        Direction::Slower => "slower".into(),
-        Direction::NoClearChange if one.p_value.is_some() => "no clear change".into(),
-        Direction::NoClearChange if one.spoiled_by.is_empty() => "cannot tell: no repeats".into(),
-        Direction::NoClearChange => format!("cannot tell: {}", one.spoiled_by.iter().join(" ")),
-    };
-    let show =
-        |value| if one.figure == Figure::Rate { rate(one.unit, value) } else { latency(value) };
-    Row::new([
-        one.label.as_str().into(),
-        name(one).into(),
-        Cell::number(Some(one.ratio.estimate), change),
-        verdict.into(),
-        interval(one.ratio, change).unwrap_or_default().into(),
-        Cell::number(Some(one.before), show),
-        Cell::number(Some(one.after), show),
-    ])
 }
 
 fn name(change: &Change) -> String {

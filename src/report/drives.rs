@@ -5,11 +5,12 @@ use itertools::Itertools;
 
 use super::{
     numbers::some_of,
-    page::{Page, Row, Table},
+    page::Page,
+    table::{Row, Table},
 };
 use crate::{
     analysis::{Entry, Verdict},
-    model::{Checkup, Measurement, Trial, Vitals, Zone},
+    model::{Checkup, Flag, Measurement, Trial, Vitals, Zone, spelling::counted},
     stack::Spec,
     store::Results,
 };
@@ -25,13 +26,27 @@ const COUNTS: [(&str, Reader); 4] = [
     ("wear in percent", |vitals| vitals.wear_percent),
 ];
 
-/// Each remark on some figure, once.
-pub fn notes<'a>(measurements: impl Iterator<Item = &'a Measurement>) -> Vec<String> {
+/// Such a note has figures of its own trial, so a sweep has a table of them.
+pub fn is_about_the_rate(note: &str) -> bool {
+    note.starts_with("the rate ")
+}
+
+/// Each remark on some figure that is `wanted`, once.
+pub fn notes<'a>(
+    measurements: impl Iterator<Item = &'a Measurement>,
+    wanted: fn(&str) -> bool,
+) -> Vec<String> {
     let noted = measurements.flat_map(|one| one.notes.iter().map(|note| (note, &*one.workload)));
     let sentence = |(note, workloads): (_, Vec<_>)| {
         format!("In {}: {note}.", some_of(workloads.into_iter().unique(), 4))
     };
-    noted.into_group_map().into_iter().sorted().map(sentence).collect()
+    noted
+        .filter(|(note, _)| wanted(note))
+        .into_group_map()
+        .into_iter()
+        .sorted()
+        .map(sentence)
+        .collect()
 }
 
 /// Each drive's readings, in order.
@@ -60,7 +75,18 @@ fn hottest(history: &[Vitals]) -> Option<i64> {
 }
 
 pub fn warnings(trials: &[Trial]) -> Vec<String> {
-    let mut warnings = notes(trials.iter().flat_map(|trial| &trial.measurements));
+    let mut warnings =
+        notes(trials.iter().flat_map(|trial| &trial.measurements), |note| !is_about_the_rate(note));
+    let all = trials.iter().flat_map(|trial| &trial.measurements);
+    let unsteady = all.filter(|one| one.flags.contains(&Flag::Unsteady)).collect_vec();
+    warnings.extend(unsteady.first().map(|first| {
+        let findings = first.notes.iter().filter(|note| is_about_the_rate(note)).join("; ");
+        let others = match unsteady.len() - 1 {
+            0 => String::new(),
+            more => format!(" The same goes for {}, listed under How the rate held.", counted(more, "more figure")),
+        };
+        format!("{} did not keep a steady rate, so its mean depends on how long it ran: {findings}.{others}", first.workload)
+    }));
     for (disk, history) in histories(trials) {
         if history.iter().any(|vitals| vitals.passed == Some(false)) {
             warnings

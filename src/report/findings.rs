@@ -3,12 +3,15 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{across, answer::Answer, headroom::Headroom, recipe::Recipe, warnings};
+use super::{across, answer::Answer, headroom::Headroom, recipe::Recipe, units::Units, warnings};
 use crate::{
     analysis::{Across, Analysis, Entry, LeftOut, Verdict},
-    model::{Axis, Goal, Machine, Requirement, Skip},
+    model::{Axis, Figure, Goal, Machine, Requirement, Skip},
     store::{Results, SweepRecord},
 };
+
+/// More columns than this make a table that nobody reads.
+const MOST_WORKLOADS: usize = 40;
 
 /// The one model behind every format. It is also the JSON.
 #[derive(Serialize)]
@@ -32,6 +35,8 @@ pub struct Report<'a> {
     pub(super) sweep: Option<&'a SweepRecord>,
     #[serde(skip)]
     pub(super) results: &'a Results,
+    #[serde(skip)]
+    pub(super) units: Units<'a>,
 }
 
 #[derive(Serialize)]
@@ -60,12 +65,17 @@ pub(super) struct Overall<'a> {
 impl<'a> Report<'a> {
     pub fn new(results: &'a Results, analysis: &'a Analysis<'a>) -> Self {
         let recipe = |entry: &Entry| Recipe::of(entry.trial);
-        let finding = |verdict: &'a Verdict<'a>| Finding {
-            verdict,
-            answer: Answer::of(verdict, analysis, results),
-            headroom: Headroom::all(verdict, results),
-            recipe: verdict.recommendation().and_then(recipe),
-            title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.axes)),
+        let finding = |verdict: &'a Verdict<'a>| {
+            let (mut answer, headroom) =
+                (Answer::of(verdict, analysis, results), Headroom::all(verdict, results));
+            headroom.iter().for_each(|one| one.tell(&mut answer.details, &mut answer.cautions));
+            Finding {
+                verdict,
+                answer,
+                headroom,
+                recipe: verdict.recommendation().and_then(recipe),
+                title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.axes)),
+            }
         };
         Self {
             name: &results.name,
@@ -89,7 +99,29 @@ impl<'a> Report<'a> {
             machines: &results.machines,
             sweep: results.sweep.as_ref(),
             results,
+            units: Units::of(&[results]),
         }
+    }
+
+    /// Those of the goal first.
+    pub(super) fn workloads_by_weight(&self) -> Vec<&'a str> {
+        let counts = |name: &&str| self.goal.0.iter().any(|term| term.workload == **name);
+        self.workloads
+            .iter()
+            .copied()
+            .sorted_by_key(|name| !counts(name))
+            .take(MOST_WORKLOADS)
+            .collect()
+    }
+
+    /// Each workload's rate, followed by those of its latencies that the goal scores.
+    pub(super) fn measures(&self, always: &[Figure]) -> Vec<(&'a str, Figure)> {
+        let of = |workload: &'a str| {
+            let scored = self.goal.0.iter().filter(move |term| term.workload == workload);
+            let figures = always.iter().copied().chain(scored.map(|term| term.figure));
+            figures.unique().map(move |figure| (workload, figure))
+        };
+        self.workloads_by_weight().into_iter().flat_map(of).collect()
     }
 
     /// The text of build.sh, if there is a stack to build.

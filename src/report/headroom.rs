@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::{
     numbers::{figure, interval},
-    page::{Cell, Depth, Page, Row, Table},
+    page::{Depth, Page},
+    table::{Cell, Row, Table},
 };
 use crate::{
     analysis::{Estimate, Verdict},
@@ -47,17 +48,11 @@ impl<'a> Headroom<'a> {
         };
         results.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads).filter_map(of).collect()
     }
-}
 
-/// Says it of the recommended candidate, and as a caution if that falls short.
-pub fn tell(
-    verdict: &Verdict,
-    results: &Results,
-    details: &mut Vec<String>,
-    cautions: &mut Vec<String>,
-) {
-    for Headroom { workload, candidates } in Headroom::all(verdict, results) {
-        let Some(chosen) = candidates.iter().find(|one| one.recommended) else { continue };
+    /// Says it of the recommended candidate, and as a caution if that falls short.
+    pub fn tell(&self, details: &mut Vec<String>, cautions: &mut Vec<String>) {
+        let Self { workload, candidates } = self;
+        let Some(chosen) = candidates.iter().find(|one| one.recommended) else { return };
         let times = chosen.times_peak;
         let range = interval(times, figure).map(|range| format!(" (95% interval {range})"));
         let (list, only) = match times.estimate < 1.0 {
@@ -72,15 +67,15 @@ pub fn tell(
     }
 }
 
-pub fn add(page: &mut Page, all: &[Headroom], heading: impl Fn(&str) -> String) {
+pub fn add(page: &mut Page, all: &[Headroom]) {
     let most = if page.depth == Depth::Brief { MOST_ROWS_IN_A_TERMINAL } else { usize::MAX };
     let row = |one: &Candidate| {
-        let times = Cell::number(Some(one.times_peak.estimate), figure);
+        let times = Cell::estimate(Some(one.times_peak), "times");
         let range = interval(one.times_peak, figure).unwrap_or_default();
         Row { chosen: one.recommended, ..Row::new([one.label.into(), times, range.into()]) }
     };
     for Headroom { workload, candidates } in all {
-        page.heading(heading(&format!("Headroom for {workload}")));
+        page.heading(format!("Headroom for {workload}"));
         let table = Table::new(["configuration", ">times the recorded peak", ">95% interval"]);
         page.table(table, candidates.iter().take(most).map(row));
     }

@@ -2,11 +2,14 @@
 
 mod across;
 mod answer;
+mod best;
 mod bonnie;
 mod causes;
+mod changes;
 mod charts;
 pub mod comparison;
 mod drives;
+mod encryption;
 pub mod export;
 mod findings;
 mod flags;
@@ -14,7 +17,9 @@ mod format;
 mod headroom;
 mod numbers;
 mod page;
+mod pairs;
 mod plot;
+mod prose;
 mod provenance;
 mod ranking;
 mod recipe;
@@ -22,8 +27,10 @@ mod render;
 mod rules;
 mod settling;
 pub mod single;
+mod table;
 mod templates;
 pub mod terminal;
+mod units;
 mod warnings;
 
 use std::path::Path;
@@ -34,9 +41,10 @@ use charts::Charts;
 use findings::Finding;
 pub use findings::Report;
 pub use format::Format;
+pub use page::Page;
 use page::{Block, Depth};
-pub use page::{Page, Table};
 use recipe::Recipe;
+pub use table::Table;
 pub use templates::render as render_template;
 
 use crate::host::files;
@@ -75,32 +83,44 @@ impl Report<'_> {
         page.add(Block::Warnings { items: self.warnings.clone() });
         let overall = self.across.as_ref().filter(|overall| overall.recipe.is_some());
         if let Some(recipe) = overall.and_then(|overall| overall.recipe.as_ref()) {
-            add_recipe(&mut page, "How to build it: for all conditions".into(), recipe);
+            add_recipe(&mut page, "How to build it: for all conditions", recipe);
         }
         let charts = Charts::new(self);
         for finding in &self.verdicts {
-            ranking::add_leaders(&mut page, self, finding, || charts.ranking(finding));
-            headroom::add(&mut page, &finding.headroom, |text| finding.heading(text));
-            rules::add(&mut page, finding.heading("Ruled out"), finding.verdict);
+            page.scope = finding.title.clone();
+            page.heading("Ranking");
+            match depth {
+                Depth::Brief => ranking::add(&mut page, self, finding.verdict),
+                Depth::Full => page.tabs([charts.ranking(finding)]),
+            }
+            ranking::add_levels(&mut page, finding.verdict);
+            best::add(&mut page, self, finding.verdict);
+            headroom::add(&mut page, &finding.headroom);
+            rules::add(&mut page, finding.verdict);
             let is_built_above =
                 overall.is_some_and(|one| one.table.recommended == finding.verdict.recommended);
             if let Some(recipe) = finding.recipe.as_ref().filter(|_| !is_built_above) {
-                add_recipe(&mut page, finding.heading("How to build it"), recipe);
+                add_recipe(&mut page, "How to build it", recipe);
             }
             causes::add(&mut page, finding, &charts);
             if depth == Depth::Full {
-                page.heading(finding.heading("Each workload"));
-                page.add(Block::Plots { tabs: charts.by_workload(finding) });
-                ranking::add_everything(&mut page, self, finding);
+                page.heading("Each workload");
+                page.tabs(charts.by_workload(finding));
+                page.heading("All figures");
+                ranking::add(&mut page, self, finding.verdict);
             }
+        }
+        page.scope = None;
+        if depth == Depth::Full {
+            pairs::add(&mut page, self);
         }
         provenance::add(&mut page, self);
         page
     }
 }
 
-fn add_recipe(page: &mut Page, heading: String, recipe: &Recipe) {
+fn add_recipe(page: &mut Page, heading: &str, recipe: &Recipe) {
     page.heading(heading);
-    page.add(Block::Code { text: recipe.script.clone() });
+    page.add(Block::Code { text: recipe.script.clone(), name: "the recipe" });
     page.add(Block::Warnings { items: recipe.warnings.clone() });
 }

@@ -2,18 +2,29 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{Estimate, Unit};
+use crate::{
+    analysis::{Estimate, Unit},
+    model::Figure,
+};
+
+fn with_digits(digits: i32, value: f64) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return value.to_string();
+    }
+    // 9.996 has the digits of 10.0.
+    let rounded_up = value.abs() * (1.0 + 0.5 * 10_f64.powi(-digits));
+    let decimals = (digits - 1 - rounded_up.log10().floor() as i32).clamp(0, 9) as usize;
+    format!("{value:.decimals$}")
+}
 
 /// Three digits are more than any disk repeats.
 pub fn figure(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        ..0.01 => format!("{value:.1e}"),
-        ..0.9995 => format!("{value:.3}"),
-        ..9.995 => format!("{value:.2}"),
-        ..99.95 => format!("{value:.1}"),
-        _ => format!("{value:.0}"),
-    }
+    with_digits(3, value)
+}
+
+/// For whoever asks for one value.
+pub fn exact(value: f64) -> String {
+    with_digits(5, value)
 }
 
 pub fn percent(share: f64) -> String {
@@ -34,35 +45,71 @@ pub fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> Option<Stri
     Some(format!("{} to {}", show(estimate.low?), show(estimate.high?)))
 }
 
-pub fn latency(microseconds: f64) -> String {
-    let (size, unit) = match microseconds {
-        ..999.5 => (1.0, "µs"),
-        ..999_500.0 => (1e3, "ms"),
-        _ => (1e6, "s"),
-    };
-    format!("{} {unit}", figure(microseconds / size))
+/// A value in full, with its interval or the reason for having none.
+pub fn reading(value: Estimate, unit: &str) -> String {
+    let space = if unit.starts_with('%') { "" } else { " " };
+    let range = interval(value, exact).map(|range| format!("95% interval {range}"));
+    let range = range.as_deref().unwrap_or("no interval without repeats");
+    format!("{}{space}{unit} ({range})", exact(value.estimate))
 }
 
-/// The unit in which a column or an axis shows its rates.
-#[derive(Clone, Copy)]
+pub fn latency(microseconds: f64) -> String {
+    let scale = Scale::of(Unit::Microseconds, microseconds);
+    format!("{} {}", scale.show(microseconds), scale.name)
+}
+
+/// A workload's figure by name: `db`, or `db p99 latency`.
+pub fn measure(workload: &str, figure: Figure) -> String {
+    match figure {
+        Figure::Rate => workload.into(),
+        Figure::P999 => format!("{workload} p99.9 latency"),
+        _ => format!("{workload} {figure} latency"),
+    }
+}
+
+/// The unit in which a column or an axis shows its values.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Scale {
     pub name: &'static str,
     pub factor: f64,
 }
 
 impl Scale {
-    pub fn of(unit: Unit, largest: f64) -> Self {
-        let (name, size) = match unit {
-            Unit::Microseconds => ("µs", 1.0),
-            Unit::OpsPerS => ("ops/s", 1.0),
-            Unit::BytesPerS if largest < 1048576.0 => ("KiB/s", 1024.0),
-            Unit::BytesPerS => ("MiB/s", 1048576.0),
+    pub const IOPS: Self = Self { name: "IOPS", factor: 1.0 };
+    pub const PERCENT: Self = Self { name: "%", factor: 100.0 };
+
+    pub fn of(unit: Unit, typical: f64) -> Self {
+        let (name, size) = match (unit, typical) {
+            (Unit::Microseconds, ..999.5) => ("µs", 1.0),
+            (Unit::Microseconds, ..999_500.0) => ("ms", 1e3),
+            (Unit::Microseconds, _) => ("s", 1e6),
+            (Unit::OpsPerS, _) => ("ops/s", 1.0),
+            (Unit::BytesPerS, ..1048576.0) => ("KiB/s", 1024.0),
+            (Unit::BytesPerS, _) => ("MiB/s", 1048576.0),
         };
         Self { name, factor: 1.0 / size }
     }
 
-    pub fn show(self, rate: f64) -> String {
-        figure(rate * self.factor)
+    /// One unit for all of these microseconds.
+    pub fn of_times(times: impl IntoIterator<Item = f64>) -> Self {
+        let (least, most) = times.into_iter().minmax().into_option().unwrap_or_default();
+        Self::of(Unit::Microseconds, (least * most).sqrt())
+    }
+
+    /// One unit for all of these bytes.
+    pub fn of_sizes(sizes: impl IntoIterator<Item = f64>) -> Self {
+        let least = sizes.into_iter().reduce(f64::min).unwrap_or(1.0);
+        let power = (least.log(1024.0) + 1e-9).clamp(0.0, 5.0) as usize;
+        let name = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power];
+        Self { name, factor: 1024_f64.powi(-(power as i32)) }
+    }
+
+    pub fn show(self, value: f64) -> String {
+        figure(value * self.factor)
+    }
+
+    pub fn read(self, value: Estimate) -> String {
+        reading(value.scaled(self.factor), self.name)
     }
 }
 
@@ -76,4 +123,15 @@ pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> Str
     let names = names.into_iter().collect_vec();
     let shown = names.iter().take(most).join(", ");
     if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_figure_has_three_digits_and_no_exponent() {
+        let shown = [0.0, 0.001234, 0.9996, 9.994, 9.996, 99.96, 123456.7].map(figure);
+        assert_eq!(shown, ["0", "0.00123", "1.00", "9.99", "10.0", "100", "123457"]);
+    }
 }

@@ -1,8 +1,14 @@
 //! A report as blocks of plain text, which the terminal, HTML and Markdown each lay out.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::plot::Plot;
+use super::{
+    plot::Plot,
+    table::{Row, Table},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -16,20 +22,63 @@ pub struct Page {
     pub title: String,
     pub subtitle: String,
     pub blocks: Vec<Block>,
+    /// The headings, in groups that share their conditions.
+    contents: Vec<Chapter>,
     #[serde(skip)]
     pub depth: Depth,
+    /// The conditions that the next headings are about.
+    #[serde(skip)]
+    pub scope: Option<String>,
+    #[serde(skip)]
+    ids: HashSet<String>,
+}
+
+#[derive(Serialize)]
+struct Chapter {
+    scope: Option<String>,
+    links: Vec<Link>,
+}
+
+#[derive(Serialize)]
+struct Link {
+    text: String,
+    id: String,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Block {
-    Answer { title: Option<String>, headline: String, details: Vec<String>, cautions: Vec<String> },
-    Heading { text: String },
-    Text { text: String },
-    Warnings { items: Vec<String> },
-    Code { text: String },
+    Answer {
+        title: Option<String>,
+        headline: String,
+        details: Vec<String>,
+        cautions: Vec<String>,
+    },
+    /// The contents go before the `first`.
+    Heading {
+        text: String,
+        id: String,
+        first: bool,
+    },
+    Text {
+        text: String,
+    },
+    Warnings {
+        items: Vec<String>,
+    },
+    Code {
+        text: String,
+        name: &'static str,
+    },
     Table(Table),
-    Plots { tabs: Vec<Tab> },
+    Plots {
+        id: String,
+        tabs: Vec<Tab>,
+    },
+    /// The figures from which a script sets any two side by side.
+    Pairs {
+        json: String,
+    },
 }
 
 #[derive(Serialize)]
@@ -39,61 +88,51 @@ pub struct Tab {
     pub plots: Vec<Plot>,
 }
 
-#[derive(Default, Serialize)]
-pub struct Table {
-    pub columns: Vec<Column>,
-    pub rows: Vec<Row>,
-    /// It can be sorted and filtered.
-    pub interactive: bool,
-    /// A narrow terminal may drop the columns from this one on.
-    #[serde(skip)]
-    pub optional_from: Option<usize>,
-}
-
-#[derive(Serialize)]
-pub struct Column {
-    pub name: String,
-    pub numeric: bool,
-}
-
-#[derive(Serialize)]
-pub struct Row {
-    pub cells: Vec<Cell>,
-    pub chosen: bool,
-}
-
-#[derive(Default, Serialize)]
-pub struct Cell {
-    pub text: String,
-    /// What it sorts by, if it is a number.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub value: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
-}
-
 impl Page {
     pub(super) fn new(title: &str, subtitle: String, depth: Depth) -> Self {
-        Self { title: title.into(), subtitle, blocks: Vec::new(), depth }
+        let (blocks, contents, ids) = Default::default();
+        Self { title: title.into(), subtitle, blocks, contents, depth, scope: None, ids }
     }
 
     /// Leaves out what is empty.
-    pub(super) fn add(&mut self, mut block: Block) {
-        let is_empty = match &mut block {
+    pub(super) fn add(&mut self, block: Block) {
+        let is_empty = match &block {
             Block::Warnings { items } => items.is_empty(),
             Block::Table(table) => table.rows.is_empty(),
-            Block::Plots { tabs } => {
-                tabs.retain(|tab| !tab.plots.is_empty());
-                tabs.is_empty()
-            }
+            Block::Plots { tabs, .. } => tabs.is_empty(),
             Block::Text { text } => text.is_empty(),
             _ => false,
         };
         self.blocks.extend(Some(block).filter(|_| !is_empty));
     }
 
-    pub(super) fn heading(&mut self, text: impl Into<String>) {
-        self.add(Block::Heading { text: text.into() });
+    /// A name for the page's address that nothing else has.
+    fn id(&mut self, text: &str) -> String {
+        let words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let stem = words.filter(|word| !word.is_empty()).join("-").to_lowercase();
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut names = std::iter::once(stem.clone()).chain(numbered);
+        names.find(|name| self.ids.insert(name.clone())).unwrap_or_default()
+    }
+
+    fn last_heading(&self) -> String {
+        let heading = |block: &Block| match block {
+            Block::Heading { text, .. } => Some(text.clone()),
+            _ => None,
+        };
+        self.blocks.iter().rev().find_map(heading).unwrap_or("Summary".into())
+    }
+
+    pub(super) fn heading(&mut self, topic: impl Into<String>) {
+        let topic = topic.into();
+        let text = std::iter::once(&topic).chain(&self.scope).join(": ");
+        let (id, first) = (self.id(&text), self.contents.is_empty());
+        let link = Link { text: topic, id: id.clone() };
+        match self.contents.last_mut().filter(|chapter| chapter.scope == self.scope) {
+            Some(chapter) => chapter.links.push(link),
+            None => self.contents.push(Chapter { scope: self.scope.clone(), links: vec![link] }),
+        }
+        self.add(Block::Heading { text, id, first });
     }
 
     pub(super) fn text(&mut self, text: impl Into<String>) {
@@ -104,6 +143,10 @@ impl Page {
     pub(super) fn table(&mut self, mut table: Table, rows: impl ExactSizeIterator<Item = Row>) {
         let (count, most) = (rows.len(), if self.depth == Depth::Brief { 24 } else { 2500 });
         table.rows.extend(rows.take(most));
+        table.tidy();
+        table.name =
+            [self.last_heading(), table.name].iter().filter(|one| !one.is_empty()).join(", ");
+        table.id = self.id(&format!("{} table", table.name));
         self.add(Block::Table(table));
         if count > most {
             let rest = if self.depth == Depth::Brief {
@@ -115,51 +158,17 @@ impl Page {
         }
     }
 
+    pub(super) fn tabs(&mut self, tabs: impl IntoIterator<Item = Tab>) {
+        let tabs = tabs.into_iter().filter(|tab| !tab.plots.is_empty()).collect();
+        let id = self.id(&format!("{} plots", self.last_heading()));
+        self.add(Block::Plots { id, tabs });
+    }
+
     pub(super) fn plots(&self) -> impl Iterator<Item = &Plot> {
         let tabs = self.blocks.iter().flat_map(|block| match block {
-            Block::Plots { tabs } => &tabs[..],
+            Block::Plots { tabs, .. } => &tabs[..],
             _ => &[],
         });
         tabs.flat_map(|tab| &tab.plots)
-    }
-}
-
-impl Table {
-    /// A name that starts with `>` heads a column of numbers.
-    pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let column = |name: &str| Column {
-            name: name.strip_prefix('>').unwrap_or(name).into(),
-            numeric: name.starts_with('>'),
-        };
-        Self {
-            columns: names.into_iter().map(|name| column(name.as_ref())).collect(),
-            ..Self::default()
-        }
-    }
-
-    pub fn push(&mut self, cells: impl IntoIterator<Item: Into<Cell>>) {
-        self.rows.push(Row::new(cells));
-    }
-}
-
-impl Row {
-    pub fn new(cells: impl IntoIterator<Item: Into<Cell>>) -> Self {
-        Self { cells: cells.into_iter().map(Into::into).collect(), chosen: false }
-    }
-}
-
-impl Cell {
-    pub fn number(value: Option<f64>, show: impl Fn(f64) -> String) -> Self {
-        Self {
-            text: value.map(show).unwrap_or_default(),
-            value: value.map(|value| format!("{value:.5e}")),
-            hint: None,
-        }
-    }
-}
-
-impl<T: Into<String>> From<T> for Cell {
-    fn from(text: T) -> Self {
-        Self { text: text.into(), ..Self::default() }
     }
 }

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::{
-    Report, flags,
-    numbers::{latency, some_of},
-    page::{Block, Cell, Depth, Page, Row, Table},
+    Report, drives, flags,
+    numbers::{Scale, some_of},
+    page::{Block, Depth, Page},
+    table::{Cell, Row, Table},
 };
 use crate::{
     analysis::Entry,
@@ -34,6 +35,7 @@ pub fn subtitle(report: &Report) -> String {
 pub fn add(page: &mut Page, report: &Report) {
     add_introductions(page, report);
     add_syncs(page, report);
+    add_courses(page, report);
     add_flags(page, report.results.measurements());
     if !report.left_out.is_empty() || !report.skipped.is_empty() {
         page.heading("Left out");
@@ -50,7 +52,7 @@ pub fn add(page: &mut Page, report: &Report) {
             .iter()
             .map(|skip| Row::new([&skip.configuration.label(&axes), "", "skipped", &skip.reason]));
         page.table(
-            Table::new(["configuration", ">repeat", "", "reason"]),
+            Table::new(["configuration", ">repeat", "outcome", "reason"]),
             trials.chain(skips).collect_vec().into_iter(),
         );
     }
@@ -60,11 +62,11 @@ pub fn add(page: &mut Page, report: &Report) {
     for machine in report.machines {
         page.heading(format!("Machine: {}", machine.host));
         page.table(
-            Table::new(["", ""]),
+            Table::new(["part", "what it is"]),
             machine.facts().into_iter().map(|(what, value)| Row::new([what, value])),
         );
     }
-    super::drives::add_health(page, &report.results.trials);
+    drives::add_health(page, &report.results.trials);
     if let Some(sweep) = report.sweep {
         page.heading("The sweep");
         let workloads = sweep
@@ -74,7 +76,7 @@ pub fn add(page: &mut Page, report: &Report) {
             .map(|one| Row::new([one.name.clone(), one.to_string()]));
         page.table(Table::new(["workload", "what it does"]), workloads);
         page.text(format!("The order of the trials came from seed {}.", sweep.seed));
-        page.add(Block::Code { text: sweep.text.trim_end().into() });
+        page.add(Block::Code { text: sweep.text.trim_end().into(), name: "the sweep file" });
     }
 }
 
@@ -95,19 +97,49 @@ fn add_introductions(page: &mut Page, report: &Report) {
     }
 }
 
+fn add_courses(page: &mut Page, report: &Report) {
+    let mut rows = Vec::new();
+    for trial in &report.results.trials {
+        for one in trial.measurements.iter().filter(|one| !one.notes.is_empty()) {
+            let findings =
+                one.notes.iter().filter(|note| drives::is_about_the_rate(note)).join("; ");
+            let cells = || {
+                [
+                    trial.configuration.label(report.axes),
+                    trial.repeat.to_string(),
+                    one.workload.clone(),
+                    findings.clone(),
+                ]
+            };
+            rows.extend((!findings.is_empty()).then(|| Row::new(cells())));
+        }
+    }
+    if !rows.is_empty() {
+        page.heading("How the rate held");
+        page.table(
+            Table::new(["configuration", ">repeat", "workload", "what happened"]),
+            rows.into_iter(),
+        );
+    }
+}
+
 /// fio times a write and the sync after it apart. The sync has no rate, so no other table has it.
 fn add_syncs(page: &mut Page, report: &Report) {
-    let row = |(entry, sync): (&Entry, &Measurement)| {
-        let times = [sync.latency_p50_us, sync.latency_p99_us, sync.latency_max_us];
-        let names = [&entry.label, &sync.workload].map(Cell::from);
-        Row::new(names.into_iter().chain(times.map(|time| Cell::number(time, latency))))
-    };
     let all = entries(report)
         .flat_map(|entry| entry.trial.measurements.iter().map(move |one| (entry, one)));
-    let rows = all.filter(|(_, one)| one.workload.contains(":sync")).map(row).collect_vec();
-    if !rows.is_empty() {
+    let syncs = all.filter(|(_, one)| one.workload.contains(":sync")).collect_vec();
+    let times =
+        |sync: &Measurement| [sync.latency_p50_us, sync.latency_p99_us, sync.latency_max_us];
+    let scale = Scale::of_times(syncs.iter().flat_map(|(_, sync)| times(sync)).flatten());
+    let row = |(entry, sync): &(&Entry, &Measurement)| {
+        let names = [&entry.label, &sync.workload].map(Cell::from);
+        Row::new(names.into_iter().chain(times(sync).map(|time| Cell::scaled(time, scale))))
+    };
+    if !syncs.is_empty() {
         page.heading("How long a sync took");
-        page.table(Table::new(["run", "workload", ">p50", ">p99", ">longest"]), rows.into_iter());
+        let mut table = Table::new(["run", "workload"]);
+        ["p50", "p99", "longest"].into_iter().for_each(|name| table.add_measure(name, scale.name));
+        page.table(table, syncs.iter().map(row));
     }
 }
 

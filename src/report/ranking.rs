@@ -1,68 +1,61 @@
-//! The tables of configurations and of workloads.
+//! The tables of configurations.
 
 use itertools::Itertools;
 
 use super::{
-    Finding, Report,
-    numbers::{self, Scale, change, figure, interval, percent},
-    page::{Block, Cell, Depth, Page, Row, Tab, Table},
+    Report,
+    numbers::{Scale, figure, measure, percent, reading},
+    page::{Depth, Page},
+    table::{Cell, Row, Table},
+    units::figure_in,
 };
 use crate::{
     analysis::{Basis, Entry, Figures, Verdict},
-    model::{Flag, Size},
+    model::{Figure, Flag, Size},
 };
 
-/// More columns than this make a table that nobody reads.
-pub const MOST_WORKLOADS: usize = 40;
-
-pub fn add_leaders(
-    page: &mut Page,
-    report: &Report,
-    finding: &Finding,
-    chart: impl FnOnce() -> Tab,
-) {
-    let verdict = finding.verdict;
-    page.heading(finding.heading("Ranking"));
-    match page.depth {
-        Depth::Brief => add_ranking(page, report, verdict),
-        Depth::Full => page.add(Block::Plots { tabs: vec![chart()] }),
-    }
-    let levels = verdict.best_of_each_level();
-    if !levels.is_empty() {
-        page.heading(finding.heading("The best of each level"));
-        let row = |entry: &Entry| {
-            Row::new([entry.label.as_str().into(), score(entry)].into_iter().chain(trade(entry)))
-        };
-        page.table(
-            Table::new(["configuration", ">score", ">usable", ">survives"]),
-            levels.into_iter().map(row),
-        );
-    }
-    if verdict.ranking.len() > 1 && verdict.basis != Basis::Flagged {
-        page.heading(finding.heading("The best at each workload"));
-        add_workloads(page, report, verdict);
-    }
-}
-
-pub fn add_everything(page: &mut Page, report: &Report, finding: &Finding) {
-    page.heading(finding.heading("All figures"));
-    add_ranking(page, report, finding.verdict);
-}
+pub const OF_THE_HIGHEST: &str = "% of the highest score";
 
 fn score(entry: &Entry) -> Cell {
-    let hint = entry.score.and_then(|score| interval(score, percent));
+    let hint = entry.score.map(|score| reading(score.scaled(100.0), OF_THE_HIGHEST));
     Cell { hint, ..Cell::number(entry.score.map(|score| score.estimate), percent) }
 }
 
-fn trade(entry: &Entry) -> [Cell; 2] {
-    let usable = match entry.usable.filter(|size| size.0 > 0) {
-        Some(size) => Cell::number(Some(size.0 as f64), |bytes| Size(bytes as u64).rounded()),
-        None => Cell::number(entry.redundancy.map(|one| one.data_members), |disks| {
-            format!("{disks} disks")
-        }),
+/// What the entries give in exchange for speed: in bytes where all sizes are known, else in disks.
+struct Trade(Option<Scale>);
+
+impl Trade {
+    fn among(verdict: &Verdict, table: &mut Table) -> Self {
+        let built = verdict.ranking.iter().filter(|entry| entry.redundancy.is_some());
+        let sizes = built.map(|entry| Some(entry.usable.filter(|size| size.0 > 0)?.0 as f64));
+        let scale = sizes.collect::<Option<Vec<_>>>().map(Scale::of_sizes);
+        table.add_measure("usable", scale.map_or("disks", |scale| scale.name));
+        table.add_measure("survives", "failed disks");
+        Self(scale)
+    }
+
+    fn cells(&self, entry: &Entry) -> [Cell; 2] {
+        let plain = |value: Option<f64>| Cell::number(value, |value| value.to_string());
+        let usable = match self.0 {
+            Some(scale) => Cell::scaled(entry.usable.map(|size| size.0 as f64), scale),
+            None => plain(entry.redundancy.map(|one| one.data_members)),
+        };
+        [usable, plain(entry.redundancy.map(|one| one.failures_survived as f64))]
+    }
+}
+
+pub fn add_levels(page: &mut Page, verdict: &Verdict) {
+    let levels = verdict.best_of_each_level();
+    if levels.is_empty() {
+        return;
+    }
+    page.heading("The best of each level");
+    let mut table = Table::new(["configuration", ">score"]);
+    let trade = Trade::among(verdict, &mut table);
+    let row = |entry: &Entry| {
+        Row::new([entry.label.as_str().into(), score(entry)].into_iter().chain(trade.cells(entry)))
     };
-    let survives = entry.redundancy.map(|one| one.failures_survived as f64);
-    [usable, Cell::number(survives, |count| format!("{count} failed"))]
+    page.table(table, levels.into_iter().map(row));
 }
 
 /// Its part in the verdict.
@@ -80,142 +73,70 @@ pub fn standing(entry: &Entry, verdict: &Verdict) -> Vec<&'static str> {
     words.into_iter().filter(|(applies, _)| *applies).map(|(_, word)| word).collect()
 }
 
-/// One unit for all of a workload's figures; `None` if it has none.
-pub fn scale(verdict: &Verdict, workload: &str) -> Option<Scale> {
-    let all = verdict.ranking.iter().filter_map(|entry| entry.workloads.get(workload));
-    let fastest = all.max_by(|one, other| one.fastest.total_cmp(&other.fastest))?;
-    Some(Scale::of(fastest.unit, fastest.fastest))
+fn flags(figures: &Figures) -> impl Iterator<Item = &Flag> {
+    figures.flags.iter().filter(|flag| **flag != Flag::Emulated)
 }
 
-fn rate(figures: Option<&Figures>, scale: Scale) -> Cell {
-    let Some(figures) = figures else { return Cell::default() };
-    let mark = if figures.spoiled { "!" } else { "" };
-    let cell =
-        Cell::number(Some(figures.rate.estimate), |rate| format!("{mark}{}", scale.show(rate)));
-    let flags =
-        figures.flags.iter().filter(|flag| **flag != Flag::Emulated).map(ToString::to_string);
-    let hint = interval(figures.rate, |rate| scale.show(rate)).into_iter().chain(flags).join(", ");
-    Cell { hint: Some(hint).filter(|hint| !hint.is_empty()), ..cell }
+fn cell(figures: &Figures, which: Figure, scale: Scale) -> Cell {
+    let mut cell = Cell::estimate(figure_in(scale, figures, which), scale.name);
+    if let Some(hint) = &mut cell.hint {
+        hint.extend(flags(figures).map(|flag| format!("\nFlagged: it {}", flag.meaning())));
+        cell.text.insert_str(0, if figures.spoiled { "!" } else { "" });
+    }
+    cell
 }
 
-fn add_ranking(page: &mut Page, report: &Report, verdict: &Verdict) {
+pub fn add(page: &mut Page, report: &Report, verdict: &Verdict) {
     let (full, runs) = (page.depth == Depth::Full, verdict.basis == Basis::Runs);
-    let counts = |name: &&&str| report.goal.0.iter().any(|term| term.workload == **name);
-    let workloads = report.workloads.iter().sorted_by_key(|name| !counts(name));
-    let workloads = workloads
-        .filter_map(|name| Some((*name, scale(verdict, name)?)))
-        .take(MOST_WORKLOADS)
+    let columns = report.measures(&[Figure::Rate]).into_iter();
+    let columns = columns
+        .map(|column| (column, report.units.of_column(column, verdict.ranking.iter())))
         .collect_vec();
-    let levels = !verdict.best_of_each_level().is_empty();
-
-    let mut names =
-        vec![if runs { "run" } else { "configuration" }.to_owned(), ">score".into(), String::new()];
-    names.extend([">usable", ">survives"].map(String::from).into_iter().filter(|_| levels));
-    let optional_from = Some(names.len());
-    names.extend(workloads.iter().map(|(name, scale)| format!(">{name} {}", scale.name)));
-    names.extend([">repeats", "flags"].map(String::from).into_iter().filter(|_| full));
-    names
-        .extend(["tool", ">size", "source"].map(String::from).into_iter().filter(|_| full && runs));
+    let mut table = Table::new([if runs { "run" } else { "configuration" }, ">score", "standing"]);
+    let trade =
+        (!verdict.best_of_each_level().is_empty()).then(|| Trade::among(verdict, &mut table));
+    (table.interactive, table.optional_from) = (true, Some(table.columns.len()));
+    for ((workload, which), scale) in &columns {
+        table.add_measure(measure(workload, *which), scale.name);
+    }
+    let size = |entry: &Entry| {
+        entry.trial.measurements.iter().find_map(|one| one.size).map(|Size(bytes)| bytes as f64)
+    };
+    let sizes = Scale::of_sizes(verdict.ranking.iter().filter_map(size));
+    table.add_columns([">repeats", "flags"].into_iter().filter(|_| full));
+    if full && runs {
+        table.add_measure("size", sizes.name);
+        table.add_columns(["tool", "source"]);
+    }
     let row = |entry: &Entry| {
         let standing = standing(entry, verdict);
         let mut cells = vec![entry.label.as_str().into(), score(entry), standing.join(", ").into()];
-        cells.extend(trade(entry).into_iter().filter(|_| levels));
-        cells.extend(workloads.iter().map(|(name, scale)| rate(entry.workloads.get(name), *scale)));
-        if full {
-            let flags = entry
+        cells.extend(trade.iter().flat_map(|trade| trade.cells(entry)));
+        cells.extend(columns.iter().map(|((workload, which), scale)| {
+            entry
                 .workloads
-                .values()
-                .flat_map(|figures| &figures.flags)
-                .filter(|flag| **flag != Flag::Emulated);
+                .get(workload)
+                .map(|figures| cell(figures, *which, *scale))
+                .unwrap_or_default()
+        }));
+        if full {
             cells.push(Cell::number(Some(entry.repeats as f64), |count| count.to_string()));
-            cells.push(flags.unique().join(" ").into());
+            cells.push(entry.workloads.values().flat_map(flags).unique().join(" ").into());
         }
         if full && runs {
-            let size =
-                entry.trial.measurements.iter().find_map(|one| one.size).map(|size| size.0 as f64);
-            cells.push(entry.trial.tool.clone().unwrap_or_default().into());
-            cells.push(Cell::number(size, |bytes| Size(bytes as u64).rounded()));
-            cells.push(entry.trial.source.clone().unwrap_or_default().into());
-        }
-        Row { cells, chosen: standing.contains(&"recommended") }
-    };
-    page.table(
-        Table { interactive: true, optional_from, ..Table::new(names) },
-        verdict.ranking.iter().map(row),
-    );
-    if verdict
-        .ranking
-        .iter()
-        .flat_map(|entry| entry.workloads.values())
-        .any(|figures| figures.spoiled)
-    {
-        page.text("A figure marked ! is flagged cached, busy or syncing, and cannot win.");
-    }
-}
-
-type Extra = (&'static str, fn(&Figures) -> Option<f64>, fn(f64) -> String);
-
-/// What the checks found beneath the recommendation.
-const EXTRAS: [Extra; 4] = [
-    (">written to disks", |one| one.write_amplification, |ratio| format!("{}x", figure(ratio))),
-    (">member balance", |one| one.member_balance, percent),
-    (">file spans", |one| one.span_percent, |span| percent(span / 100.0)),
-    (
-        ">rebuild",
-        |one| one.rebuild_bytes_per_s,
-        |rate| numbers::rate(crate::analysis::Unit::BytesPerS, rate),
-    ),
-];
-
-fn add_workloads(page: &mut Page, report: &Report, verdict: &Verdict) {
-    let chosen = verdict.recommendation();
-    let measured = |(_, read, _): &&Extra| {
-        chosen.iter().flat_map(|entry| entry.workloads.values()).any(|one| read(one).is_some())
-    };
-    let extras = EXTRAS
-        .iter()
-        .filter(measured)
-        .filter(|extra| page.depth == Depth::Full || extra.0 == ">rebuild")
-        .collect_vec();
-    let mut names = vec!["workload", "best", ">its rate"];
-    names.extend([">recommended", ">against best"].into_iter().filter(|_| chosen.is_some()));
-    names.extend(extras.iter().map(|extra| extra.0));
-    let row = |workload: &&str| {
-        let (best, top) = verdict.best_at(workload)?;
-        let show = |rate| numbers::rate(top.unit, rate);
-        let mut cells = vec![
-            (*workload).into(),
-            best.label.as_str().into(),
-            Cell::number(Some(top.rate.estimate), show),
-        ];
-        if let Some(chosen) = chosen {
-            let own = chosen.sound(workload);
-            let rate = own.map(|own| own.rate.estimate);
-            cells.extend([
-                Cell::number(rate, show),
-                Cell::number(rate.map(|rate| rate / top.rate.estimate), change),
-            ]);
+            cells.push(Cell::number(size(entry), |bytes| figure(bytes * sizes.factor)));
             cells.extend(
-                extras.iter().map(|(_, read, show)| Cell::number(own.and_then(read), show)),
+                [&entry.trial.tool, &entry.trial.source]
+                    .map(|text| text.clone().unwrap_or_default().into()),
             );
         }
-        Some(Row::new(cells))
+        Row {
+            chosen: standing.contains(&"recommended"),
+            ..Row::new(cells).about(entry.configuration)
+        }
     };
-    page.table(
-        Table::new(names),
-        report.workloads.iter().filter_map(row).collect_vec().into_iter(),
-    );
-
-    let span = chosen
-        .iter()
-        .flat_map(|entry| entry.workloads.values())
-        .filter_map(|one| one.span_percent)
-        .reduce(f64::max);
-    if let Some(span) = span.filter(|span| *span < 25.0) {
-        page.text(format!(
-            "The test file spans {} of the device at most. A small file shortens seeks and may fit \
-             in a controller's cache, so full disks will be slower; `size` sets it.",
-            percent(span / 100.0)
-        ));
+    page.table(table, verdict.ranking.iter().map(row));
+    if verdict.ranking.iter().flat_map(|entry| entry.workloads.values()).any(|one| one.spoiled) {
+        page.text("A figure marked ! cannot be trusted, and cannot win. Flags, below, says why.");
     }
 }

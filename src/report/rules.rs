@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::{
     numbers::{latency, rate},
-    page::{Page, Row, Table},
+    page::Page,
+    table::{Row, Table},
 };
 use crate::{
     analysis::{Breach, Entry, Unit, Verdict},
@@ -37,10 +38,10 @@ fn reason(entry: &Entry) -> String {
     broken.chain(fragile).join("; ")
 }
 
-pub fn add(page: &mut Page, heading: String, verdict: &Verdict) {
+pub fn add(page: &mut Page, verdict: &Verdict) {
     let ruled_out = verdict.ranking.iter().filter(|entry| entry.is_ruled_out()).collect_vec();
     if !ruled_out.is_empty() {
-        page.heading(heading);
+        page.heading("Ruled out");
         let rows =
             ruled_out.into_iter().map(|entry| Row::new([entry.label.clone(), reason(entry)]));
         page.table(Table::new(["configuration", "reason"]), rows);
@@ -90,7 +91,10 @@ pub fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
 
 /// Of a configuration that scored higher than the recommendation.
 pub fn passed_over(entry: &Entry) -> String {
-    let advice =
-        if entry.breaches.is_empty() { " The rule `survives >= 0` admits it." } else { "" };
+    let advice = if entry.breaches.is_empty() {
+        " To allow that, add `--require 'survives>=0'`."
+    } else {
+        ""
+    };
     format!("{} scores higher, and is ruled out: {}.{advice}", entry.label, reason(entry))
 }

@@ -30,7 +30,10 @@ pub fn stake(verdict: &Verdict) -> String {
 pub fn advice(verdict: &Verdict, results: &Results) -> Vec<String> {
     let (contenders, repeats) = &verdict.contenders;
     let mut sentences = Vec::from_iter((!contenders.is_empty()).then(|| {
-        format!("Those trials go to {}.", some_of(contenders.iter().map(String::as_str), 5))
+        format!(
+            "The further trials would measure {} again.",
+            some_of(contenders.iter().map(String::as_str), 5)
+        )
     }));
     let most = results.settling().max_repeats as usize;
     if *repeats > most {
@@ -47,10 +50,10 @@ pub fn advice(verdict: &Verdict, results: &Results) -> Vec<String> {
             let file = sweep.path.clone().unwrap_or_else(|| format!("{}.yaml", results.name));
             let words = ["raidsweep", "run", &file, "--settle", "--out", &folder.to_string_lossy()]
                 .map(|word| shell_word(word).to_string());
-            format!("To settle it: {}", words.iter().format(" "))
+            format!("To settle it: `{}`", words.iter().format(" "))
         }
         None => {
-            "To settle it, on the folder that measured these: raidsweep run SWEEP --settle".into()
+            "To settle it, on the folder that measured these: `raidsweep run SWEEP --settle`".into()
         }
     });
     sentences

@@ -4,13 +4,15 @@ use itertools::Itertools;
 
 use super::{
     drives,
-    numbers::{self, figure, latency},
-    page::{Cell, Depth, Page, Row, Table},
-    provenance, terminal,
+    numbers::{Scale, figure},
+    page::{Depth, Page},
+    provenance,
+    table::{Cell, Row, Table},
+    terminal,
 };
 use crate::{
     analysis::Unit,
-    model::{Measurement, Trial},
+    model::{Figure, Measurement, Trial},
 };
 
 /// `footing` says what the measured folder stands on.
@@ -18,22 +20,33 @@ pub fn text(title: &str, footing: Option<&str>, trial: &Trial) -> String {
     let subtitle = trial.tool.iter().chain(&trial.engine).chain(&trial.host).join(" · ");
     let mut page = Page::new(title, subtitle, Depth::Full);
     footing.iter().for_each(|footing| page.text(*footing));
+    let all = || trial.measurements.iter();
+    let bytes =
+        Scale::of(Unit::BytesPerS, all().filter_map(|one| one.bytes_per_s).fold(0.0, f64::max));
+    let latencies: [(_, Figure); 3] =
+        [("p50", Figure::P50), ("p99", Figure::P99), ("max", Figure::Max)];
+    let latencies = latencies.map(|(name, which)| {
+        (name, which, Scale::of_times(all().filter_map(|one| which.value(one))))
+    });
     let row = |one: &Measurement| {
-        Row::new([
-            one.workload.as_str().into(),
-            Cell::number(one.bytes_per_s, |rate| numbers::rate(Unit::BytesPerS, rate)),
-            Cell::number(one.ops_per_s, figure),
-            one.flags.iter().join(" ").into(),
-            Cell::number(one.cpu_percent, |cpu| format!("{cpu:.0}%")),
-            Cell::number(one.latency_p50_us, latency),
-            Cell::number(one.latency_p99_us, latency),
-            Cell::number(one.latency_max_us, latency),
-        ])
+        Row::new(
+            [
+                one.workload.as_str().into(),
+                Cell::scaled(one.bytes_per_s, bytes),
+                Cell::number(one.ops_per_s, figure),
+                one.flags.iter().join(" ").into(),
+                Cell::number(one.cpu_percent, |cpu| format!("{cpu:.0}%")),
+            ]
+            .into_iter()
+            .chain(latencies.map(|(_, which, scale)| Cell::scaled(which.value(one), scale))),
+        )
     };
-    let table =
-        Table::new(["workload", ">rate", ">ops/s", "flags", ">CPU", ">p50", ">p99", ">max"]);
+    let mut table = Table::new(["workload"]);
+    table.add_measure("rate", bytes.name);
+    table.add_columns([">ops/s", "flags", ">CPU"]);
+    latencies.iter().for_each(|(name, _, scale)| table.add_measure(*name, scale.name));
     page.table(Table { optional_from: Some(4), ..table }, trial.measurements.iter().map(row));
-    drives::notes(trial.measurements.iter()).into_iter().for_each(|note| page.text(note));
+    drives::notes(all(), |_| true).into_iter().for_each(|note| page.text(note));
     provenance::add_flags(&mut page, trial.measurements.iter());
     terminal::page(&page)
 }

@@ -4,7 +4,10 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use console::{Term, measure_text_width, style};
 use itertools::Itertools;
 
-use super::page::{Block, Page, Table};
+use super::{
+    page::{Block, Page},
+    table::{Column, Table},
+};
 use crate::model::spelling::printable;
 
 const LONGEST_LINE: usize = 100;
@@ -42,14 +45,16 @@ pub(super) fn page(page: &Page) -> String {
                     .chain(warnings(cautions))
                     .join("\n")
             }
-            Block::Heading { text } => style(paragraph("", text)).bold().underlined().to_string(),
+            Block::Heading { text, .. } => {
+                style(paragraph("", text)).bold().underlined().to_string()
+            }
             Block::Text { text } => paragraph("", text),
             Block::Warnings { items } => warnings(items).join("\n"),
-            Block::Code { text } => {
+            Block::Code { text, .. } => {
                 text.lines().map(|line| format!("  {}", printable(line))).join("\n")
             }
             Block::Table(rows) => table(rows),
-            Block::Plots { .. } => continue,
+            Block::Plots { .. } | Block::Pairs { .. } => continue,
         });
     }
     parts.join("\n\n") + "\n"
@@ -57,10 +62,8 @@ pub(super) fn page(page: &Page) -> String {
 
 pub fn table(table: &Table) -> String {
     // A unit goes under its workload's name.
-    let header = |column: &super::page::Column| match printable(&column.name).rsplit_once(' ') {
-        Some((name, unit)) if unit.ends_with("/s") => format!("{name}\n{unit}"),
-        _ => printable(&column.name),
-    };
+    let header =
+        |column: &Column| [&*printable(&column.name)].into_iter().chain(column.unit).join("\n");
     let headers = table.columns.iter().map(header).collect_vec();
     let widest = |index: usize| {
         let cells =

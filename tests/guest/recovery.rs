@@ -86,8 +86,8 @@ fn kill_and_clean(matrix: &str) -> String {
 #[test]
 fn a_kill_after_each_step_of_a_pool_is_cleaned() {
     assert_eq!(
-        kill_and_clean("filesystem: zfs"),
-        "dmsetup wipefs zpool mount zpool zpool mount umount zpool wipefs dmsetup"
+        kill_and_clean("level: raid1, members: 2, filesystem: zfs"),
+        "dmsetup dmsetup wipefs zpool mount zpool zpool mount umount zpool wipefs dmsetup"
     );
 }
 

@@ -88,6 +88,18 @@ impl Synthetic {
         }
     }
 
+    /// What a list of this option adds to a workload's name, for those that a plot can go by.
+    pub fn suffix(&self, option: &str) -> Option<String> {
+        let suffix = match option {
+            "block" => self.block.to_string(),
+            "depth" => format!("depth{}", self.depth),
+            "jobs" => format!("jobs{}", self.jobs),
+            "rate" => format!("rate{}", self.rate?).replace("/s", ""),
+            _ => return None,
+        };
+        Some(suffix.replace('.', "_"))
+    }
+
     /// The least data that gives every request in flight a block of its own.
     pub fn least_size(&self) -> Size {
         Size(self.block.0 * self.depth * self.jobs)

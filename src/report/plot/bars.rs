@@ -4,10 +4,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
-use super::canvas::{Canvas, Colour, INK, RULE, round_ticks, shortened, text_width};
+use super::{
+    canvas::{Canvas, Colour, INK, RULE, round_ticks},
+    labels::{fitted, text_width, widest},
+};
 use crate::analysis::Estimate;
 
-const ROW: f64 = 21.0;
+const ROW: f64 = 22.0;
+/// For a label that stands above its bar.
+const LABEL: f64 = 16.0;
 const PERCENTILES: [&str; 4] = ["p50", "p99", "p99.9", "max"];
 
 pub struct Bar {
@@ -17,24 +22,31 @@ pub struct Bar {
     pub hollow: bool,
     /// Written after its end.
     pub note: String,
+    pub tip: String,
 }
 
 pub struct Spread {
     pub label: String,
     pub colour: Colour,
-    /// In microseconds.
-    pub marks: [Option<f64>; 4],
+    /// In microseconds, each with its tip.
+    pub marks: [Option<(f64, String)>; 4],
 }
 
-pub fn height(rows: usize) -> u32 {
-    (rows as f64 * ROW) as u32 + 50
+/// Long labels go above their bars, where they have the whole width.
+fn row_height(widest_label: f64, width: f64) -> f64 {
+    if widest_label > 0.42 * width { ROW + LABEL } else { ROW }
 }
 
-/// Where the rows lie, beside their labels.
+pub fn height<'a>(labels: impl ExactSizeIterator<Item = &'a String>, width: u32) -> u32 {
+    (labels.len() as f64 * row_height(widest(labels), width.into())) as u32 + 50
+}
+
+/// Where the rows lie, beside or under their labels.
 struct Frame {
     left: f64,
     right: f64,
     top: f64,
+    row: f64,
 }
 
 impl Frame {
@@ -45,17 +57,14 @@ impl Frame {
         ticks: impl IntoIterator<Item = (f64, String)>,
         unit: &str,
     ) -> Result<Self> {
-        let room = labels
-            .clone()
-            .map(|label| text_width(label))
-            .fold(0.0, f64::max)
-            .min(canvas.width * 0.46)
-            + 1.0;
-        let bottom = canvas.rows.end - 46.0;
+        let room = widest(labels.clone());
+        let (row, bottom) = (row_height(room, canvas.width), canvas.rows.end - 46.0);
+        let left = if row > ROW { 20.0 } else { room + 18.0 };
         let frame = Self {
-            left: room + 18.0,
-            right: canvas.width - margin,
-            top: bottom - labels.len() as f64 * ROW,
+            left,
+            right: (canvas.width - margin).max(left + 60.0),
+            top: bottom - labels.len() as f64 * row,
+            row,
         };
         let mut free_from = 0.0;
         for (share, label) in ticks {
@@ -66,14 +75,13 @@ impl Frame {
                 free_from = x + half + 6.0;
             }
         }
-        canvas.text(unit, (frame.x(0.5), bottom + 32.0), HPos::Center, INK)?;
-        for (row, label) in labels.enumerate() {
-            canvas.text(
-                &shortened(label, room),
-                (frame.left - 8.0, frame.y(row)),
-                HPos::Right,
-                INK,
-            )?;
+        let middle = frame.x(0.5).max(text_width(unit) / 2.0 + 4.0);
+        canvas.text(unit, (middle, bottom + 32.0), HPos::Center, INK)?;
+        for (place, label) in fitted(labels, canvas.width - 22.0).iter().enumerate() {
+            match row > ROW {
+                true => canvas.text(label, (left, frame.y(place) - LABEL - 1.0), HPos::Left, INK),
+                false => canvas.text(label, (left - 8.0, frame.y(place)), HPos::Right, INK),
+            }?;
         }
         Ok(frame)
     }
@@ -82,8 +90,8 @@ impl Frame {
         self.left + (self.right - self.left) * share.clamp(0.0, 1.0)
     }
 
-    fn y(&self, row: usize) -> f64 {
-        self.top + (row as f64 + 0.5) * ROW
+    fn y(&self, place: usize) -> f64 {
+        self.top + (place + 1) as f64 * self.row - ROW / 2.0
     }
 }
 
@@ -96,7 +104,7 @@ pub fn draw(
     let end =
         |bar: &Bar| bar.value.high.unwrap_or(bar.value.estimate).min(1.5 * bar.value.estimate);
     let most = bars.iter().map(end).fold(1e-9, f64::max);
-    let margin = 16.0 + bars.iter().map(|bar| text_width(&bar.note)).fold(0.0, f64::max);
+    let margin = 12.0 + widest(bars.iter().map(|bar| &bar.note));
     let ticks = round_ticks(most).into_iter().map(|(tick, label)| (tick / most, label));
     let frame = Frame::draw(canvas, bars.iter().map(|bar| &bar.label), margin, ticks, unit)?;
     for (row, bar) in bars.iter().enumerate() {
@@ -110,6 +118,8 @@ pub fn draw(
             canvas.line([(x(low), y), (x(end(bar)), y)], INK, 1.0)?;
         }
         canvas.text(&bar.note, (x(end(bar)) + 6.0, y), HPos::Left, INK)?;
+        let under = y + ROW / 2.0;
+        canvas.explain([(2.0, under - frame.row), (canvas.width - 2.0, under)], &bar.tip);
     }
     Ok(())
 }
@@ -118,7 +128,7 @@ pub fn draw_latencies(
     canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
     rows: &[Spread],
 ) -> Result<()> {
-    let powers = rows.iter().flat_map(|row| row.marks.iter().flatten()).map(|time| time.log10());
+    let powers = rows.iter().flat_map(|row| row.marks.iter().flatten()).map(|mark| mark.0.log10());
     let (least, most) = powers.minmax().into_option().unwrap_or_default();
     let (first, last) = (least.floor() as i32, most.floor() as i32 + 1);
     let share = |power: f64| (power - f64::from(first)) / f64::from(last - first);
@@ -142,10 +152,12 @@ pub fn draw_latencies(
         canvas.text(PERCENTILES[shape], (at.0 + 10.0, at.1), HPos::Left, INK)?;
     }
     for (row, Spread { colour, marks, .. }) in rows.iter().enumerate() {
-        let spots = marks.map(|time| time.map(|time| (frame.x(share(time.log10())), frame.y(row))));
-        canvas.line(spots.into_iter().flatten(), colour.rgb(), 1.0)?;
-        for (shape, spot) in spots.into_iter().enumerate() {
-            spot.map_or(Ok(()), |spot| canvas.marker(spot, shape, colour.rgb(), false))?;
+        let spot = |(time, _): &(f64, String)| (frame.x(share(time.log10())), frame.y(row));
+        canvas.line(marks.iter().flatten().map(spot), colour.rgb(), 1.0)?;
+        for (shape, mark) in marks.iter().enumerate() {
+            let Some(mark) = mark else { continue };
+            canvas.marker(spot(mark), shape, colour.rgb(), false)?;
+            canvas.explain_point(spot(mark), &mark.1);
         }
     }
     Ok(())

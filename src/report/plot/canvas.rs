@@ -1,21 +1,20 @@
 //! What all plots share: colours, text, markers, the title and the legend.
 
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 use anyhow::Result;
-use itertools::Itertools;
 use plotters::{
     coord::{Shift, ranged1d::Ranged, types::RangedCoordf64},
     prelude::*,
     style::text_anchor::{HPos, Pos, VPos},
 };
 
+use super::labels::{fitted, text_width, wrapped};
 use crate::model::spelling::printable;
 
 pub const FONT: &str = "sans-serif";
-/// About the width of a letter, for making room.
-pub const LETTER: f64 = 6.9;
-const SHORTEST_NAME: usize = 3;
+const LINE: f64 = 18.0;
+/// The page's dark scheme knows these two, and white, by their values.
 pub const INK: RGBColor = RGBColor(0x22, 0x27, 0x2e);
 pub const RULE: RGBColor = RGBColor(0xdf, 0xe3, 0xe8);
 
@@ -27,7 +26,7 @@ const PALETTE: [RGBColor; 8] = [
     RGBColor(204, 121, 167),
     RGBColor(86, 180, 233),
     RGBColor(213, 94, 0),
-    RGBColor(80, 80, 80),
+    RGBColor(125, 125, 125),
     RGBColor(200, 190, 40),
 ];
 
@@ -50,36 +49,19 @@ pub struct Key {
 /// In pixels of the SVG, from the top left.
 pub type Spot = (f64, f64);
 
+/// A point, a bar or a cell, with what it tells a reader who points at it.
+pub struct Mark {
+    pub corners: [Spot; 2],
+    pub tip: String,
+}
+
 pub struct Canvas<B: DrawingBackend> {
+    marks: RefCell<Vec<Mark>>,
     area: DrawingArea<B, Shift>,
     zoom: f64,
     pub width: f64,
     /// What is left under the title and the legend.
     pub rows: Range<f64>,
-}
-
-/// Labels differ in their values, so the name in `name=value` is cut first, and then the middle.
-pub fn shortened(text: &str, room: f64) -> String {
-    let (text, most) = (printable(text), (room / LETTER).max(3.0) as usize);
-    let with_names_of = |length: usize| {
-        let cut = |word: &str| match word.split_once('=') {
-            Some((name, value)) if name.chars().count() > length => {
-                format!("{}…={value}", name.chars().take(length - 1).collect::<String>())
-            }
-            _ => word.to_owned(),
-        };
-        text.split(' ').map(cut).join(" ")
-    };
-    let mut attempts = (SHORTEST_NAME..=most).rev().map(with_names_of);
-    attempts.find(|label| label.chars().count() <= most).unwrap_or_else(|| {
-        let letters = with_names_of(SHORTEST_NAME).chars().collect_vec();
-        let (head, tail) = (&letters[..most / 2], &letters[letters.len() - (most - 1) / 2..]);
-        head.iter().chain(&['…']).chain(tail).collect()
-    })
-}
-
-pub fn text_width(text: &str) -> f64 {
-    text.chars().count() as f64 * LETTER
 }
 
 /// Round numbers from 0 to `most`, with their labels.
@@ -88,21 +70,31 @@ pub fn round_ticks(most: f64) -> Vec<(f64, String)> {
     ticks.into_iter().map(|tick| (tick, (tick as f32).to_string())).collect()
 }
 
-fn place_keys(legend: &[Key], width: u32) -> Vec<(Spot, String)> {
-    let mut next = (16.0, 42.0);
-    let place = |key: &Key| {
-        let name = shortened(&key.name, 200.0);
-        let room = text_width(&name) + 34.0;
-        let spot =
-            if next.0 + room > f64::from(width) + 20.0 { (16.0, next.1 + 18.0) } else { next };
-        next = (spot.0 + room, spot.1);
-        (spot, name)
-    };
-    legend.iter().map(place).collect()
+/// The title's lines and the legend's keys, each with its place.
+pub struct Header {
+    lines: Vec<(Spot, String)>,
+    keys: Vec<(Spot, String, Colour)>,
+    pub height: u32,
 }
 
-pub fn header_height(legend: &[Key], width: u32) -> u32 {
-    place_keys(legend, width).last().map_or(36, |((_, y), _)| *y as u32 + 16)
+impl Header {
+    pub fn new(title: &str, legend: &[Key], width: u32) -> Self {
+        let width = f64::from(width);
+        let spots = (1..).map(|line| (10.0, LINE * f64::from(line)));
+        let lines: Vec<_> = spots.zip(wrapped(title, width * 0.82)).collect();
+        let mut next = (16.0, LINE * lines.len() as f64 + 24.0);
+        let mut bottom = next.1 - 6.0;
+        let place = |(name, key): (String, &Key)| {
+            let room = text_width(&name) + 34.0;
+            let is_full = next.0 > 16.0 && next.0 + room > width + 20.0;
+            let spot = if is_full { (16.0, next.1 + LINE) } else { next };
+            (next, bottom) = ((spot.0 + room, spot.1), spot.1 + 16.0);
+            (spot, name, key.colour)
+        };
+        let names = fitted(legend.iter().map(|key| &key.name), width - 30.0);
+        let keys = names.into_iter().zip(legend).map(place).collect();
+        Self { lines, keys, height: bottom as u32 }
+    }
 }
 
 impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
@@ -110,11 +102,11 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
         backend: B,
         (width, height): (u32, u32),
         zoom: u32,
-        title: &str,
-        legend: &[Key],
+        header: &Header,
     ) -> Result<Self> {
-        let rows = header_height(legend, width).into()..height.into();
+        let rows = header.height.into()..height.into();
         let canvas = Self {
+            marks: RefCell::default(),
             area: backend.into_drawing_area(),
             zoom: zoom.into(),
             width: width.into(),
@@ -122,15 +114,13 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
         };
         canvas.area.fill(&WHITE)?;
         let bold = (FONT, 17.0 * canvas.zoom).into_font().style(FontStyle::Bold).color(&INK);
-        let title = shortened(title, canvas.width * 0.8);
-        canvas.area.draw_text(
-            &title,
-            &bold.pos(Pos::new(HPos::Left, VPos::Center)),
-            canvas.pixel((10.0, 18.0)),
-        )?;
-        for (key, (spot, name)) in legend.iter().zip(place_keys(legend, width)) {
-            canvas.marker(spot, key.colour.0, key.colour.rgb(), false)?;
-            canvas.text(&name, (spot.0 + 10.0, spot.1), HPos::Left, INK)?;
+        let bold = bold.pos(Pos::new(HPos::Left, VPos::Center));
+        for (spot, line) in &header.lines {
+            canvas.area.draw_text(line, &bold, canvas.pixel(*spot))?;
+        }
+        for (spot, name, colour) in &header.keys {
+            canvas.marker(*spot, colour.0, colour.rgb(), false)?;
+            canvas.text(name, (spot.0 + 10.0, spot.1), HPos::Left, INK)?;
         }
         Ok(canvas)
     }
@@ -146,7 +136,7 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
 
     pub fn text(&self, text: &str, at: Spot, side: HPos, colour: RGBColor) -> Result<()> {
         let style =
-            (FONT, 15.0 * self.zoom).into_font().color(&colour).pos(Pos::new(side, VPos::Center));
+            (FONT, 15.5 * self.zoom).into_font().color(&colour).pos(Pos::new(side, VPos::Center));
         Ok(self.area.draw_text(&printable(text), &style, self.pixel(at))?)
     }
 
@@ -192,22 +182,16 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<()> {
-        Ok(self.area.present()?)
+    pub fn explain(&self, corners: [Spot; 2], tip: &str) {
+        self.marks.borrow_mut().push(Mark { corners, tip: tip.into() });
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    pub fn explain_point(&self, (x, y): Spot, tip: &str) {
+        self.explain([(x - 7.0, y - 7.0), (x + 7.0, y + 7.0)], tip);
+    }
 
-    #[test]
-    fn a_long_label_loses_its_axes_names_before_their_values() {
-        let label = "32K stripe_cache_size=256 read_ahead=1M xfs";
-        let within = |letters: f64| shortened(label, (letters + 0.5) * LETTER);
-        assert_eq!(within(43.0), label);
-        assert_eq!(within(30.0), "32K stripe…=256 read_a…=1M xfs");
-        assert_eq!(within(9.0), "32K … xfs");
-        assert_eq!(shortened("a=b", 0.0), "a=b");
+    pub fn finish(self) -> Result<Vec<Mark>> {
+        self.area.present()?;
+        Ok(self.marks.into_inner())
     }
 }

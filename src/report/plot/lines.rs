@@ -4,7 +4,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
-use super::canvas::{Canvas, Colour, INK, RULE, round_ticks, shortened, text_width};
+use super::{
+    canvas::{Canvas, Colour, INK, RULE, round_ticks},
+    labels::{fitted, widest},
+};
 use crate::analysis::Estimate;
 
 const MOST_LABELS: usize = 10;
@@ -20,6 +23,7 @@ pub struct Point {
     /// The slowest and the fastest repeat.
     pub extremes: Option<[f64; 2]>,
     pub hollow: bool,
+    pub tip: String,
 }
 
 pub fn draw(
@@ -39,7 +43,7 @@ pub fn draw(
     });
     let most = 1.05 * tops.fold(f64::MIN_POSITIVE, f64::max);
     let levels = round_ticks(most);
-    let left = 18.0 + levels.iter().map(|(_, label)| text_width(label)).fold(20.0, f64::max);
+    let left = 18.0 + widest(levels.iter().map(|level| &level.1)).max(20.0);
     let (right, top, bottom) =
         (canvas.width - 14.0, canvas.rows.start + 22.0, canvas.rows.end - 46.0);
     let y = |value: f64| bottom - (bottom - top) * (value / most).min(1.0);
@@ -62,13 +66,9 @@ pub fn draw(
     let share = |tick: usize| if span > 0.0 { (places[tick] - first) / span } else { 0.0 };
     let x = |tick: usize| left + room / 2.0 + (right - left - room) * share(tick);
     let every = ticks.len().div_ceil(MOST_LABELS);
-    for (tick, label) in ticks.iter().enumerate().step_by(every) {
-        canvas.text(
-            &shortened(label, room * every as f64),
-            (x(tick), bottom + 14.0),
-            HPos::Center,
-            INK,
-        )?;
+    let labels = fitted(ticks.iter().step_by(every), room * every as f64);
+    for (place, label) in labels.iter().enumerate() {
+        canvas.text(label, (x(place * every), bottom + 14.0), HPos::Center, INK)?;
     }
     let name = if magnitudes.is_some() { format!("{axis} (log scale)") } else { axis.into() };
     canvas.text(&name, (f64::midpoint(left, right), bottom + 34.0), HPos::Center, INK)?;
@@ -101,6 +101,7 @@ pub fn draw(
                 .flatten()
                 .try_for_each(|rate| canvas.dot(spot(point, *rate), 2.0, rgb))?;
             canvas.marker(spot(point, point.value.estimate), colour.0, rgb, point.hollow)?;
+            canvas.explain_point(spot(point, point.value.estimate), &point.tip);
         }
     }
     Ok(())

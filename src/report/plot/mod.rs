@@ -2,20 +2,30 @@
 
 mod bars;
 mod canvas;
+mod curves;
 mod heat;
+mod labels;
 mod lines;
 
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, anyhow};
 pub use bars::{Bar, Spread};
-use canvas::Canvas;
+use canvas::{Canvas, Header, Mark};
 pub use canvas::{Colour, Key};
+pub use curves::{Curve, Curves, Stop};
 pub use heat::Grid;
+use itertools::Itertools;
 pub use lines::{Line, Point};
 use plotters::prelude::{BitMapBackend, DrawingBackend, FontStyle, SVGBackend};
 use serde::Serialize;
 
+use crate::{model::spelling::printable, report::prose::escape_html};
+
+/// In pixels. A phone shows the usual width a little smaller, and has its own for what is wide.
+const USUAL: u32 = 420;
+const WIDE: u32 = 720;
+const NARROW: u32 = 360;
 /// PNG files have twice the pixels, for sharp screens and print.
 const PNG_ZOOM: u32 = 2;
 
@@ -26,6 +36,7 @@ pub struct Plot {
     file: String,
     wide: bool,
     svg: Option<String>,
+    narrow_svg: Option<String>,
     #[serde(skip)]
     legend: Vec<Key>,
     #[serde(skip)]
@@ -47,6 +58,7 @@ pub enum Shape {
     },
     Latencies(Vec<Spread>),
     Heat(Grid),
+    Curves(Curves),
 }
 
 impl Plot {
@@ -59,25 +71,37 @@ impl Plot {
         if file.len() == 120 || title.contains(|letter| !plain(letter) && !" :=".contains(letter)) {
             file += &format!("-{:08x}", crc32fast::hash(title.as_bytes()));
         }
-        Self { title, file, wide: false, svg: None, legend, shape }
+        Self { title, file, wide: false, svg: None, narrow_svg: None, legend, shape }
     }
 
     pub fn wide(self) -> Self {
         Self { wide: true, ..self }
     }
 
-    fn size(&self) -> (u32, u32) {
-        let width = if self.wide { 680 } else { 480 };
-        let body = match &self.shape {
-            Shape::Lines { .. } => 270,
-            Shape::Bars { bars, .. } => bars::height(bars.len()),
-            Shape::Latencies(rows) => bars::height(rows.len() + 1),
-            Shape::Heat(grid) => grid.height(),
-        };
-        (width, canvas::header_height(&self.legend, width) + body)
+    fn width(&self) -> u32 {
+        if self.wide { WIDE } else { USUAL }
     }
 
-    fn draw(&self, backend: impl DrawingBackend<ErrorType: 'static>, zoom: u32) -> Result<()> {
+    fn header(&self, width: u32) -> Header {
+        Header::new(&self.title, &self.legend, width)
+    }
+
+    fn size(&self, width: u32) -> (u32, u32) {
+        let body = match &self.shape {
+            Shape::Lines { .. } | Shape::Curves(_) => 270,
+            Shape::Bars { bars, .. } => bars::height(bars.iter().map(|bar| &bar.label), width),
+            Shape::Latencies(rows) => 20 + bars::height(rows.iter().map(|row| &row.label), width),
+            Shape::Heat(grid) => grid.height(),
+        };
+        (width, self.header(width).height + body)
+    }
+
+    fn draw(
+        &self,
+        backend: impl DrawingBackend<ErrorType: 'static>,
+        width: u32,
+        zoom: u32,
+    ) -> Result<Vec<Mark>> {
         // Our own font, so that a server without any draws the same.
         for (style, font) in
             [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())]
@@ -85,7 +109,7 @@ impl Plot {
             plotters::style::register_font(canvas::FONT, style, font)
                 .map_err(|_| anyhow!("the built-in font is damaged"))?;
         }
-        let canvas = Canvas::new(backend, self.size(), zoom, &self.title, &self.legend)?;
+        let canvas = Canvas::new(backend, self.size(width), zoom, &self.header(width))?;
         match &self.shape {
             Shape::Lines { axis, ticks, magnitudes, unit, lines } => {
                 lines::draw(&canvas, axis, ticks, magnitudes.as_deref(), unit, lines)
@@ -93,20 +117,35 @@ impl Plot {
             Shape::Bars { unit, bars } => bars::draw(&canvas, unit, bars),
             Shape::Latencies(rows) => bars::draw_latencies(&canvas, rows),
             Shape::Heat(grid) => grid.draw(&canvas),
+            Shape::Curves(curves) => curves.draw(&canvas),
         }?;
         canvas.finish()
     }
 
-    fn to_svg(&self) -> Result<String> {
+    /// Over the drawing lie unseen boxes, whose titles any viewer shows without a script.
+    fn to_svg(&self, width: u32) -> Result<String> {
         let mut svg = String::new();
-        self.draw(SVGBackend::with_string(&mut svg, self.size()), 1)?;
-        Ok(svg)
+        let marks = self.draw(SVGBackend::with_string(&mut svg, self.size(width)), width, 1)?;
+        let boxes = marks.iter().map(|Mark { corners: [(x, y), (right, bottom)], tip }| {
+            let (width, height) = (right - x, bottom - y);
+            format!(
+                "<rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\">\
+                 <title>{}</title></rect>\n",
+                escape_html(&tip.lines().map(printable).join("\n"))
+            )
+        });
+        let drawing = svg.trim_end().trim_end_matches("</svg>");
+        Ok(format!(
+            "{drawing}<g class=\"marks\" fill-opacity=\"0\">\n{}</g>\n</svg>\n",
+            boxes.format("")
+        ))
     }
 
     fn to_png(&self) -> Result<Vec<u8>> {
-        let (width, height) = (self.size().0 * PNG_ZOOM, self.size().1 * PNG_ZOOM);
+        let size = self.size(self.width());
+        let (width, height) = (size.0 * PNG_ZOOM, size.1 * PNG_ZOOM);
         let mut pixels = vec![0; 3 * (width * height) as usize];
-        self.draw(BitMapBackend::with_buffer(&mut pixels, (width, height)), PNG_ZOOM)?;
+        self.draw(BitMapBackend::with_buffer(&mut pixels, (width, height)), size.0, PNG_ZOOM)?;
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, width, height);
         encoder.set_color(png::ColorType::Rgb);
@@ -116,12 +155,14 @@ impl Plot {
 
     /// Makes the drawing part of what a template sees.
     pub fn embed(&mut self) -> Result<()> {
-        self.svg = Some(self.to_svg()?);
+        self.svg = Some(self.to_svg(self.width())?);
+        self.narrow_svg = self.wide.then(|| self.to_svg(NARROW)).transpose()?;
         Ok(())
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        for (extension, bytes) in [("svg", self.to_svg()?.into_bytes()), ("png", self.to_png()?)] {
+        let svg = self.to_svg(self.width())?;
+        for (extension, bytes) in [("svg", svg.into_bytes()), ("png", self.to_png()?)] {
             let path = folder.join(format!("{}.{extension}", self.file));
             fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
         }

@@ -110,17 +110,23 @@ fn set(workload: &mut Synthetic, option: &str, text: &str) -> Result<String, Str
         *field = value;
         value
     }
+    match option {
+        "block" => workload.block = text.parse()?,
+        "depth" => workload.depth = spelling::count(text, 1..=1024)?,
+        "jobs" => workload.jobs = spelling::count(text, 1..=256)?,
+        "rate" => workload.rate = Some(text.parse()?),
+        _ => {}
+    }
+    if let Some(suffix) = workload.suffix(option) {
+        return Ok(suffix);
+    }
     Ok(match option {
-        "block" => store(&mut workload.block, text.parse()?).to_string(),
         "read" => format!("read{}", store(&mut workload.read_percent, spelling::percentage(text)?)),
-        "depth" => format!("depth{}", store(&mut workload.depth, spelling::count(text, 1..=1024)?)),
-        "jobs" => format!("jobs{}", store(&mut workload.jobs, spelling::count(text, 1..=256)?)),
         "direct" if store(&mut workload.direct, spelling::switch(text)?) => "direct".into(),
         "direct" => "buffered".into(),
         "fsync" => format!("fsync_{}", store(&mut workload.fsync, fsync(text, kind)?)),
         "size" => format!("size{}", store(&mut workload.size, data_size(text)?)),
         "files" => format!("files{}", store(&mut workload.files, file_count(text)?)),
-        "rate" => format!("rate{}", workload.rate.insert(text.parse()?)).replace("/s", ""),
         "warmup" => format!("warmup{}", workload.warmup.insert(text.parse()?)).replace(' ', ""),
         "until" => {
             workload.until_steady = true;

@@ -1,0 +1,78 @@
+//! Which configuration is best at each workload, and how far behind the recommendation is.
+
+use indexmap::IndexMap;
+
+use super::{
+    Report,
+    numbers::{Scale, change, interval, percent},
+    page::{Depth, Page},
+    table::{Cell, Row, Table},
+    units::rate_in,
+};
+use crate::analysis::{Basis, Figures, Verdict};
+
+/// What the checks found beneath the recommendation.
+type Extra = (&'static str, Scale, fn(&Figures) -> Option<f64>);
+
+fn extras(report: &Report, depth: Depth) -> Vec<Extra> {
+    let plain = |name| Scale { name, factor: 1.0 };
+    let all: [Extra; 5] = [
+        ("rebuild", report.units.bytes, |one| one.rebuild_bytes_per_s),
+        ("disks wrote", plain("times the data"), |one| one.write_amplification),
+        ("least busy disk", Scale { name: "% of busiest", ..Scale::PERCENT }, |one| {
+            one.member_balance
+        }),
+        ("file spans", plain("% of device"), |one| one.span_percent),
+        ("file's pieces", plain("per GiB"), |one| one.extents_per_gib),
+    ];
+    all.into_iter().take(if depth == Depth::Full { usize::MAX } else { 1 }).collect()
+}
+
+/// One table for each unit.
+pub fn add(page: &mut Page, report: &Report, verdict: &Verdict) {
+    if verdict.ranking.len() < 2 || verdict.basis == Basis::Flagged {
+        return;
+    }
+    page.heading("The best at each workload");
+    let (chosen, extras) = (verdict.recommendation(), extras(report, page.depth));
+    let mut tables = IndexMap::<_, Vec<_>>::new();
+    for workload in report.workloads {
+        let Some((best, top)) = verdict.best_at(workload) else { continue };
+        let scale = report.units.scale(workload);
+        let mut cells = vec![(*workload).into(), best.label.as_str().into()];
+        cells.push(Cell::estimate(rate_in(scale, top), scale.name).of(&best.label));
+        if let Some((own, label)) =
+            chosen.and_then(|entry| Some((entry.sound(workload)?, &entry.label)))
+        {
+            let ratio = own.rate.over(top.rate);
+            let range = interval(ratio, change).filter(|_| *label != best.label);
+            let hint =
+                range.map(|range| format!("{} (95% interval {range})", change(ratio.estimate)));
+            cells.push(Cell::estimate(rate_in(scale, own), scale.name).of(label));
+            cells.push(Cell { hint, ..Cell::number(Some(ratio.estimate), change) }.of(label));
+            cells.extend(
+                extras.iter().map(|(_, scale, read)| Cell::scaled(read(own), *scale).of(label)),
+            );
+        }
+        cells.resize_with(5 + extras.len(), Cell::default);
+        tables.entry(scale.name).or_default().push(Row::new(cells));
+    }
+    for (unit, rows) in tables {
+        let mut table = Table { name: unit.into(), ..Table::new(["workload", "best"]) };
+        table.add_measure("its rate", unit);
+        table.add_measure("recommended", unit);
+        table.add_columns([">against best"]);
+        extras.iter().for_each(|(name, scale, _)| table.add_measure(*name, scale.name));
+        page.table(table, rows.into_iter());
+    }
+
+    let spans =
+        chosen.iter().flat_map(|entry| entry.workloads.values()).filter_map(|one| one.span_percent);
+    if let Some(span) = spans.max_by(f64::total_cmp).filter(|span| *span < 25.0) {
+        page.text(format!(
+            "The test file spans {} of the device at most. A small file shortens seeks and may fit \
+             in a controller's cache, so full disks will be slower; `size` sets it.",
+            percent(span / 100.0)
+        ));
+    }
+}

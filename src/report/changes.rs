@@ -1,0 +1,155 @@
+//! The figures of two result folders, as a plot of what got slower and as tables of all.
+
+use indexmap::IndexMap;
+use itertools::{Itertools, izip};
+
+use super::{
+    numbers::{Scale, change, figure, interval, measure, reading},
+    page::{Page, Tab},
+    plot::{Bar, Colour, Plot, Shape},
+    table::{Cell, Row, Table},
+    units::{Units, factor},
+};
+use crate::{
+    analysis::{Change, Direction, Estimate},
+    model::Figure,
+};
+
+const MOST_BARS: usize = 15;
+
+/// The clearly slower from the worst, then the clearly faster, and then the rest.
+fn worst_first<'a>(changes: &'a [Change<'a>]) -> impl Iterator<Item = &'a Change<'a>> {
+    let is_unclear = |change: &Change| change.verdict == Direction::NoClearChange;
+    changes.iter().sorted_by(move |one, other| {
+        is_unclear(one).cmp(&is_unclear(other)).then(other.slowdown().total_cmp(&one.slowdown()))
+    })
+}
+
+struct Scales<'a> {
+    units: &'a Units<'a>,
+    times: Scale,
+}
+
+impl<'a> Scales<'a> {
+    fn new(changes: &[Change], units: &'a Units) -> Self {
+        let latencies = changes.iter().filter(|one| one.figure != Figure::Rate);
+        Self { units, times: Scale::of_times(latencies.map(|one| one.before)) }
+    }
+
+    fn before_and_after(&self, one: &Change) -> (Scale, [Option<Estimate>; 2]) {
+        let scale =
+            if one.figure == Figure::Rate { self.units.scale(one.workload) } else { self.times };
+        let sides = izip!([one.before, one.after], one.request_bytes, one.half_widths).map(
+            |(value, request, half)| {
+                Some(Estimate::from_log(value.ln(), half).scaled(factor(scale, one.unit, request)?))
+            },
+        );
+        (scale, sides.collect_array().unwrap_or_default())
+    }
+
+    fn tip(&self, one: &Change) -> String {
+        let (scale, sides) = self.before_and_after(one);
+        let range = interval(one.ratio, change).map(|range| format!(" (95% interval {range})"));
+        let sides = izip!(["Before", "After"], sides)
+            .filter_map(|(name, side)| Some(format!("\n{name}: {}", reading(side?, scale.name))));
+        format!("{}{}{}", change(one.ratio.estimate), range.unwrap_or_default(), sides.format(""))
+    }
+
+    fn cells(&self, one: &Change) -> [Cell; 4] {
+        [
+            one.label.as_str().into(),
+            measure(one.workload, one.figure).into(),
+            Cell { hint: Some(self.tip(one)), ..Cell::number(Some(one.ratio.estimate), change) },
+            interval(one.ratio, change).unwrap_or_default().into(),
+        ]
+    }
+}
+
+pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
+    page.heading("What got slower");
+    let scales = Scales::new(changes, units);
+    let mut slower =
+        worst_first(changes).filter(|one| one.verdict == Direction::Slower).collect_vec();
+    let caption = if slower.is_empty() {
+        page.text("Nothing is clearly slower.");
+        let untested =
+            worst_first(changes).filter(|one| one.p_value.is_none() && one.slowdown() > 1.0);
+        slower.extend(untested);
+        "These measured slower, but without repeats, or with a flag, that may be chance."
+    } else {
+        "The worst first. Whiskers are 95% intervals."
+    };
+    let bar = |one: &&Change| {
+        let name = measure(one.workload, one.figure);
+        let times = Estimate::from_log(one.slowdown().ln(), one.ratio.half_width());
+        let longer = |times: f64| 100.0 * (times - 1.0).max(0.0);
+        Bar {
+            label: format!("{}: {name}", one.label),
+            value: Estimate {
+                estimate: longer(times.estimate),
+                low: times.low.map(longer),
+                high: times.high.map(longer),
+            },
+            colour: Colour(5),
+            hollow: one.verdict != Direction::Slower,
+            note: format!("{} times", figure(times.estimate)),
+            tip: format!("{}\n{name}: {}", one.label, scales.tip(one)),
+        }
+    };
+    let bars = slower.iter().take(MOST_BARS).map(bar).collect_vec();
+    let plot = (!bars.is_empty()).then(|| {
+        let shape = Shape::Bars { unit: "% more time for the same work".into(), bars };
+        Plot::new("How much longer the same work takes".into(), Vec::new(), shape).wide()
+    });
+    page.tabs([Tab {
+        name: "Slower".into(),
+        caption: caption.into(),
+        plots: plot.into_iter().collect(),
+    }]);
+    let table = Table {
+        interactive: true,
+        ..Table::new(["configuration", "figure", ">change", ">95% interval"])
+    };
+    page.table(
+        table,
+        slower.iter().map(|one| Row::new(scales.cells(one)).about(one.configuration)),
+    );
+}
+
+fn verdict(one: &Change) -> String {
+    match one.verdict {
+        Direction::Faster => "faster".into(),
+        Direction::Slower => "slower".into(),
+        Direction::NoClearChange if one.p_value.is_some() => "no clear change".into(),
+        Direction::NoClearChange if one.spoiled_by.is_empty() => "cannot tell: no repeats".into(),
+        Direction::NoClearChange => format!("cannot tell: {}", one.spoiled_by.iter().join(" ")),
+    }
+}
+
+/// One table for each unit.
+pub fn add_all(page: &mut Page, changes: &[Change], units: &Units) {
+    let scales = Scales::new(changes, units);
+    let mut tables = IndexMap::<_, Vec<_>>::new();
+    for one in worst_first(changes) {
+        tables
+            .entry((one.figure == Figure::Rate, scales.before_and_after(one).0.name))
+            .or_default()
+            .push(one);
+    }
+    for ((is_rate, unit), changes) in tables {
+        page.heading(format!("{} in {unit}", if is_rate { "Rates" } else { "Latencies" }));
+        let mut table =
+            Table::new(["configuration", "figure", ">change", "verdict", ">95% interval"]);
+        ["before", "after"].into_iter().for_each(|side| table.add_measure(side, unit));
+        let row = |one: &Change| {
+            let [label, name, change, range] = scales.cells(one);
+            let sides = scales.before_and_after(one).1.map(|side| Cell::estimate(side, unit));
+            Row::new([label, name, change, verdict(one).into(), range].into_iter().chain(sides))
+                .about(one.configuration)
+        };
+        page.table(
+            Table { interactive: true, optional_from: Some(4), ..table },
+            changes.into_iter().map(row),
+        );
+    }
+}

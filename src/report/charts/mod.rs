@@ -1,0 +1,156 @@
+//! Chooses the plots of a report, and what goes into each.
+
+mod over_time;
+mod scores;
+mod variants;
+mod workloads;
+
+use itertools::Itertools;
+
+use super::{
+    Finding, Report,
+    page::Tab,
+    plot::{Colour, Key, Plot, Shape},
+    warnings,
+};
+use crate::{
+    analysis::Entry,
+    model::{Axis, Figure},
+};
+
+const MOST_BARS: usize = 20;
+/// Where each has a line of its own. The recommendation and the baseline come on top.
+const MOST_CONTENDERS: usize = 3;
+
+/// One axis has the colours, in every plot of the report.
+pub struct Charts<'a> {
+    report: &'a Report<'a>,
+    coloured: Option<Axis>,
+    values: Vec<&'a str>,
+}
+
+fn values<'a>(entries: impl Iterator<Item = &'a Entry<'a>>, axis: &Axis) -> Vec<&'a str> {
+    axis.sorted(entries.map(|entry| entry.configuration.get(axis)))
+}
+
+/// An axis's value where there is nothing else to say which axis it is.
+fn shown(value: &str) -> String {
+    if value.is_empty() { "not set".into() } else { value.into() }
+}
+
+impl<'a> Charts<'a> {
+    pub fn new(report: &'a Report<'a>) -> Self {
+        let entries = || report.verdicts.iter().flat_map(|finding| &finding.verdict.ranking);
+        let by_importance =
+            report.verdicts.iter().flat_map(|finding| &finding.verdict.variation.importance);
+        let candidates = by_importance
+            .map(|one| &one.axis)
+            .filter(|axis| values(entries(), axis).len() <= Colour::COUNT);
+        // Words make good colours, and numbers good axes.
+        let preference = |axis: &&Axis| (**axis != Axis::Filesystem, **axis == Axis::Chunk);
+        let coloured = candidates.min_by_key(preference).filter(|_| report.axes.len() > 1).cloned();
+        let values = match &coloured {
+            Some(axis) => values(entries(), axis),
+            None => entries()
+                .filter_map(|entry| warnings::family(entry.trial))
+                .unique()
+                .sorted()
+                .take(Colour::COUNT)
+                .collect(),
+        };
+        Self { report, coloured, values }
+    }
+
+    fn colour(&self, entry: &Entry) -> Colour {
+        let value = match &self.coloured {
+            Some(axis) => Some(entry.configuration.get(axis)),
+            None => warnings::family(entry.trial),
+        };
+        Colour(self.values.iter().position(|known| Some(*known) == value).unwrap_or(0))
+    }
+
+    fn legend(&self) -> Vec<Key> {
+        let name = |value: &str| match &self.coloured {
+            Some(axis) if value.is_empty() => format!("{axis} not set"),
+            Some(axis) => axis.label(value),
+            None => value.into(),
+        };
+        let keys = self
+            .values
+            .iter()
+            .enumerate()
+            .map(|(index, value)| Key { name: name(value), colour: Colour(index) });
+        keys.filter(|_| self.values.len() > 1).collect()
+    }
+
+    fn plot(&self, finding: &Finding, title: String, shape: Shape) -> Plot {
+        let legend = if matches!(shape, Shape::Bars { .. } | Shape::Lines { .. }) {
+            self.legend()
+        } else {
+            Vec::new()
+        };
+        Plot::new(finding.heading(&title), legend, shape)
+    }
+
+    /// The first few, and the baseline wherever it came.
+    fn leaders<'b>(finding: &'b Finding, most: usize) -> impl Iterator<Item = &'b Entry<'b>> {
+        let verdict = finding.verdict;
+        let named = |entry: &Entry| {
+            [&verdict.baseline, &verdict.recommended]
+                .contains(&&Some(entry.configuration.choices()))
+        };
+        verdict
+            .ranking
+            .iter()
+            .enumerate()
+            .filter(move |(rank, entry)| *rank < most || named(entry))
+            .map(|(_, entry)| entry)
+    }
+
+    pub fn by_workload(&self, finding: &Finding) -> Vec<Tab> {
+        let verdict = finding.verdict;
+        let workloads = self.report.workloads_by_weight();
+        let tab = |name: String, caption: &str, plot: &dyn Fn(&str) -> Option<Plot>| Tab {
+            name,
+            caption: caption.into(),
+            plots: workloads.iter().filter_map(|workload| plot(workload)).collect(),
+        };
+        let share =
+            |axis: &Axis| verdict.variation.importance.iter().position(|one| one.axis == *axis);
+        let axes = verdict.axes.iter().sorted_by_key(|axis| {
+            (**axis != Axis::Chunk, Some(*axis) == self.coloured.as_ref(), share(axis))
+        });
+        let mut tabs = self.by_option(finding);
+        for axis in axes {
+            let caption = "Whiskers are 95% intervals, and small dots the slowest and fastest \
+                           repeat. A point with no dots averages what was measured of the other \
+                           axes. A hollow one is flagged, and cannot win.";
+            tabs.push(tab(format!("By {axis}"), caption, &|workload| {
+                self.against(finding, workload, axis)
+            }));
+        }
+        if verdict.axes.is_empty() {
+            let caption = format!(
+                "The fastest {MOST_BARS} at most. A hollow bar is flagged, and cannot win."
+            );
+            tabs.push(tab("Rate".into(), &caption, &|workload| self.rates(finding, workload)));
+        }
+        let caption = "One repeat of each of the highest scores and of the baseline. Writes that go \
+                       through a cache are shown as the disks took them.";
+        tabs.push(tab("Rate over time".into(), caption, &|workload| {
+            self.over_time(finding, workload, Figure::Rate)
+        }));
+        let caption =
+            "One request in a hundred took longer than this, at each moment of one repeat.";
+        tabs.push(tab("Latency over time".into(), caption, &|workload| {
+            self.over_time(finding, workload, Figure::P99)
+        }));
+        let caption = "The time of one request, for the highest scores and the baseline. Half of the \
+                       requests took less than p50, 99 in 100 less than p99, and so on.";
+        tabs.push(tab("Latency".into(), caption, &|workload| self.latencies(finding, workload)));
+        let caption = "The benchmark's own processor time, for the highest scores and the \
+                       baseline. 100% is one core.";
+        tabs.push(tab("CPU".into(), caption, &|workload| self.cpu(finding, workload)));
+        tabs
+    }
+}

@@ -1,0 +1,152 @@
+//! The plots of each workload alone.
+
+use itertools::Itertools;
+
+use super::{Charts, MOST_BARS, shown, values};
+use crate::{
+    analysis::{Entry, Estimate, Figures, Unit},
+    model::{Axis, Figure},
+    report::{
+        Finding,
+        numbers::{Scale, figure, measure, reading},
+        plot::{Bar, Colour, Line, Plot, Point, Shape, Spread},
+        units::{factor, rate_in},
+    },
+};
+
+const MOST_ROWS: usize = 12;
+
+impl Charts<'_> {
+    pub(super) fn against(&self, finding: &Finding, workload: &str, axis: &Axis) -> Option<Plot> {
+        let scale = self.report.units.scale(workload);
+        let entries = || {
+            finding.verdict.ranking.iter().filter(|entry| entry.workloads.contains_key(workload))
+        };
+        let mut ticks = values(entries(), axis);
+        // Where an axis does not apply, there is no point on it.
+        ticks.retain(|value| {
+            !value.is_empty()
+                || matches!(axis, Axis::MkfsOptions | Axis::Scheduler | Axis::WriteCache)
+        });
+        let cells = entries()
+            .map(|entry| {
+                (
+                    (self.colour(entry), entry.configuration.get(axis)),
+                    (&*entry.label, &entry.workloads[workload]),
+                )
+            })
+            .into_group_map();
+        let point = |tick: usize, colour: Colour, all: &[(&str, &Figures)]| {
+            let hollow = all.iter().all(|(_, figures)| figures.spoiled);
+            let counted = all.iter().filter(|(_, figures)| figures.spoiled == hollow);
+            let rates = counted.clone().filter_map(|(_, figures)| rate_in(scale, figures));
+            let rates = Some(rates.collect_vec()).filter(|rates| !rates.is_empty())?;
+            let (value, alone) = (Estimate::mean(&rates), counted.exactly_one().ok());
+            let extremes = alone.and_then(|(_, one)| {
+                let factor = factor(scale, one.unit, one.request_bytes)?;
+                Some([one.slowest, one.fastest].map(|rate| rate * factor))
+            });
+            let whose = alone.map_or_else(
+                || {
+                    let line = self
+                        .legend()
+                        .into_iter()
+                        .nth(colour.0)
+                        .filter(|_| self.coloured.as_ref() != Some(axis));
+                    let line = line.map(|key| key.name + " ").unwrap_or_default();
+                    format!("{line}{axis}={}, the mean of {}", shown(ticks[tick]), rates.len())
+                },
+                |(label, _)| (*label).to_owned(),
+            );
+            let tip = format!("{whose}\n{workload}: {}", reading(value, scale.name));
+            Some(Point { tick, value, extremes, hollow, tip })
+        };
+        let line = |colour| {
+            let points = ticks
+                .iter()
+                .enumerate()
+                .filter_map(|(tick, value)| point(tick, colour, cells.get(&(colour, *value))?));
+            Line { colour, points: points.collect() }
+        };
+        let magnitudes = ticks
+            .iter()
+            .map(|value| axis.magnitude(value).filter(|size| *size > 0.0 && *axis != Axis::Level));
+        let shape = Shape::Lines {
+            axis: axis.to_string(),
+            ticks: ticks.iter().map(|value| shown(value)).collect(),
+            magnitudes: magnitudes.collect(),
+            unit: scale.name.into(),
+            lines: (0..self.values.len().max(1)).map(Colour).map(line).collect(),
+        };
+        (!ticks.is_empty()).then(|| self.plot(finding, format!("{workload} by {axis}"), shape))
+    }
+
+    pub(super) fn rates(&self, finding: &Finding, workload: &str) -> Option<Plot> {
+        let scale = self.report.units.scale(workload);
+        let bar = |entry: &Entry| {
+            let figures = entry.workloads.get(workload)?;
+            let value = rate_in(scale, figures)?;
+            Some(Bar {
+                label: entry.label.clone(),
+                value,
+                colour: self.colour(entry),
+                hollow: figures.spoiled,
+                note: figure(value.estimate),
+                tip: format!("{}\n{workload}: {}", entry.label, reading(value, scale.name)),
+            })
+        };
+        let bars = finding.verdict.ranking.iter().filter_map(bar);
+        let bars = bars
+            .k_largest_by(MOST_BARS, |one, other| {
+                one.value.estimate.total_cmp(&other.value.estimate)
+            })
+            .collect_vec();
+        (!bars.is_empty()).then(|| {
+            self.plot(finding, workload.into(), Shape::Bars { unit: scale.name.into(), bars })
+        })
+    }
+
+    pub(super) fn latencies(&self, finding: &Finding, workload: &str) -> Option<Plot> {
+        let spread = |entry: &Entry| {
+            let figures = entry.workloads.get(workload)?;
+            let marks = [Figure::P50, Figure::P99, Figure::P999, Figure::Max].map(|which| {
+                let time = figures.estimate(which)?;
+                let said = Scale::of(Unit::Microseconds, time.estimate).read(time);
+                Some((
+                    time.estimate,
+                    format!("{}\n{}: {said}", entry.label, measure(workload, which)),
+                ))
+            });
+            marks.iter().any(Option::is_some).then(|| Spread {
+                label: entry.label.clone(),
+                colour: self.colour(entry),
+                marks,
+            })
+        };
+        let rows = Self::leaders(finding, MOST_ROWS).filter_map(spread).collect_vec();
+        (!rows.is_empty())
+            .then(|| self.plot(finding, format!("{workload} latency"), Shape::Latencies(rows)))
+    }
+
+    pub(super) fn cpu(&self, finding: &Finding, workload: &str) -> Option<Plot> {
+        let bar = |entry: &Entry| {
+            let value = entry.workloads.get(workload)?.cpu()?;
+            Some(Bar {
+                label: entry.label.clone(),
+                value,
+                colour: self.colour(entry),
+                hollow: false,
+                note: figure(value.estimate),
+                tip: format!("{}\n{workload}: {}", entry.label, reading(value, "% of one core")),
+            })
+        };
+        let bars = Self::leaders(finding, MOST_ROWS).filter_map(bar).collect_vec();
+        (!bars.is_empty()).then(|| {
+            self.plot(
+                finding,
+                format!("{workload} CPU"),
+                Shape::Bars { unit: "% of one core".into(), bars },
+            )
+        })
+    }
+}
