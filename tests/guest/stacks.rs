@@ -59,9 +59,9 @@ fn nfs_is_checked_by_the_clients_counters_under_mount_options_from_a_hook() {
     lab.write(
         "sweep.yaml",
         "devices: {directory: /run/nfs}
-parameters: {rsize: [8192, 262144]}
+parameters: {rsize: [8192, 65536]}
 hooks:
-  before_trial: mount -t nfs4 -o rsize=$RAIDSWEEP_RSIZE 127.0.0.1:/ /run/nfs; grep -o 'rsize=[0-9]*' /proc/mounts >>sizes
+  before_trial: mount -t nfs4 -o rsize=$RAIDSWEEP_PARAM_RSIZE 127.0.0.1:/ /run/nfs; grep -o 'rsize=[0-9]*' /proc/mounts >>sizes
   after_trial: umount /run/nfs
 benchmark:
   size: 2M
@@ -71,7 +71,7 @@ benchmark:
     );
     lab.measure();
     lab.shell("rpc.nfsd 0; exportfs -ua; exportfs -f; pkill rpc.mountd; until umount /proc/fs/nfsd; do sleep 0.1; done; umount /run/export").ok();
-    assert_eq!(lab.shell("sort sizes").ok(), "rsize=262144\nrsize=8192\n");
+    assert_eq!(lab.shell("sort sizes").ok(), "rsize=65536\nrsize=8192\n");
     for row in lab.rows("results/sweep") {
         assert!(!has_flag(&row, "unchecked"), "{row}");
         assert_eq!(has_flag(&row, "cached"), row["workload"] == "hits", "{row}");
