@@ -50,10 +50,10 @@ pub fn advice(verdict: &Verdict, results: &Results) -> Vec<String> {
             let file = sweep.path.clone().unwrap_or_else(|| format!("{}.yaml", results.name));
             let words = ["raidsweep", "run", &file, "--settle", "--out", &folder.to_string_lossy()]
                 .map(|word| shell_word(word).to_string());
-            format!("To settle it: `{}`", words.iter().format(" "))
+            format!("To settle it: {}", words.iter().format(" "))
         }
         None => {
-            "To settle it, on the folder that measured these: `raidsweep run SWEEP --settle`".into()
+            "To settle it, on the folder that measured these: raidsweep run SWEEP --settle".into()
         }
     });
     sentences

@@ -10,7 +10,7 @@ pub use super::read_back::Mismatch;
 use super::read_back::{PROPERTY, ReadBack};
 use crate::{
     host::{BlockDevice, md, mounts},
-    model::{Action, Check, Size, Target, Token, Trial, bad_input},
+    model::{Action, Check, Filesystem, Size, Target, Token, Trial, bad_input},
     stack::{Roles, Spec, Stack, filesystems},
 };
 
@@ -122,6 +122,8 @@ fn stray_options(trial: &Trial, spec: &Spec, in_force: Option<&String>) -> Vec<M
     else {
         return Vec::new();
     };
+    // A dataset that mounts itself shows its properties as options, and those are compared.
+    let in_force = if spec.filesystem == Filesystem::Zfs { "" } else { in_force };
     let stray = in_force.split(',').filter(|option| {
         driver.shows(option)
             && !HARMLESS_OPTIONS.contains(option)

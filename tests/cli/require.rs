@@ -88,5 +88,5 @@ fn across_conditions_the_choice_loses_least_in_its_worst_case() {
     let page = desk.run("report table").ok();
     let lead = page.split("healthy:").next().unwrap();
     assert_has(lead, "For all 3 conditions, build 64K");
-    assert_has(lead, "healthy degraded rebuilding worst loss 64K 95% 72% 38%");
+    assert_has(lead, "healthy degraded rebuilding worst loss standing 64K 95% 72% 38%");
 }

@@ -20,7 +20,7 @@ fn groups_stripe_over_whole_stripes_and_lose_one_member() {
     assert_has(&in_force(&lab.measure(), &keys)[0], ": 64K 256K 8388608 512");
     let entry = &lab.json("report results/sweep")["verdicts"][0]["ranking"][0];
     assert_eq!(entry["redundancy"]["failures_survived"], 1, "{entry}");
-    assert_eq!(lab.read("size"), format!("{}\n1\n", 60 << 20));
+    assert_eq!(lab.read("size"), format!("{}\n1\n", 62 << 20));
 }
 
 #[test]

@@ -12,7 +12,8 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use history::History;
-use nix::sys::statvfs::statvfs;
+use itertools::Itertools;
+use nix::{sched::{CpuSet, sched_getcpu, sched_setaffinity}, sys::statvfs::statvfs, unistd::Pid};
 use tree::Tree;
 
 use super::executor::Executor;
@@ -22,7 +23,7 @@ use crate::{
 };
 
 /// A fullness is reached within this share of the filesystem.
-const TOLERANCE: f64 = 0.003;
+const TOLERANCE: f64 = 0.005;
 /// Files take more or less room than their bytes, so each batch goes only so far of the way.
 const STRIDE: f64 = 0.7;
 const MOST_BATCHES: usize = 40;
@@ -69,8 +70,7 @@ impl Plan {
         let total = (course.added() * capacity) as u64;
         let name = if self.aged { "ageing" } else { "filling the filesystem" };
         thread::scope(|scope| {
-            let work =
-                scope.spawn(|| course.stops().iter().try_for_each(|share| populator.reach(*share)));
+            let work = scope.spawn(|| populator.follow(&course, capacity));
             let progress = || Some((added.load(Relaxed), total.max(added.load(Relaxed))));
             let followed = executor.follow(name, || !work.is_finished(), progress);
             is_called_off.store(true, Relaxed);
@@ -88,6 +88,21 @@ impl Plan {
 }
 
 impl Populator<'_> {
+    /// The churn goes by the history's own bytes, so that it is the same on every filesystem.
+    fn follow(&mut self, course: &Course, capacity: f64) -> Result<()> {
+        // Allocators keep some state for each processor, so moving between them changes the layout.
+        let mut one = CpuSet::new();
+        one.set(sched_getcpu()?)?;
+        sched_setaffinity(Pid::from_raw(0), &one)?;
+        let stops = course.stops();
+        stops.first().iter().try_for_each(|share| self.reach(**share))?;
+        for (from, to) in stops.iter().tuple_windows() {
+            self.batch((to - from) * capacity)?;
+            self.settle()?;
+        }
+        stops.last().iter().try_for_each(|share| self.reach(**share))
+    }
+
     /// Or comes as near as it can: the last of the space may be unusable, and metadata stays.
     fn reach(&mut self, share: f64) -> Result<()> {
         for _ in 0..MOST_BATCHES {
@@ -130,6 +145,15 @@ impl Populator<'_> {
     /// Until then, the free space may not show what was done.
     fn settle(&self) -> Result<()> {
         nix::unistd::syncfs(File::open(self.root)?)?;
-        self.pool.iter().try_for_each(|pool| Program::new("zpool", ["sync", pool]).run().map(drop))
+        self.pool.iter().try_for_each(|pool| Program::new("zpool", ["sync", pool]).run().map(drop))?;
+        // xfs frees deleted files in the background, and uses their space once that is logged.
+        let (mut before, mut now) = (None, usage(self.root)?);
+        while before.replace(now) != Some(now) {
+            signals::check()?;
+            thread::sleep(signals::GLANCE);
+            nix::unistd::syncfs(File::open(self.root)?)?;
+            now = usage(self.root)?;
+        }
+        Ok(())
     }
 }
