@@ -48,7 +48,7 @@ test-guest: guest-zfs
 	@scripts/install-packages $(TESTS)
 ifeq ($(filter hardware%,$(ONLY)),)
 	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads:: --skip zfs::' \
-		'--skip claims:: --skip failures:: --skip recovery:: --skip record:: --skip stacks::' | \
+		'--skip claims:: --skip failures:: --skip recovery:: --skip record:: --skip stacks:: --skip ageing::' | \
 		xargs --max-lines=1 --max-procs=2 $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --) \
 		--skip hardware:: $(ONLY)
 endif

@@ -11,6 +11,7 @@ mod footprint;
 mod harness;
 mod recording;
 mod search;
+mod second_year;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/harness/synthetic.rs"]
 mod synthetic;
@@ -18,11 +19,13 @@ mod table;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 12] = [
+const PARTS: [(&str, fn()); 14] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("bonnie", disks::against_bonnie),
     ("zones", zones::against_fio),
+    ("ageing", second_year::ageing),
+    ("steadiness", second_year::steadiness),
     ("recorded", recording::picks_the_chunk),
     ("recorder", recording::cost),
     ("memory", footprint::memory),

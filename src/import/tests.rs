@@ -158,6 +158,19 @@ fn iozones_throughput_is_what_the_children_see() {
 }
 
 #[test]
+fn terse_dumps_are_no_copies_of_a_job_although_the_disks_stood_still() {
+    let dump = |kib: u32, share: &str| {
+        let (zeros, percentiles) = ("0;".repeat(8), "99%=7;".repeat(20));
+        let flow =
+            format!("{kib};800;200;{};{zeros}{percentiles}0;0;0;0;0;0;{share};0;0;", kib / 4 * 5);
+        format!("3;fio-3.33;r;0;0;{flow}{flow}{}sda;1;1;0;0;1;1;1;5%\n", "1%;".repeat(34))
+    };
+    let rate = |text: String| only_trial(&text).measurements[0].ops_per_s;
+    assert_eq!(rate(dump(800, "100%") + &dump(1600, "99.9%")), Some(200.0));
+    assert_eq!(rate(dump(800, "50%") + &dump(800, "50%")), Some(400.0));
+}
+
+#[test]
 fn no_mangled_text_causes_a_panic() {
     let fio = r#"{"fio version": "fio-3.33", "timestamp": 1700000000, "jobs": [{"jobname": "db",
         "groupid": 0, "error": 0, "usr_cpu": 1.5, "sys_cpu": 9.5, "read": {"bw_bytes": 4096000,

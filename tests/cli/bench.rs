@@ -16,6 +16,22 @@ fn bench(desk: &Desk, arguments: &str) -> Vec<Value> {
 }
 
 #[test]
+fn a_warmup_is_outside_the_timing_and_until_steady_says_how_it_ended() {
+    let desk = Desk::new();
+    let paced = "pattern: random, read: 100%, rate: 500/s";
+    let rows = bench(
+        &desk,
+        &format!(
+            "raidsweep bench data --size 1M --workload '{{name: warm, {paced}, warmup: 2s, duration: 200ms}}' \
+             --workload '{{name: level, {paced}, until: steady, duration: 4s}}'"
+        ),
+    );
+    assert!(number(&rows[0]["ops_per_s"]) * number(&rows[0]["seconds"]) < 150.0, "{}", rows[0]);
+    let said = if has_flag(&rows[1], "unsteady") { "had not levelled" } else { "levelled within" };
+    assert_has(text(&rows[1]["notes"]), said);
+}
+
+#[test]
 fn every_built_in_workload_has_its_figures_in_any_order() {
     let desk = Desk::new();
     let quick = "raidsweep bench data --size 1M --duration 20ms --files 64";

@@ -155,3 +155,12 @@ fn every_shipped_sweep_and_the_starter_plan_and_fit_the_schema() {
         );
     }
 }
+
+#[test]
+fn a_directory_is_never_filled_or_aged() {
+    let desk = Desk::new();
+    for (axis, value) in [("fullness", "80%"), ("age", "aged")] {
+        desk.write("sweep.yaml", format!("devices: {{directory: .}}\nmatrix: {{{axis}: {value}}}"));
+        desk.run("plan sweep.yaml").exits(2, axis);
+    }
+}

@@ -99,3 +99,15 @@ fn text_fits_a_narrow_terminal_and_has_colour_only_where_it_is_wanted() {
     };
     assert!(is_coloured("-u NO_COLOR") && !is_coloured("NO_COLOR=1"));
 }
+
+#[test]
+fn a_workloads_lists_are_the_axes_of_its_plots() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {directory: .}
+benchmark: {size: 1M, duration: 20ms, repeats: 1, workloads: [{name: db, pattern: random, read: 100%, block: [4K, 16K, 64K], depth: [1, 8]}]}",
+    );
+    desk.run("run sweep.yaml --out out").ok();
+    assert_eq!(desk.shell("cd out/plots; ls *.svg").ok(), "");
+}

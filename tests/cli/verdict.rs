@@ -173,7 +173,10 @@ fn flags_conditions_and_goals_decide_what_is_compared() {
         panic!("{report}")
     };
     assert_eq!(healthy["recommended"], json!({"chunk": "64K"}));
-    assert_eq!(report["left_out"][0]["reason"], "read was served from memory, not by the disks (flag `cached`)");
+    assert_eq!(
+        report["left_out"][0]["reason"],
+        "read was served from memory, not by the disks (flag `cached`)"
+    );
     assert_eq!(degraded["conditions"], json!({"state": "degraded"}));
     assert!(degraded["recommended"].is_null() && degraded["ranking"][0]["label"].is_string());
 

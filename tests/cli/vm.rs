@@ -27,6 +27,24 @@ benchmark: {size: 6M, duration: 3s, repeats: 1, workloads: [{pattern: random, re
 }
 
 #[test]
+fn striped_mirrors_serve_twice_the_small_reads_of_raidz2() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {count: 6, size: 96M, iops: 60}}
+matrix: {filesystem: zfs, level: [raid10, raid6], recordsize: 16K, ashift: 12}
+benchmark: {size: 8M, duration: 3s, repeats: 1, workloads: [{pattern: random, read: 100%, block: 16K, depth: 16}]}",
+    );
+    desk.run("run sweep.yaml").ok();
+    let rows = desk.rows("results/sweep");
+    let rate =
+        |level: &str| number(&rows.iter().find(|row| row["level"] == level).unwrap()["ops_per_s"]);
+    // A record lies on four disks of raidz2, and on either disk of a mirror.
+    assert!(rate("raid10") > 2.0 * rate("raid6"), "{rows:?}");
+    assert!(!rows.iter().any(|row| has_flag(row, "cached")), "{rows:?}");
+}
+
+#[test]
 fn on_hard_disks_the_report_says_when_the_files_lay_far_apart() {
     let desk = Desk::new();
     // reiserfs fills its device from the start, just behind a journal that is half of this one.

@@ -2,6 +2,7 @@
 //! anywhere but in a guest that raidsweep has booted. `make test-guest` runs them, one at a time.
 #![cfg(test)]
 
+mod ageing;
 mod axes;
 mod claims;
 mod failures;

@@ -98,7 +98,10 @@ impl Line {
         let group = || lines.iter().rev().take_while(|line| line.job.group == self.job.group);
         let shares = || self.share + group().map(|line| line.share).sum::<f64>();
         let is_namesake = || group().take(1024).any(|line| line.job.name == self.job.name);
-        let may_be_a_copy = || !self.disks.is_empty() || self.share > 0.0 && shares() < 150.0;
+        // The disks' counters may stand still from one dump to the next.
+        let each_has_it_all = self.job.name == last.job.name && self.share.min(last.share) >= 99.0;
+        let may_be_a_copy =
+            || !self.disks.is_empty() && !each_has_it_all || self.share > 0.0 && shares() < 150.0;
         self.disks == last.disks
             && self.job.group >= last.job.group
             && (!is_namesake() || may_be_a_copy() && self.share < 100.0_f64.max(shares() - 1.0))

@@ -13,7 +13,11 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use history::History;
 use itertools::Itertools;
-use nix::{sched::{CpuSet, sched_getcpu, sched_setaffinity}, sys::statvfs::statvfs, unistd::Pid};
+use nix::{
+    sched::{CpuSet, sched_getcpu, sched_setaffinity},
+    sys::statvfs::statvfs,
+    unistd::Pid,
+};
 use tree::Tree;
 
 use super::executor::Executor;
@@ -145,7 +149,9 @@ impl Populator<'_> {
     /// Until then, the free space may not show what was done.
     fn settle(&self) -> Result<()> {
         nix::unistd::syncfs(File::open(self.root)?)?;
-        self.pool.iter().try_for_each(|pool| Program::new("zpool", ["sync", pool]).run().map(drop))?;
+        self.pool
+            .iter()
+            .try_for_each(|pool| Program::new("zpool", ["sync", pool]).run().map(drop))?;
         // xfs frees deleted files in the background, and uses their space once that is logged.
         let (mut before, mut now) = (None, usage(self.root)?);
         while before.replace(now) != Some(now) {

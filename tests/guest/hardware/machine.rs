@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use crate::harness::{Desk, wait_until};
 
-const SCSI_AND_SATA: usize = 18;
+const SCSI_AND_SATA: usize = 21;
 const NAMESPACES: usize = 7;
 
 /// Where a disk is attached, which outlasts its name.

@@ -6,6 +6,7 @@
 //! | `512e1` to `512e3` | SCSI, 400M, 700M and 1100M, sectors of 512 bytes on 4K |
 //! | `huge1` to `huge3` | SCSI, 16 TB |
 //! | `slow1` to `slow3` | SCSI, 100M, written at 1 MB/s |
+//! | `burst1` to `burst3` | SCSI, 200M, written at 16 MB/s for three seconds and then at 2 MB/s |
 //! | `dock1`, `dock2` | SCSI, 200M, with one serial number, as a USB dock shows its disks |
 //! | `sata1` to `sata3` | SATA, 400M |
 //! | `nvme1`, `nvme2` | two namespaces of one controller, 400M |
@@ -22,4 +23,5 @@ mod machine;
 mod ownership;
 mod rig;
 mod settings;
+mod steadiness;
 mod teardown;

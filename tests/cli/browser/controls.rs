@@ -1,0 +1,141 @@
+//! Using a report with a mouse, a finger and the keyboard.
+
+use serde_json::json;
+
+use super::{
+    chromium::{Browser, Key, PHONE},
+    sweep,
+};
+use crate::harness::{Desk, assert_has, number, text};
+
+const FIRST_MARK: &str = "$$('.marks rect').find(mark => mark.checkVisibility())";
+
+fn reader_of_a_report(desk: &Desk) -> Browser {
+    desk.import("old", sweep(&["healthy"], 1.0));
+    desk.run("report old --output old.html").ok();
+    let mut browser = Browser::start(desk);
+    browser.open(desk, "old.html");
+    browser
+}
+
+fn tab_to(browser: &mut Browser, selector: &str) {
+    for _ in 0..100 {
+        browser.press(Key::Tab);
+        let outline = browser.read("getComputedStyle(document.activeElement).outlineStyle");
+        assert_eq!(outline, "solid", "the focus is not shown, on the way to {selector}");
+        if browser.read(&format!("document.activeElement.matches({selector:?})")) == true {
+            return;
+        }
+    }
+    panic!("Tab never reaches {selector}");
+}
+
+#[test]
+fn a_mark_and_a_cell_tell_their_value_to_a_mouse_a_key_and_a_finger() {
+    let desk = Desk::new();
+    let mut browser = reader_of_a_report(&desk);
+    browser.hover(FIRST_MARK);
+    let told = browser.texts("#tip");
+    assert_has(&told[0], "95% interval");
+    browser.press(Key::Escape);
+    assert_eq!(browser.texts("#tip").len(), 0);
+
+    tab_to(&mut browser, "svg");
+    browser.press(Key::ArrowRight);
+    assert_eq!(browser.texts("#tip"), told);
+    browser.press(Key::ArrowRight);
+    assert_ne!(browser.texts("#tip"), told);
+
+    browser.hover("$$('.interactive .chosen td').find(cell => cell.textContent == '440')");
+    assert_has(&browser.texts("#tip")[0], "256K xfs db: 440.00 IOPS (95% interval 43");
+
+    browser.resize(PHONE);
+    browser.tap(FIRST_MARK);
+    assert_eq!(browser.texts("#tip"), told);
+    assert!(number(&browser.read("$('#tip').getBoundingClientRect().right")) <= PHONE.into());
+}
+
+#[test]
+fn sort_and_filter_keep_the_place_and_live_in_the_address() {
+    let desk = Desk::new();
+    let mut browser = reader_of_a_report(&desk);
+    let table = format!("#{}", text(&browser.read("$('.interactive').id")));
+    let labels =
+        |browser: &mut Browser| browser.texts(&format!("{table} td:first-child")).join(", ");
+    let ranked = labels(&mut browser);
+    let heading = format!("$$('{table} th button').find(one => one.textContent.startsWith('db '))");
+    browser.click(&heading);
+    let place = browser.read("scrollY");
+    browser.press(Key::Enter);
+    let rising = "16K ext4, 16K xfs, 64K ext4, 64K xfs, 256K ext4, 256K xfs";
+    assert_eq!((labels(&mut browser), browser.read("scrollY")), (rising.into(), place));
+
+    browser.click("$('input')");
+    browser.call("Input.insertText", json!({"text": "chunk=16k|64K xfs"}));
+    assert_eq!(labels(&mut browser), "16K xfs, 64K xfs");
+    assert_eq!(browser.texts("output[data-filtered]"), ["2 of 6 rows"]);
+    let link = browser.read("location.href");
+
+    browser.read("history.back()");
+    browser.wait_for("!$('input').value");
+    assert_eq!(labels(&mut browser), rising);
+    browser.read("history.go(-2)");
+    browser.wait_for("!$('[aria-sort]')");
+    assert_eq!(labels(&mut browser), ranked);
+    browser.go(text(&link));
+    assert_eq!(labels(&mut browser), "16K xfs, 64K xfs");
+}
+
+#[test]
+fn any_two_rows_or_values_stand_side_by_side() {
+    let desk = Desk::new();
+    let mut browser = reader_of_a_report(&desk);
+    let row = |browser: &mut Browser, start: &str| {
+        let rows =
+            "$$('#pairs tr').map(row => [...row.cells].map(cell => cell.textContent).join(' '))";
+        let rows: Vec<String> = serde_json::from_value(browser.read(rows)).unwrap();
+        rows.iter().find(|row| row.starts_with(start)).unwrap_or_else(|| panic!("{rows:?}")).clone()
+    };
+    let choose = |browser: &mut Browser, name: &str, value: &str| {
+        let menu = format!("$('select[name={name}]')");
+        browser
+            .read(&format!("{menu}.value = {value:?}; {menu}.dispatchEvent(new Event('change'))"));
+    };
+    choose(&mut browser, "A", "16K ext4");
+    choose(&mut browser, "B", "64K xfs");
+    assert_eq!(row(&mut browser, "db (IOPS)"), "db (IOPS) 100 220 0.455 B is clearly better");
+    assert_has(&row(&mut browser, "backup"), "1.00 no clear difference");
+
+    tab_to(&mut browser, "select[name=Compare]");
+    while browser.read("document.activeElement.value") != "filesystem" {
+        browser.press(Key::ArrowDown);
+    }
+    choose(&mut browser, "A", "xfs");
+    choose(&mut browser, "B", "ext4");
+    assert_eq!(row(&mut browser, "db (IOPS)"), "db (IOPS) 220 200 1.10 A is clearly better");
+}
+
+#[test]
+fn the_contents_lead_to_the_recipe_and_a_key_copies_it() {
+    let desk = Desk::new();
+    let mut browser = reader_of_a_report(&desk);
+    let astray = "$$('nav a').filter(link => !document.getElementById(link.hash.slice(1))).length";
+    assert!(browser.texts("nav a").len() > 3 && browser.read(astray) == 0);
+    tab_to(&mut browser, ".controls:has(+ pre) button");
+    browser.press(Key::Enter);
+    browser.wait_for("$('.controls:has(+ pre) output').value");
+    assert_has(text(&browser.read("navigator.clipboard.readText()")), "--chunk=256");
+}
+
+#[test]
+fn a_comparison_leads_with_the_worst_loss_and_plots_it() {
+    let desk = Desk::new();
+    desk.import("old", sweep(&["healthy"], 1.0));
+    desk.import("new", sweep(&["healthy"], 0.7));
+    desk.run("compare old new --output changes.html").ok();
+    let mut browser = Browser::start(&desk);
+    browser.open(&desk, "changes.html");
+    assert_eq!(browser.texts("main > h2")[0], "What got slower");
+    browser.hover(FIRST_MARK);
+    assert_has(&browser.texts("#tip")[0], "xfs");
+}

@@ -1,0 +1,63 @@
+//! Full and aged filesystems.
+
+use crate::{
+    harness::{assert_has, number},
+    lab::{BRIEF, Lab},
+};
+
+#[test]
+fn every_filesystem_reaches_its_fullness_after_the_churn() {
+    let lab = Lab::new();
+    lab.sweep(
+        1,
+        &format!(
+            "matrix: {{filesystem: [ext3, reiserfs, jfs, f2fs, zfs], fullness: 70%, age: aged, member_size: 72M}}
+            hooks: {{after_mount: 'find $RAIDSWEEP_MOUNT -type f | wc -l >>files'}}\n{BRIEF}"
+        ),
+    );
+    assert_eq!(lab.measure().len(), 5);
+    for row in lab.rows("results/sweep") {
+        assert!((number(&row["fullness_percent"]) - 70.0).abs() < 2.0, "{row}");
+    }
+    assert!(lab.read("files").lines().all(|count| count.parse::<u32>().unwrap() > 20));
+}
+
+#[test]
+fn ageing_breaks_up_a_new_file_whether_the_old_ones_are_allocated_or_written() {
+    let lab = Lab::new();
+    lab.sweep(
+        3,
+        "matrix: {level: raid0, stride: none, filesystem: [ext4, xfs], fullness: 80%, age: [fresh, aged]}
+        benchmark: {size: 24M, duration: 10ms, repeats: 1, workloads: [{use: block_write, block: 1M}]}",
+    );
+    lab.measure();
+    lab.shell(
+        "sed -i 's/.fresh, aged./aged/' sweep.yaml
+        RAIDSWEEP_FILL=write raidsweep run sweep.yaml --out results/written",
+    )
+    .ok();
+    for filesystem in ["ext4", "xfs"] {
+        let extents = |folder: &str, age: &str| {
+            let mut rows = lab.rows(folder).into_iter();
+            let row = rows.find(|row| row["filesystem"] == filesystem && row["age"] == age);
+            number(&row.unwrap()["extents_per_gib"])
+        };
+        let (fresh, aged) = (extents("results/sweep", "fresh"), extents("results/sweep", "aged"));
+        let written = extents("results/written", "aged");
+        let figures = format!("{filesystem}: {fresh}, {aged} and written {written}");
+        assert!(aged > 5.0 * fresh && (0.33..3.0).contains(&(aged / written)), "{figures}");
+    }
+    assert_has(&lab.run("report results/sweep").ok(), "aged");
+}
+
+#[test]
+fn a_workload_that_no_longer_fits_is_a_skip() {
+    let lab = Lab::new();
+    lab.sweep(
+        1,
+        "matrix: {filesystem: ext4, fullness: [0%, 90%]}\nbenchmark: {size: 64M, workloads: [block_write]}",
+    );
+    let plan = lab.run("plan sweep.yaml").ok();
+    assert_has(&plan, "1 skipped");
+    assert_has(&plan, "90%");
+}
