@@ -20,7 +20,7 @@ function tipOf(mark) {
     const figure = row.closest("table")?.rows[0].cells[1].textContent === "figure" ? 2 : 1;
     const whose = names.slice(0, figure).map((cell) => cell.textContent);
     const column = row.closest("table")?.rows[0].cells[mark.cellIndex];
-    const name = (column?.querySelector("button") ?? column)?.firstChild?.textContent;
+    const name = (column?.querySelector("button") ?? column)?.firstChild?.textContent?.trim();
     mark.dataset.tip = `${whose.join(", ")}\n${name}: ${mark.title}`;
     mark.setAttribute("aria-description", mark.title);
     mark.removeAttribute("title");

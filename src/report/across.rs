@@ -79,8 +79,9 @@ pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
     page.table(Table::new(header), across.contenders.iter().take(MOST_CONTENDERS).map(row));
     let more = Some(across.contenders.len()).filter(|count| *count > MOST_CONTENDERS);
     page.text(format!(
-        "Each column is one condition, and 100% is the highest score under any. The worst loss is \
-         the most by which a configuration trails the best of a column.{}",
+        "Each column is one condition, and 100% is the highest score under any. Luck is evened out \
+         here, so a score may differ a little from the rankings. The worst loss is the most by \
+         which a configuration trails the best of a column.{}",
         more.map(|count| format!(" The JSON has all {count} configurations.")).unwrap_or_default()
     ));
 }

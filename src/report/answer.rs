@@ -123,10 +123,10 @@ impl Answer {
                 "With one repeat, no confidence can be given: the order may be noise. Set `repeats: auto`, and run it again.".into(),
             ),
             Some(_) if tied.is_empty() => {
-                self.details.push("Every other that could be built is clearly behind it.".into())
+                self.details.push("Every other candidate is clearly behind it.".into())
             }
             Some(_) => self.details.push(format!(
-                "These are tied with it, which means that their repeats cannot tell them from the best: {}.",
+                "These are tied with it, so close that their repeats cannot tell them from the best: {}.",
                 some_of(tied, 5)
             )),
         }
@@ -253,7 +253,9 @@ fn headline(verdict: &Verdict, chosen: &Entry) -> String {
     let builds = verdict.axes.iter().any(|axis| !matches!(axis, Axis::Directory | Axis::Param(_)));
     let label = &chosen.label;
     match (verdict.settled, verdict.keeps_baseline) {
-        (true, _) if verdict.ranking.len() == 1 => format!("Only {label} was measured"),
+        (true, _) if verdict.ranking.len() == 1 => {
+            format!("One configuration was measured ({label}), so there is nothing to choose")
+        }
         (true, true) => format!("Keep the {kept}: {label}"),
         (true, false) if builds => format!("Build {label}"),
         (true, false) => format!("Use {label}"),
@@ -286,7 +288,7 @@ fn goal(goal: &Goal) -> Option<String> {
         [] => None,
         [only] => Some(format!("The score is {} alone.", name(only))),
         _ => Some(format!(
-            "The score is a mean of speeds, in which these count so much: {}.",
+            "The score is a mean of the workloads' speeds, weighted like this: {}.",
             some_of(weighted.iter().map(String::as_str), 12)
         )),
     }

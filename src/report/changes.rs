@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 
 use super::{
-    numbers::{Scale, change, figure, interval, measure, reading},
+    numbers::{Scale, change, interval, measure, reading},
     page::{Page, Tab},
     plot::{Bar, Colour, Plot, Shape},
     table::{Cell, Row, Table},
@@ -92,7 +92,7 @@ pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
             },
             colour: Colour(5),
             hollow: one.verdict != Direction::Slower,
-            note: format!("{} times", figure(times.estimate)),
+            note: change(times.estimate),
             tip: format!("{}\n{name}: {}", one.label, scales.tip(one)),
         }
     };
@@ -108,7 +108,7 @@ pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
     }]);
     let table = Table {
         interactive: true,
-        ..Table::new(["configuration", "figure", ">change", ">95% interval"])
+        ..Table::new(["configuration", "figure", ">change", "95% interval"])
     };
     page.table(
         table,
@@ -139,7 +139,7 @@ pub fn add_all(page: &mut Page, changes: &[Change], units: &Units) {
     for ((is_rate, unit), changes) in tables {
         page.heading(format!("{} in {unit}", if is_rate { "Rates" } else { "Latencies" }));
         let mut table =
-            Table::new(["configuration", "figure", ">change", "verdict", ">95% interval"]);
+            Table::new(["configuration", "figure", ">change", "verdict", "95% interval"]);
         ["before", "after"].into_iter().for_each(|side| table.add_measure(side, unit));
         let row = |one: &Change| {
             let [label, name, change, range] = scales.cells(one);

@@ -121,7 +121,8 @@ pub fn rate(unit: Unit, rate: f64) -> String {
 /// The first few, and how many more there are.
 pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
     let names = names.into_iter().collect_vec();
-    let shown = names.iter().take(most).join(", ");
+    let are_long = names.iter().any(|name| name.split(' ').count() > 2);
+    let shown = names.iter().take(most).join(if are_long { "; " } else { ", " });
     if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
 }
 

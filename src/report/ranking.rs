@@ -62,9 +62,10 @@ pub fn add_levels(page: &mut Page, verdict: &Verdict) {
 pub fn standing(entry: &Entry, verdict: &Verdict) -> Vec<&'static str> {
     let choices = Some(entry.configuration.choices());
     let recommended = verdict.recommended == choices;
+    let has_peers = || verdict.ranking.iter().filter(|one| one.tied).nth(1).is_some();
     let words = [
         (recommended, "recommended"),
-        (entry.tied && !recommended && verdict.noise.is_some(), "tied"),
+        (entry.tied && !recommended && verdict.noise.is_some() && has_peers(), "tied"),
         (verdict.baseline == choices, "baseline"),
         (entry.finalist, "finalist"),
         (entry.is_ruled_out(), "ruled out"),

@@ -109,5 +109,9 @@ fn a_workloads_lists_are_the_axes_of_its_plots() {
 benchmark: {size: 1M, duration: 20ms, repeats: 1, workloads: [{name: db, pattern: random, read: 100%, block: [4K, 16K, 64K], depth: [1, 8]}]}",
     );
     desk.run("run sweep.yaml --out out").ok();
-    assert_eq!(desk.shell("cd out/plots; ls *.svg").ok(), "");
+    let plot = |name: &str| desk.read(&format!("out/plots/db-{name}.svg"));
+    assert_eq!(plot("by-block").matches("<title>").count(), 6);
+    assert_has(&plot("by-block"), "block (log scale)");
+    assert_has(&plot("by-depth"), "depth (log scale)");
+    assert_has(&plot("latency-by-depth"), "IOPS");
 }

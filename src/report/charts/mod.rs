@@ -84,11 +84,11 @@ impl<'a> Charts<'a> {
     }
 
     fn plot(&self, finding: &Finding, title: String, shape: Shape) -> Plot {
-        let legend = if matches!(shape, Shape::Bars { .. } | Shape::Lines { .. }) {
-            self.legend()
-        } else {
-            Vec::new()
+        let is_drawn = |key: &Key| match &shape {
+            Shape::Bars { bars, .. } => bars.iter().any(|bar| bar.colour == key.colour),
+            other => matches!(other, Shape::Lines { .. }),
         };
+        let legend = self.legend().into_iter().filter(is_drawn).collect();
         Plot::new(finding.heading(&title), legend, shape)
     }
 

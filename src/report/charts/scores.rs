@@ -35,12 +35,11 @@ impl Charts<'_> {
         };
         let bars = Self::leaders(finding, MOST_BARS).filter_map(bar).collect_vec();
         let whiskers = if verdict.noise.is_some() { "Whiskers are 95% intervals. " } else { "" };
-        let caption = format!(
-            "{whiskers}Shown: {} of {}; the table under All figures has the rest.",
-            bars.len(),
-            verdict.ranking.len()
-        );
-        let plot = (!bars.is_empty()).then(|| {
+        let (shown, all) = (bars.len(), verdict.ranking.len());
+        let rest =
+            (shown < all).then(|| format!("These are {shown} of {all}; All figures has the rest."));
+        let caption = format!("{whiskers}{}", rest.unwrap_or_default());
+        let plot = (shown > 0).then(|| {
             self.plot(finding, "Score".into(), Shape::Bars { unit: OF_THE_HIGHEST.into(), bars })
                 .wide()
         });

@@ -9,10 +9,9 @@ use plotters::{
     style::text_anchor::{HPos, Pos, VPos},
 };
 
-use super::labels::{fitted, text_width, wrapped};
+use super::labels::{TEXT_SIZE, fitted, font, text_width, wrapped};
 use crate::model::spelling::printable;
 
-pub const FONT: &str = "sans-serif";
 const LINE: f64 = 18.0;
 /// The page's dark scheme knows these two, and white, by their values.
 pub const INK: RGBColor = RGBColor(0x22, 0x27, 0x2e);
@@ -113,7 +112,7 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
             rows,
         };
         canvas.area.fill(&WHITE)?;
-        let bold = (FONT, 17.0 * canvas.zoom).into_font().style(FontStyle::Bold).color(&INK);
+        let bold = font(17.0 * canvas.zoom).style(FontStyle::Bold).color(&INK);
         let bold = bold.pos(Pos::new(HPos::Left, VPos::Center));
         for (spot, line) in &header.lines {
             canvas.area.draw_text(line, &bold, canvas.pixel(*spot))?;
@@ -135,8 +134,7 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
     }
 
     pub fn text(&self, text: &str, at: Spot, side: HPos, colour: RGBColor) -> Result<()> {
-        let style =
-            (FONT, 15.5 * self.zoom).into_font().color(&colour).pos(Pos::new(side, VPos::Center));
+        let style = font(TEXT_SIZE * self.zoom).color(&colour).pos(Pos::new(side, VPos::Center));
         Ok(self.area.draw_text(&printable(text), &style, self.pixel(at))?)
     }
 

@@ -1,24 +1,45 @@
 //! Makes labels fit their room, and keeps them apart.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use plotters::style::{FontDesc, FontStyle, IntoFont, register_font};
 
 use crate::{analysis::number_namesakes, model::spelling::printable};
 
-/// About the width of a letter, for making room.
-pub const LETTER: f64 = 7.2;
+const FONT: &str = "sans-serif";
+pub const TEXT_SIZE: f64 = 15.5;
+/// About the width of a letter.
+const LETTER: f64 = 7.2;
 const SHORTEST_NAME: usize = 3;
 
+/// Our own, so that a server without any draws the same. Browsers' fonts are no wider.
+pub fn font(size: f64) -> FontDesc<'static> {
+    static REGISTERED: LazyLock<bool> = LazyLock::new(|| {
+        [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())]
+            .into_iter()
+            .all(|(style, bytes)| register_font(FONT, style, bytes).is_ok())
+    });
+    assert!(*REGISTERED, "the built-in font is damaged");
+    (FONT, size).into_font()
+}
+
 pub fn text_width(text: &str) -> f64 {
-    text.chars().count() as f64 * LETTER
+    font(TEXT_SIZE).box_size(text).map_or(0.0, |(width, _)| width.into())
 }
 
 pub fn widest(texts: impl IntoIterator<Item: AsRef<str>>) -> f64 {
     texts.into_iter().map(|text| text_width(text.as_ref())).fold(0.0, f64::max)
 }
 
-/// Labels differ in their values, so the name in `name=value` is cut first, and then the middle.
 fn shortened(text: &str, room: f64) -> String {
-    let (text, most) = (printable(text), (room / LETTER).max(3.0) as usize);
+    let text = printable(text);
+    let mut attempts = (4..=(room / LETTER) as usize + 8).rev().map(|most| cut_to(&text, most));
+    attempts.find(|label| text_width(label) <= room).unwrap_or_else(|| cut_to(&text, 3))
+}
+
+/// Labels differ in their values, so the name in `name=value` is cut first, and then the middle.
+fn cut_to(text: &str, most: usize) -> String {
     let with_names_of = |length: usize| {
         let cut = |word: &str| match word.split_once('=') {
             Some((name, value)) if name.chars().count() > length => {
@@ -64,16 +85,16 @@ mod tests {
     #[test]
     fn a_long_label_loses_its_axes_names_before_their_values() {
         let label = "32K stripe_cache_size=256 read_ahead=1M xfs";
-        let within = |letters: f64| shortened(label, (letters + 0.5) * LETTER);
-        assert_eq!(within(43.0), label);
-        assert_eq!(within(30.0), "32K stripe…=256 read_a…=1M xfs");
-        assert_eq!(within(9.0), "32K … xfs");
+        for fitting in [label, "32K stripe…=256 read_a…=1M xfs", "32K … xfs"] {
+            assert_eq!(shortened(label, text_width(fitting)), fitting);
+        }
         assert_eq!(shortened("a=b", 0.0), "a=b");
     }
 
     #[test]
     fn labels_that_differ_only_in_the_middle_stay_apart() {
         let labels = ["noatime,logbufs=2,nodiratime", "noatime,logbufs=8,nodiratime"];
-        assert_eq!(fitted(labels, 11.5 * LETTER), ["noa…ime #1", "noa…ime #2"]);
+        let room = text_width("noa…ime #10") + 1.0;
+        assert_eq!(fitted(labels, room), ["noa…ime #1", "noa…ime #2"]);
     }
 }

@@ -9,7 +9,7 @@ mod lines;
 
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 pub use bars::{Bar, Spread};
 use canvas::{Canvas, Header, Mark};
 pub use canvas::{Colour, Key};
@@ -17,7 +17,7 @@ pub use curves::{Curve, Curves, Stop};
 pub use heat::Grid;
 use itertools::Itertools;
 pub use lines::{Line, Point};
-use plotters::prelude::{BitMapBackend, DrawingBackend, FontStyle, SVGBackend};
+use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
 use serde::Serialize;
 
 use crate::{model::spelling::printable, report::prose::escape_html};
@@ -102,13 +102,6 @@ impl Plot {
         width: u32,
         zoom: u32,
     ) -> Result<Vec<Mark>> {
-        // Our own font, so that a server without any draws the same.
-        for (style, font) in
-            [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())]
-        {
-            plotters::style::register_font(canvas::FONT, style, font)
-                .map_err(|_| anyhow!("the built-in font is damaged"))?;
-        }
         let canvas = Canvas::new(backend, self.size(width), zoom, &self.header(width))?;
         match &self.shape {
             Shape::Lines { axis, ticks, magnitudes, unit, lines } => {

@@ -118,13 +118,16 @@ fn any_two_rows_or_values_stand_side_by_side() {
 #[test]
 fn the_contents_lead_to_the_recipe_and_a_key_copies_it() {
     let desk = Desk::new();
-    let mut browser = reader_of_a_report(&desk);
+    let folder = crate::project("fixtures/format-1");
+    desk.run(&format!("report '{}' --output built.html", folder.display())).ok();
+    let mut browser = Browser::start(&desk);
+    browser.open(&desk, "built.html");
     let astray = "$$('nav a').filter(link => !document.getElementById(link.hash.slice(1))).length";
     assert!(browser.texts("nav a").len() > 3 && browser.read(astray) == 0);
     tab_to(&mut browser, ".controls:has(+ pre) button");
     browser.press(Key::Enter);
     browser.wait_for("$('.controls:has(+ pre) output').value");
-    assert_has(text(&browser.read("navigator.clipboard.readText()")), "--chunk=256");
+    assert_has(text(&browser.read("navigator.clipboard.readText()")), "mkfs");
 }
 
 #[test]
