@@ -56,8 +56,9 @@ impl Plan {
         for (configuration, flaw) in
             expanded.iter().zip(&mut flaws).filter(|(_, flaw)| flaw.is_none())
         {
-            *flaw =
-                fit::data_misfit(configuration, &benchmark, machine).map(|reason| (None, reason));
+            // What only the filling crowds out is no mistake in the file, and is skipped below.
+            let empty = configuration.only(|axis| *axis != Axis::Fullness);
+            *flaw = fit::data_misfit(&empty, &benchmark, machine).map(|reason| (None, reason));
         }
         refuse_values_valid_nowhere(sweep, &expanded, &flaws)?;
 
@@ -65,7 +66,9 @@ impl Plan {
         for (place, (configuration, flaw)) in expanded.into_iter().zip(flaws).enumerate() {
             let lack = || {
                 let spec = Spec::of(&configuration)?;
-                fit::lack(&spec, machine).or_else(|| limits::exceeded(&spec, &benchmark, machine))
+                fit::lack(&spec, machine)
+                    .or_else(|| fit::data_misfit(&configuration, &benchmark, machine))
+                    .or_else(|| limits::exceeded(&spec, &benchmark, machine))
             };
             match flaw.map(|(_, reason)| reason).or_else(lack) {
                 Some(reason) => skipped.push(Skip { configuration, reason }),

@@ -67,7 +67,7 @@ fn build_sh_makes_each_new_stack_as_verify_expects_it() {
             lab.shell(&format!(
                 "rm -f /etc/udev/rules.d/99-raidsweep.rules /etc/mdadm/mdadm.conf; udevadm control --reload
                 : >/etc/fstab; {undo}; udevadm settle
-                for disk in /dev/vd[a-d]; do blkdiscard -qf $disk; blockdev --rereadpt $disk; done; udevadm settle
+                for disk in /dev/vd[a-d]; do blkdiscard -f $disk; blockdev --rereadpt $disk; done; udevadm settle
                 sed 's/.*\\[\\(.*\\)\\].*/\\1/' was | tee /sys/block/vd[a-d]/queue/scheduler
                 raidsweep claim --yes /dev/vd[a-d]"
             ))

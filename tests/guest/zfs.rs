@@ -124,7 +124,7 @@ fn clean_leaves_a_pool_that_someone_has_given_a_disk() {
     running.signal(Signal::SIGKILL).wait();
     let pool = "$(ls -d /run/raidsweep-rs* | cut -d- -f2)";
     lab.shell(&format!(
-        "truncate -s 64M /run/log; until zpool add {pool} log /run/log; do zpool import -N -d /dev/dm-0 {pool}; done; zpool list -Ho name >pool"
+        "truncate -s 64M /run/log; until zpool add {pool} log /run/log; do zpool import -N -d /dev/dm-0 {pool}; done; zpool list -Ho name {pool} >pool"
     ))
     .ok();
     lab.run("clean").exits(3, "it has a device that the trial did not give it");
