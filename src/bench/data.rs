@@ -37,6 +37,7 @@ struct Pass {
     blocks_per_job: u64,
     /// The block of its part at which a sequential job starts.
     first: u64,
+    wraps: bool,
     shares_file: bool,
     most_bytes: Option<u64>,
 }
@@ -82,18 +83,32 @@ impl Bench {
         }
         // A stream that a round or the warmup cut short goes on from where it was.
         let resumes = kind.is_pattern() && (workload.until_steady || workload.warmup.is_some());
-        let pass = Pass {
-            blocks_per_job,
-            first: if resumes { stopwatch.operations_so_far() / jobs % blocks_per_job } else { 0 },
-            shares_file: paths.len() == 1,
-            most_bytes: stopwatch.bytes_left().filter(|_| !creates),
-        };
-        let lanes = self.lanes(workload, recording, &files, pass)?;
-        let lanes = lanes
-            .into_iter()
-            .map(|lane| move |gate: Gate, tally: &mut Tally| lane.run(gate, tally));
+        // A drive recovers in any pause, and direct I/O needs none to empty a cache.
+        stopwatch.rolls_on =
+            resumes && workload.direct && !stopwatch.timing.direct_refused && workload.until_steady;
         let syncs = workload.writes() && workload.fsync == Fsync::End;
-        stopwatch.time(lanes.collect(), || if syncs { sync_together(distinct) } else { Ok(()) })?;
+        loop {
+            let pass = Pass {
+                blocks_per_job,
+                first: if resumes {
+                    stopwatch.operations_so_far() / jobs % blocks_per_job
+                } else {
+                    0
+                },
+                wraps: stopwatch.rolls_on,
+                shares_file: paths.len() == 1,
+                most_bytes: stopwatch.bytes_left().filter(|_| !creates),
+            };
+            let lanes = self.lanes(workload, recording, &files, pass)?;
+            let lanes = lanes
+                .into_iter()
+                .map(|lane| move |gate: Gate, tally: &mut Tally| lane.run(gate, tally));
+            stopwatch
+                .time(lanes.collect(), || if syncs { sync_together(distinct) } else { Ok(()) })?;
+            if !stopwatch.is_rolling() {
+                break;
+            }
+        }
 
         files[0].sync_all().context("fsync")?;
         stopwatch.observer.inspect(&files[0]);
@@ -114,7 +129,7 @@ impl Bench {
         workload: &Synthetic,
         recording: Option<&Recording>,
         files: &'a [File],
-        Pass { blocks_per_job, first: resumed, shares_file, most_bytes }: Pass,
+        Pass { blocks_per_job, first: resumed, wraps, shares_file, most_bytes }: Pass,
     ) -> Result<Vec<Lane<'a, Stream>>> {
         let (lanes_per_job, depth) = match self.engine {
             Engine::IoUring => (1, workload.depth as usize),
@@ -134,6 +149,7 @@ impl Bench {
             let requests = Requests {
                 region: if random { whole } else { first + resumed + lane..first + blocks_per_job },
                 step: (!random).then_some(lanes_per_job),
+                again_from: wraps.then_some(first + lane),
                 block: workload.block.0,
                 origin: self.origin(),
                 mix,

@@ -46,6 +46,8 @@ pub struct Requests {
     pub region: Range<u64>,
     /// Blocks from one request to the next; `None` picks them at random, without end.
     pub step: Option<u64>,
+    /// Where a stream starts again once it has reached the end, if it does.
+    pub again_from: Option<u64>,
     pub block: u64,
     /// The byte at which block 0 lies.
     pub origin: u64,
@@ -59,7 +61,7 @@ impl Iterator for Requests {
     #[inline]
     fn next(&mut self) -> Option<Request> {
         if self.region.is_empty() {
-            return None;
+            self.region.start = self.again_from.filter(|start| *start < self.region.end)?;
         }
         let index = match self.step {
             Some(step) => {

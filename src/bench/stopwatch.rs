@@ -120,6 +120,9 @@ pub enum Span {
 pub struct Stopwatch<'a> {
     pub observer: &'a mut dyn Observer,
     pub timing: Timing,
+    /// The next pass follows at once, so the observer goes on watching.
+    pub rolls_on: bool,
+    is_watched: bool,
     span: Span,
     rate: Option<Rate>,
     first_start: Option<Instant>,
@@ -138,7 +141,19 @@ impl<'a> Stopwatch<'a> {
             },
             warmup: None,
         };
-        Ok(Self { observer, timing, span, rate, first_start: None })
+        Ok(Self {
+            observer,
+            timing,
+            rolls_on: false,
+            is_watched: false,
+            span,
+            rate,
+            first_start: None,
+        })
+    }
+
+    pub fn is_rolling(&self) -> bool {
+        self.is_watched
     }
 
     pub fn wants_more(&self) -> bool {
@@ -209,7 +224,9 @@ impl<'a> Stopwatch<'a> {
             drop(ready);
             // Nothing is ever sent: this returns once every lane has let go of its sender.
             all_ready.recv().ok();
-            self.observer.start()?;
+            if !self.is_watched {
+                self.observer.start()?;
+            }
             let start = Instant::now();
             drop(closed);
             let joined = threads
@@ -220,7 +237,6 @@ impl<'a> Stopwatch<'a> {
         finish()?;
         let taken = start.elapsed();
         self.timing.elapsed += taken;
-        self.observer.stop(self.timing.elapsed)?;
         self.first_start.get_or_insert(start);
         tallies.iter().try_for_each(|tally| self.timing.tally.add(tally))?;
         let tapes = tallies.iter().map(|lane| lane.tape.clone()).filter(|tape| tape.entries > 0);
@@ -229,6 +245,10 @@ impl<'a> Stopwatch<'a> {
             .into_iter()
             .for_each(|pass| self.timing.tally.tape.append(pass));
         self.timing.rounds.iter_mut().try_for_each(|rounds| rounds.add(&tallies, taken))?;
+        self.is_watched = self.rolls_on && self.wants_more();
+        if !self.is_watched {
+            self.observer.stop(self.timing.elapsed)?;
+        }
         Ok(tallies)
     }
 }

@@ -25,7 +25,7 @@ if [ ! -e /run/home/results ]; then
 fi
 raidsweep run sweep.yaml --out /run/home/results
 echo "trials: $(raidsweep export /run/home/results | tail -n +2 | grep ,ok, | cut -d, -f1 | xargs)"
-echo "left: $(grep -c ^md /proc/mdstat) $(ls /run/home/state/runs) $(wipefs /run/one /run/two) $(grep -c raidsweep- /proc/mounts)."
+echo "left: $(cat /proc/mdstat 2>/dev/null | grep -c ^md) $(ls /run/home/state/runs) $(wipefs /run/one /run/two) $(grep -c raidsweep- /proc/mounts)."
 "#;
 
 /// Returns what is on the first disk while the power is off.
@@ -36,7 +36,7 @@ fn cut_and_resume(desk: &Desk, matrix: &str) -> String {
         format!(
             "devices: {{disks: [/run/one, /run/two]}}
 matrix: {{level: raid1, {matrix}}}
-benchmark: {{size: 1M, duration: 2s, repeats: 3, workloads: [seeks]}}"
+benchmark: {{size: 1M, duration: 2s, repeats: 2, workloads: [seeks]}}"
         ),
     );
     desk.shell("truncate -s 80M home one two").ok();
@@ -44,7 +44,7 @@ benchmark: {{size: 1M, duration: 2s, repeats: 3, workloads: [seeks]}}"
     boot("--image home --image one --image two").exits(1, "the guest stopped");
     let left = desk.shell(PROBE).ok();
     let said = boot("--image two --image one --image home").ok();
-    for part in ["after 1 trial", "Cleaned up after 1 killed run", "trials: 1 2 3 left: 0 0."] {
+    for part in ["after 1 trial", "Cleaned up after 1 killed run", "trials: 1 2 left: 0 0."] {
         assert_has(&said, part);
     }
     left

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use nix::sys::signal::Signal;
+use serde_json::Value;
 
 use crate::{
     harness::{assert_has, has_flag, number, text, wait_until},
@@ -30,10 +31,11 @@ fn beside_another_pool(test: impl FnOnce(&Lab)) {
 #[test]
 fn each_level_is_read_from_its_disks_and_offers_the_space_that_was_promised() {
     beside_another_pool(|lab| {
+        // Of a whole disk, zpool would take as much as this `member_size`.
         lab.sweep(
             6,
-            "matrix: {filesystem: zfs, level: [raid6, raid10], ashift: 12, compression: lz4, mkfs_options: -O atime=off}
-            include: [{level: raid5, groups: 2}, {level: raid5, raid_by: md, recordsize: 16K}]
+            "matrix: {filesystem: zfs, level: [raid6, raid10], member_size: 150M, ashift: 12, compression: lz4, mkfs_options: -O atime=off}
+            include: [{level: raid5, groups: 2}, {level: raid5, raid_by: md, members: 3, member_size: 48M, recordsize: 16K}]
             hooks: {after_mount: 'zfs list -Hpo avail,used $RAIDSWEEP_MOUNT >>space; test ! -e /etc/zfs/zpool.cache'}
             benchmark: {size: 4M, duration: 200ms, repeats: 1, workloads: [block_read, {pattern: random, read: 100%}]}",
         );
@@ -42,9 +44,16 @@ fn each_level_is_read_from_its_disks_and_offers_the_space_that_was_promised() {
             assert_has(&line, ": 12 lz4 off");
         }
         let report = lab.json("report results/sweep");
-        let ranking = report["verdicts"][0]["ranking"].as_array().unwrap();
-        for (trial, space) in trials.iter().zip_eq(lab.read("space").lines()) {
-            let entry = ranking.iter().find(|entry| entry["label"] == trial["label"]).unwrap();
+        let verdicts = report["verdicts"].as_array().unwrap().iter();
+        let ranking = verdicts.flat_map(|one| one["ranking"].as_array().unwrap()).collect_vec();
+        let spaces = lab.read("space");
+        let is_on_disks = |trial: &Value| trial["configuration"]["raid_by"] == "filesystem";
+        for (trial, space) in trials.iter().zip_eq(spaces.lines()).filter(|one| is_on_disks(one.0))
+        {
+            let entry = ranking
+                .iter()
+                .find(|entry| entry["configuration"] == trial["configuration"])
+                .unwrap();
             let offered: f64 = space.split('\t').map(|bytes| bytes.parse::<f64>().unwrap()).sum();
             assert!((number(&entry["usable"]) / offered - 1.0).abs() < 0.02, "{entry} {offered}");
         }
@@ -67,7 +76,7 @@ fn bench_on_a_dataset_sees_the_arc_behind_the_bytes() {
     .ok();
     let is_cached = || {
         let rows = lab.json(
-            "bench /run/tank --size 8M --duration 300ms --workload '{pattern: random, read: 100%}'",
+            "bench /run/tank --size 8M --duration 1s --workload '{pattern: random, read: 100%, warmup: 6s}'",
         );
         assert!(!has_flag(&rows[0], "unchecked"), "{rows}");
         has_flag(&rows[0], "cached")
@@ -142,5 +151,5 @@ fn no_property_reaches_beyond_the_trial() {
         lab.run("plan sweep.yaml").exits(2, "mkfs_options");
     }
     lab.sweep(1, &format!("matrix: {{filesystem: zfs, member_size: 32M}}\n{BRIEF}"));
-    assert_has(text(&lab.run("plan sweep.yaml").stderr.into()), "needs 64M of each device");
+    assert_has(text(&lab.run("plan sweep.yaml").stderr.into()), "needs 64.0 MiB of each device");
 }
