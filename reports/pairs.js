@@ -3,9 +3,12 @@
 "use strict";
 
 /** @typedef {[estimate: number, halfWidth: number | null, flagged: number] | null} Figure */
-/** @typedef {{label: string, values: string[], figures: Figure[]}} Side */
-/** @typedef {{name: string, unit: string, lower_is_better: boolean}} Measure */
+/** @typedef {{label: string, tool: string | null, values: string[], figures: Figure[]}} Side */
+/** @typedef {{name: string, unit: string, lower_is_better: boolean, needs_one_tool: boolean}} Measure */
 /** @typedef {{axes: string[], measures: Measure[], entries: Side[], first: number[]}} Pairs */
+
+/** An interval wider than this, on the log scale, could hide a difference that matters. */
+const VAGUE = Math.log(1.25);
 
 /** The geometric mean of independent figures.
  * @param {NonNullable<Figure>[]} figures @returns {NonNullable<Figure>} */
@@ -16,11 +19,23 @@ function meanOf(figures) {
   return [Math.exp(logs / figures.length), half, Math.max(...figures.map((one) => one[2]))];
 }
 
+/** The other axes that only ever change together with this one, as fullness may with age.
+ * @param {Pairs} pairs @param {number} axis @param {string[]} values */
+function companions(pairs, axis, values) {
+  return pairs.axes.filter((_, other) => {
+    const [ones, others] = values.map(
+      (value) => new Set(pairs.entries.filter((one) => one.values[axis] === value).map((one) => one.values[other])),
+    );
+    return other !== axis && !ones.has("") && !others.has("") && ![...ones].some((value) => others.has(value));
+  });
+}
+
 /** Like for like: the sides in groups that agree on every other axis that applies to all of them.
  * @param {Pairs} pairs @param {number} axis @param {string[]} values */
 function matched(pairs, axis, values) {
   const all = pairs.entries.filter((entry) => values.includes(entry.values[axis]));
-  const applies = pairs.axes.map((_, other) => other !== axis && all.every((one) => one.values[other]));
+  const free = [pairs.axes[axis], ...companions(pairs, axis, values)];
+  const applies = pairs.axes.map((name, other) => !free.includes(name) && all.every((one) => one.values[other]));
   /** @type {Map<string, Side[]>} */
   const groups = new Map();
   for (const entry of all) {
@@ -57,10 +72,13 @@ function pairRow(groups, measure, place) {
   const half = one[1] === null || other[1] === null ? null : Math.hypot(one[1], other[1]);
   const isBetter = ratio > 1 !== measure.lower_is_better;
   const verdict = make("td", {});
+  const tools = new Set(groups.flat(2).map((side) => side.tool));
   if (one[2] || other[2]) verdict.append("cannot tell: flagged");
-  else if (half === null) verdict.append("cannot tell: no repeats");
-  else if (Math.abs(Math.log(ratio)) <= half + 0.001) verdict.append("no clear difference");
-  else {
+  else if (measure.needs_one_tool && tools.size > 1) verdict.append("cannot tell: different tools");
+  else if (half === null) verdict.append("cannot tell: too few repeats");
+  else if (Math.abs(Math.log(ratio)) <= half + 0.001) {
+    verdict.append(half > VAGUE ? "cannot tell: too noisy" : "no clear difference");
+  } else {
     verdict.className = isBetter ? "better" : "worse";
     verdict.append(`${isBetter ? "A" : "B"} is clearly better`);
   }
@@ -116,7 +134,9 @@ function addPairs(place, pairs) {
       : means
         ? ` These are means over ${groups.flat(2).length} configurations, paired so that their other settings are alike.`
         : "";
-    said.textContent = `A is ${a}, and B is ${b}.${how} For a latency, less is better.`;
+    const also = axis < 0 ? [] : companions(pairs, axis, sides.map((side) => side.value));
+    const confounded = also.length ? ` They also differ in ${also.join(" and ")}.` : "";
+    said.textContent = `A is ${a}, and B is ${b}.${how}${confounded} For a latency, less is better.`;
   });
   addArrowKeys(region);
 }

@@ -33,7 +33,9 @@ function sortRows(table, rows, order) {
 function matches(word, settings, text) {
   const [axis, values] = word.split(/=(.*)/);
   if (!values || !settings.some((setting) => setting.startsWith(`${axis}=`))) {
-    return text.includes(word);
+    // 4K is no part of 64K.
+    const before = text.split(word).slice(0, -1);
+    return before.some((start) => !(/^\d/.test(word) && /[\d.]$/.test(start)));
   }
   return values.split("|").some((value) => settings.includes(`${axis}=${value}`));
 }

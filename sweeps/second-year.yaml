@@ -6,13 +6,10 @@ devices:
 
 matrix:
   filesystem: [ext4, xfs, btrfs]
-  fullness: 80%
-  age: aged
+  fullness: [0%, 80%]
+  age: [fresh, aged]
 
-include: # new and empty
-  - {filesystem: ext4, fullness: 0%, age: fresh}
-  - {filesystem: xfs, fullness: 0%, age: fresh}
-  - {filesystem: btrfs, fullness: 0%, age: fresh}
+exclude: [{fullness: 0%, age: aged}, {fullness: 80%, age: fresh}]
 
 benchmark:
   size: 64M

@@ -75,8 +75,7 @@ END
 done
 "#;
 
-const STEADY: &str = "devices: {vm: {model: hdd, count: 1, size: 1G}}
-matrix: {filesystem: [ext4, xfs]}
+const STEADY: &str = "matrix: {filesystem: [ext4, xfs]}
 benchmark:
   size: 64M
   duration: 4s
@@ -97,8 +96,6 @@ pub fn steadiness() {
         image.display()
     );
     let bursts = in_guest(&drive, BURSTS);
-    desk.write("sweep.yaml", STEADY);
-    desk.run("run sweep.yaml").ok();
 
     table::head("Rates that hold, and that do not", &["disk", "flagged unsteady", "MB/s"]);
     let flagged = |rows: &[Value]| {
@@ -110,9 +107,18 @@ pub fn steadiness() {
         let rates = rows.iter().map(|row| number(&row["bytes_per_s"]) / 1e6);
         table::row(&[name, &flagged(rows), &table::spread(rates, 2)]);
     }
-    table::row(&[
-        "a modelled hard disk, four workloads",
-        &flagged(&desk.rows("results/sweep")),
-        "",
-    ]);
+    let steady =
+        [("a modelled hard disk", "model: hdd"), ("16 MiB/s", "bandwidth: 16M, iops: 200")];
+    for (name, disk) in steady {
+        desk.write(
+            "sweep.yaml",
+            format!("devices: {{vm: {{{disk}, count: 1, size: 1G}}}}\n{STEADY}"),
+        );
+        desk.shell("rm -rf results; raidsweep run sweep.yaml").ok();
+        table::row(&[
+            &format!("{name}, four workloads"),
+            &flagged(&desk.rows("results/sweep")),
+            "",
+        ]);
+    }
 }

@@ -26,11 +26,15 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
         };
     };
     let is_sure = analysis.verdicts.iter().all(|verdict| verdict.settled);
-    let (label, all) = (&chosen.label, counted(names.len(), "condition"));
+    let all = match names.len() {
+        2 => "both conditions".into(),
+        count => format!("all {}", counted(count, "condition")),
+    };
+    let label = &chosen.label;
     let headline = match across.contenders.len() {
         1 => format!("Only {label} was measured, under {all}"),
-        _ if is_sure => format!("For all {all}, build {label}"),
-        _ => format!("For all {all}, the best bet so far is {label}"),
+        _ if is_sure => format!("For {all}, build {label}"),
+        _ => format!("For {all}, the best bet so far is {label}"),
     };
     let mut answer = Answer { headline, ..Answer::default() };
     answer.details.extend(match chosen.worst_under.filter(|_| loss > 0.0005) {
@@ -79,8 +83,8 @@ pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
     page.table(Table::new(header), across.contenders.iter().take(MOST_CONTENDERS).map(row));
     let more = Some(across.contenders.len()).filter(|count| *count > MOST_CONTENDERS);
     page.text(format!(
-        "Each column is one condition, and 100% is the highest score under any. Luck is evened out \
-         here, so a score may differ a little from the rankings. The worst loss is the most by \
+        "Each column is one condition, and 100% is the highest score under any. These are the scores \
+         to expect, so they may differ a little from the measured ones in the rankings. The worst loss is the most by \
          which a configuration trails the best of a column.{}",
         more.map(|count| format!(" The JSON has all {count} configurations.")).unwrap_or_default()
     ));

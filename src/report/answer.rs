@@ -14,6 +14,9 @@ use crate::{
     store::Results,
 };
 
+/// As a share of the best at one workload.
+const FAR_BEHIND: f64 = 0.8;
+
 #[derive(Clone, Default, Serialize)]
 pub struct Answer {
     pub headline: String,
@@ -96,6 +99,7 @@ impl Answer {
             ));
         }
         self.details.extend(gain(verdict));
+        self.details.extend(weakness(verdict, chosen));
         let lead = |entry: &Entry| {
             Some(entry.score?.estimate / chosen.score?.estimate).filter(|lead| *lead > 1.0)
         };
@@ -126,7 +130,8 @@ impl Answer {
                 self.details.push("Every other candidate is clearly behind it.".into())
             }
             Some(_) => self.details.push(format!(
-                "These are tied with it, so close that their repeats cannot tell them from the best: {}.",
+                "These are tied with it, being within {} of the best or too close to tell: {}.",
+                percent(criteria.tolerance),
                 some_of(tied, 5)
             )),
         }
@@ -280,6 +285,21 @@ fn gain(verdict: &Verdict) -> Option<String> {
     ))
 }
 
+/// A good mean can hide one workload that is far behind.
+fn weakness(verdict: &Verdict, chosen: &Entry) -> Option<String> {
+    let behind = |workload: &&str| {
+        let (best, top) = verdict.best_at(workload)?;
+        let ratio = chosen.sound(workload)?.rate.over(top.rate);
+        let is_clear = ratio.high.is_some_and(|high| high < 1.0) && !best.is_ruled_out();
+        is_clear.then(|| (ratio.estimate, workload.to_string(), &best.label))
+    };
+    let all = chosen.workloads.keys().filter_map(behind);
+    let (ratio, workload, best) = all.min_by(|one, other| one.0.total_cmp(&other.0))?;
+    (ratio < FAR_BEHIND).then(|| {
+        format!("Its weak spot is {workload}, where it is {} behind {best}.", percent(1.0 - ratio))
+    })
+}
+
 fn goal(goal: &Goal) -> Option<String> {
     let name = |term: &Term| measure(&term.workload, term.figure);
     let weighted =
@@ -288,7 +308,7 @@ fn goal(goal: &Goal) -> Option<String> {
         [] => None,
         [only] => Some(format!("The score is {} alone.", name(only))),
         _ => Some(format!(
-            "The score is a mean of the workloads' speeds, weighted like this: {}.",
+            "The score is a geometric mean of the workloads' speeds, weighted like this: {}.",
             some_of(weighted.iter().map(String::as_str), 12)
         )),
     }

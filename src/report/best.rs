@@ -23,7 +23,7 @@ fn extras(report: &Report, depth: Depth) -> Vec<Extra> {
             one.member_balance
         }),
         ("file spans", plain("% of device"), |one| one.span_percent),
-        ("file's pieces", plain("per GiB"), |one| one.extents_per_gib),
+        ("file fragments", plain("per GiB"), |one| one.extents_per_gib),
     ];
     all.into_iter().take(if depth == Depth::Full { usize::MAX } else { 1 }).collect()
 }

@@ -31,16 +31,22 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
         row(
             one.axis.to_string(),
             one.share,
-            if one.clear == Some(false) { "too small to tell from noise" } else { "" },
+            if one.clear == Some(false) { "this may be only noise" } else { "" },
         )
     });
     let pairs = variation.interactions.iter().map(|one| {
         row(one.axes.iter().join(" with "), one.share, "the effect of one depends on the other")
     });
     let noise = variation.noise_share.map(|share| row("noise".into(), share, ""));
+    let shares = variation.importance.iter().map(|one| one.share);
+    let shares = shares.chain(variation.interactions.iter().map(|one| one.share));
+    let rest =
+        Some(1.0 - shares.chain(variation.noise_share).sum::<f64>()).filter(|rest| *rest >= 0.02);
+    let rest =
+        rest.map(|share| row("the rest".into(), share, "particular combinations, or chance"));
     page.table(
         Table::new(["cause", ">share of the differences in score", "note"]),
-        axes.chain(pairs).chain(noise).collect_vec().into_iter(),
+        axes.chain(pairs).chain(noise).chain(rest).collect_vec().into_iter(),
     );
 
     let mut sentences = Vec::new();

@@ -65,6 +65,15 @@ impl<'a> Scales<'a> {
     }
 }
 
+/// In percent: the rate that was lost, or the latency that was gained.
+fn worsening(one: &Change) -> Estimate {
+    let Estimate { estimate, low, high } = one.ratio;
+    let (sign, low, high) =
+        if one.figure == Figure::Rate { (-1.0, high, low) } else { (1.0, low, high) };
+    let percent = |ratio: f64| (100.0 * sign * (ratio - 1.0)).max(0.0);
+    Estimate { estimate: percent(estimate), low: low.map(percent), high: high.map(percent) }
+}
+
 pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
     page.heading("What got slower");
     let scales = Scales::new(changes, units);
@@ -79,27 +88,22 @@ pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
     } else {
         "The worst first. Whiskers are 95% intervals."
     };
+    slower.sort_by(|one, other| worsening(other).estimate.total_cmp(&worsening(one).estimate));
     let bar = |one: &&Change| {
         let name = measure(one.workload, one.figure);
-        let times = Estimate::from_log(one.slowdown().ln(), one.ratio.half_width());
-        let longer = |times: f64| 100.0 * (times - 1.0).max(0.0);
         Bar {
             label: format!("{}: {name}", one.label),
-            value: Estimate {
-                estimate: longer(times.estimate),
-                low: times.low.map(longer),
-                high: times.high.map(longer),
-            },
+            value: worsening(one),
             colour: Colour(5),
             hollow: one.verdict != Direction::Slower,
-            note: change(times.estimate),
+            note: change(one.ratio.estimate),
             tip: format!("{}\n{name}: {}", one.label, scales.tip(one)),
         }
     };
     let bars = slower.iter().take(MOST_BARS).map(bar).collect_vec();
     let plot = (!bars.is_empty()).then(|| {
-        let shape = Shape::Bars { unit: "% more time for the same work".into(), bars };
-        Plot::new("How much longer the same work takes".into(), Vec::new(), shape).wide()
+        let shape = Shape::Bars { unit: "% less rate, or % more latency".into(), bars };
+        Plot::new("How much worse".into(), Vec::new(), shape).wide()
     });
     page.tabs([Tab {
         name: "Slower".into(),
@@ -152,4 +156,8 @@ pub fn add_all(page: &mut Page, changes: &[Change], units: &Units) {
             changes.into_iter().map(row),
         );
     }
+    page.text(
+        "Among many figures a few stand out by chance. So an interval may just miss 0%, and the \
+         change still not be called clear.",
+    );
 }

@@ -106,7 +106,9 @@ impl Model<'_> {
         });
         page.table(Table::new(["what", "before", "after"]), rows);
         if differences.is_empty() {
-            page.text("Nothing that was recorded about the machines or the benchmarks.");
+            page.text(
+                "No difference was recorded. Imported runs bring no record of their machines.",
+            );
         }
         if depth == Depth::Full {
             changes::add_all(&mut page, changes, &self.units);

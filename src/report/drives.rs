@@ -77,15 +77,17 @@ fn hottest(history: &[Vitals]) -> Option<i64> {
 pub fn warnings(trials: &[Trial]) -> Vec<String> {
     let mut warnings =
         notes(trials.iter().flat_map(|trial| &trial.measurements), |note| !is_about_the_rate(note));
-    let all = trials.iter().flat_map(|trial| &trial.measurements);
-    let unsteady = all.filter(|one| one.flags.contains(&Flag::Unsteady)).collect_vec();
-    warnings.extend(unsteady.first().map(|first| {
+    let all =
+        trials.iter().flat_map(|trial| trial.measurements.iter().map(move |one| (trial, one)));
+    let unsteady = all.filter(|(_, one)| one.flags.contains(&Flag::Unsteady)).collect_vec();
+    warnings.extend(unsteady.first().map(|(trial, first)| {
+        let place = trial.label.iter().map(|label| format!(" on {label}")).join("");
         let findings = first.notes.iter().filter(|note| is_about_the_rate(note)).join("; ");
         let others = match unsteady.len() - 1 {
             0 => String::new(),
             more => format!(" The same goes for {}, listed under How the rate held.", counted(more, "more figure")),
         };
-        format!("{} did not keep a steady rate, so its mean depends on how long it ran: {findings}.{others}", first.workload)
+        format!("{}{place} did not keep a steady rate, so its mean depends on how long it ran: {findings}.{others}", first.workload)
     }));
     for (disk, history) in histories(trials) {
         if history.iter().any(|vitals| vitals.passed == Some(false)) {

@@ -8,6 +8,7 @@ use super::{
     numbers::measure,
     page::{Block, Page},
     units::figure_in,
+    warnings,
 };
 use crate::{
     analysis::{Entry, Estimate},
@@ -31,11 +32,14 @@ struct Measure {
     name: String,
     unit: &'static str,
     lower_is_better: bool,
+    /// Different tools measure different things under this name.
+    needs_one_tool: bool,
 }
 
 #[derive(Serialize)]
 struct Side {
     label: String,
+    tool: Option<String>,
     /// One for each axis.
     values: Vec<String>,
     /// For each measure: the estimate, half its interval on the log scale, and whether it is flagged.
@@ -81,6 +85,7 @@ pub fn add(page: &mut Page, report: &Report) {
             label: printable(
                 &[&entry.label].into_iter().chain(title.filter(|_| has_one_score)).join(", "),
             ),
+            tool: warnings::family(entry.trial).map(printable),
             values: report
                 .axes
                 .iter()
@@ -93,8 +98,14 @@ pub fn add(page: &mut Page, report: &Report) {
         name: printable(&measure(workload, *figure)),
         unit: scale.name,
         lower_is_better: *figure != Figure::Rate,
+        needs_one_tool: workload.starts_with("char_"),
     });
-    let score = Measure { name: "score".into(), unit: "% of the highest", lower_is_better: false };
+    let score = Measure {
+        name: "score".into(),
+        unit: "% of the highest",
+        lower_is_better: false,
+        needs_one_tool: false,
+    };
     let place = |choices: &Option<_>| {
         let wanted = leading.verdict.entry(choices.as_ref())?;
         all.iter().position(|(_, entry)| std::ptr::eq(*entry, wanted))

@@ -124,14 +124,14 @@ impl<'a> Charts<'a> {
         for axis in axes {
             let caption = "Whiskers are 95% intervals, and small dots the slowest and fastest \
                            repeat. A point with no dots averages what was measured of the other \
-                           axes. A hollow one is flagged, and cannot win.";
+                           axes. A hollow one cannot be trusted, and cannot win.";
             tabs.push(tab(format!("By {axis}"), caption, &|workload| {
                 self.against(finding, workload, axis)
             }));
         }
         if verdict.axes.is_empty() {
             let caption = format!(
-                "The fastest {MOST_BARS} at most. A hollow bar is flagged, and cannot win."
+                "The fastest {MOST_BARS} at most. A hollow bar cannot be trusted, and cannot win."
             );
             tabs.push(tab("Rate".into(), &caption, &|workload| self.rates(finding, workload)));
         }

@@ -23,14 +23,20 @@ const SHORTEST_STALL: Duration = Duration::from_secs(1);
 const STALL_GAPS: f64 = 30.0;
 const STALL_LATENCIES: u32 = 5;
 
-/// What happened, in words.
-pub fn find(tape: &Tape, elapsed: Duration, usual_latency: Duration) -> Option<String> {
+/// What happened, in words. Behind a cache a rate rises as the disks' queues fill, which is nothing.
+pub fn find(
+    tape: &Tape,
+    is_behind_cache: bool,
+    elapsed: Duration,
+    usual_latency: Duration,
+) -> Option<String> {
     let gap = Duration::from_nanos(tape.longest_gap);
     let usual_gap = elapsed.saturating_sub(gap).div_f64(tape.entries.max(1) as f64);
     let stalled = gap
         >= SHORTEST_STALL.max(usual_gap.mul_f64(STALL_GAPS)).max(usual_latency * STALL_LATENCIES);
     let stall = stalled.then(|| format!("stalled for {:.1} s", gap.as_secs_f64()));
-    let findings = change(&tape.stretches()).into_iter().chain(stall).join(", and ");
+    let findings =
+        change(&tape.stretches(), is_behind_cache).into_iter().chain(stall).join(", and ");
     (!findings.is_empty()).then(|| format!("the rate {findings}"))
 }
 
@@ -51,7 +57,7 @@ fn rates(from: f64, to: f64) -> String {
 }
 
 /// A step or a line, whichever fits better.
-fn change(stretches: &[Stretch]) -> Option<String> {
+fn change(stretches: &[Stretch], may_rise: bool) -> Option<String> {
     let (times, values): (Vec<_>, Vec<_>) =
         stretches.iter().map(|one| (one.start_s, one.bytes_per_s)).unzip();
     let (first, last, count) = (*times.first()?, *times.last()?, values.len());
@@ -77,7 +83,8 @@ fn change(stretches: &[Stretch]) -> Option<String> {
     }
     let on_line = |time: f64| mean(&values) + slope * (time - middle);
     let drifts = (slope * (last - first)).abs() > DRIFT * mean(&values) && is_clear(by_line);
-    drifts.then(|| format!("drifted {}", rates(on_line(first), on_line(last))))
+    (drifts && !(may_rise && slope > 0.0))
+        .then(|| format!("drifted {}", rates(on_line(first), on_line(last))))
 }
 
 #[cfg(test)]
@@ -95,7 +102,7 @@ mod tests {
             now += random.random_range(0.5..1.5) / mib_per_s(now);
             tape.record((now * 1e9) as u64, 1 << 20);
         }
-        find(&tape, Duration::from_secs_f64(now), Duration::from_millis(10))
+        find(&tape, false, Duration::from_secs_f64(now), Duration::from_millis(10))
     }
 
     #[test]

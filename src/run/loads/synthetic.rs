@@ -44,7 +44,7 @@ fn add_course(row: &mut Measurement, timing: &Timing, inspector: &mut Inspector)
     let latency = Duration::from_nanos(tally.latency.value_at_quantile(0.5));
     let finding = judged
         .filter(|_| tells_of_disks)
-        .and_then(|tape| steadiness::find(tape, *elapsed, latency));
+        .and_then(|tape| steadiness::find(tape, is_sampled, *elapsed, latency));
     let has_levelled = rounds.as_ref().map(|rounds| rounds.have_levelled());
     if !has_levelled.unwrap_or(finding.is_none()) {
         row.flags.insert(Flag::Unsteady);

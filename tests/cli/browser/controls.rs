@@ -84,6 +84,8 @@ fn sort_and_filter_keep_the_place_and_live_in_the_address() {
     assert_eq!(labels(&mut browser), ranked);
     browser.go(text(&link));
     assert_eq!(labels(&mut browser), "16K xfs, 64K xfs");
+    browser.go(&text(&link).replace("chunk%3D16k%7C64K", "6K"));
+    assert_eq!(labels(&mut browser), "");
 }
 
 #[test]
@@ -113,6 +115,18 @@ fn any_two_rows_or_values_stand_side_by_side() {
     choose(&mut browser, "A", "xfs");
     choose(&mut browser, "B", "ext4");
     assert_eq!(row(&mut browser, "db (IOPS)"), "db (IOPS) 220 200 1.10 A is clearly better");
+}
+
+#[test]
+fn axes_that_change_together_are_compared_together() {
+    let desk = Desk::new();
+    let rows = "1,0%,fresh,read,100\n2,0%,fresh,read,101\n3,80%,aged,read,50\n4,80%,aged,read,50.5";
+    desk.import("ages", format!("trial,fullness,age,workload,ops_per_s\n{rows}\n"));
+    desk.run("report ages --output ages.html").ok();
+    let mut browser = Browser::start(&desk);
+    browser.open(&desk, "ages.html?pair=age%0Afresh%0Aaged");
+    assert_has(&browser.texts("#pairs p")[0], "They also differ in fullness.");
+    assert_has(&browser.texts("#pairs td").join(" "), "2.00 A is clearly better");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 /** @param {string} selector */
 function seen(selector) {
-  return [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
+  return [...document.querySelectorAll(selector)].filter((one) => one.getClientRects().length);
 }
 
 function splitNumbers() {
@@ -15,8 +15,8 @@ function splitNumbers() {
     if (text.parentElement?.closest("pre, script, svg")) continue;
     for (const found of text.textContent?.matchAll(/(?<![\w.-])[+-]?\d[\d,.]*\d%?(?![\w-])/g) ?? []) {
       const range = new Range();
-      range.setStart(text, found.index);
-      range.setEnd(text, found.index + found[0].length);
+      range.setStart(text, found.index ?? 0);
+      range.setEnd(text, range.startOffset + found[0].length);
       const lines = new Set([...range.getClientRects()].map((box) => Math.round(box.top)));
       if (lines.size > 1) split.push(`${found[0]} is split across lines`);
     }
