@@ -27,7 +27,7 @@ test: lint test-host test-guest
 check: lint guest-tools
 	@scripts/install-packages $(PEERS)
 	cargo test $(CARGO) --bin raidsweep
-	cargo test $(CARGO) --test cli -- --skip vm:: --skip power_cut:: --skip browser:: --skip slurm::
+	cargo test $(CARGO) --test cli -- --skip vm:: --skip power_cut:: --skip production:: --skip browser:: --skip slurm::
 
 lint: compiler
 	@scripts/install-packages $(LINTERS)
