@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn labels_that_differ_only_in_the_middle_stay_apart() {
-        let labels = ["noatime,logbufs=2,nodiratime", "noatime,logbufs=8,nodiratime"];
+        let labels = ["noatime,inode32,nodiratime", "noatime,inode64,nodiratime"];
         let room = text_width("noa…ime #10") + 1.0;
         assert_eq!(fitted(labels, room), ["noa…ime #1", "noa…ime #2"]);
     }
