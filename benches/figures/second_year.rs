@@ -24,11 +24,12 @@ END
 
 pub fn ageing() {
     let allocated = in_guest(
-        "--model hdd --disks 1 --size 1G",
+        "--model hdd --disks 1 --size 1G --patience 40m",
         &format!("{AGEING} measure allocate '[fresh, aged]' 3"),
     );
     // Where a file lands does not depend on the disk's speed.
-    let written = in_guest("--disks 1 --size 1G", &format!("{AGEING} measure write aged 3"));
+    let written =
+        in_guest("--disks 1 --size 1G --patience 40m", &format!("{AGEING} measure write aged 3"));
     let figures = |rows: &[Value], filesystem: &str, age: &str, figure: &str| {
         let rows = rows[0].as_array().unwrap().iter();
         let wanted = rows.filter(|row| row["filesystem"] == filesystem && row["age"] == age);
