@@ -157,6 +157,22 @@ fn every_shipped_sweep_and_the_starter_plan_and_fit_the_schema() {
 }
 
 #[test]
+fn a_long_ageing_is_counted_and_gets_a_way_to_shorten_it() {
+    let desk = Desk::new();
+    let plan = |more: &str| {
+        let matrix = format!("{{level: raid6, filesystem: xfs, fullness: 80%, age: aged{more}}}");
+        desk.write(
+            "sweep.yaml",
+            format!("devices: {{vm: {{count: 6, size: 8T}}}}\nmatrix: {matrix}"),
+        );
+        desk.run("plan sweep.yaml")
+    };
+    let whole = plan("").exits(0, "ageing the filesystem would take about");
+    assert_has(&whole.stderr, "`member_size: 20G`");
+    assert!(!plan(", member_size: 20G").exits(0, "").stderr.contains("ageing the filesystem"));
+}
+
+#[test]
 fn a_directory_is_never_filled_or_aged() {
     let desk = Desk::new();
     for (axis, value) in [("fullness", "80%"), ("age", "aged")] {
