@@ -61,11 +61,12 @@ pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
 impl Guest {
     pub fn boot(kernel: &Kernel, shape: VirtualDisks, timeout: Duration) -> Result<Self> {
         let (folder, program) = (std::env::current_dir()?, std::env::current_exe()?);
-        let engine = std::env::var("RAIDSWEEP_ENGINE").unwrap_or_default();
-        let words = [folder.to_string_lossy(), engine.into(), program.to_string_lossy()];
-        let [folder, engine, program] = words.each_ref().map(|word| shell_word(word));
-        let command =
-            format!("cd {folder}\nRAIDSWEEP_ENGINE={engine} {program} agent <&3 >&3 3>&-\n");
+        let words = [folder.to_string_lossy(), program.to_string_lossy()];
+        let [folder, program] = words.each_ref().map(|word| shell_word(word));
+        let passed_on = ["RAIDSWEEP_ENGINE", "RAIDSWEEP_FILL"]
+            .map(|name| format!("{name}={}", shell_word(&std::env::var(name).unwrap_or_default())))
+            .join(" ");
+        let command = format!("cd {folder}\n{passed_on} {program} agent <&3 >&3 3>&-\n");
         let qemu =
             Qemu::boot(kernel, &Disks { shape, images: Vec::new(), others: Vec::new() }, &command)?;
         let patience = timeout.clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
