@@ -13,6 +13,11 @@ LINTERS := shellcheck node-typescript
 
 # The guest tests, with this command to boot their guest.
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
+# The longest first.
+APART := recovery:: ageing:: hardware:: zfs:: udev:: loads:: record::
+# One emulated processor is about twice as quick as two that share a core. A recording has a buffer
+# for each, so its tests get them all.
+PROCESSORS := $(if $(filter record%,$(ONLY)),,--qemu=-smp --qemu=1)
 
 .PHONY: demo test check lint test-host test-guest rehearse bench deb build compiler guest-tools guest-zfs
 # Guests and builds would disturb each other.
@@ -42,18 +47,17 @@ test-host: guest-zfs
 	@scripts/install-packages $(PEERS) $(TESTS)
 	cargo test $(CARGO) --no-fail-fast
 
-# Two guests at once, each leaving out the other's tests, and then one with disks of other kinds.
-# ONLY=claims runs the tests so named, and ONLY=hardware::rig some of that last guest's.
+# Two guests at a time: one for each of the APART modules, and one for the rest.
+# ONLY=claims or ONLY=hardware::rig runs the tests so named.
 test-guest: guest-zfs
 	@scripts/install-packages $(TESTS)
-ifeq ($(filter hardware%,$(ONLY)),)
-	printf '%s\n' '--skip axes:: --skip flags:: --skip udev:: --skip loads:: --skip zfs::' \
-		'--skip claims:: --skip failures:: --skip recovery:: --skip record:: --skip stacks:: --skip ageing::' | \
-		xargs --max-lines=1 --max-procs=2 $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M --) \
-		--skip hardware:: $(ONLY)
-endif
-ifeq ($(filter-out hardware%,$(ONLY)),)
-	$(call in-guest,$(abspath tests/guest/hardware/boot $(RAIDSWEEP))) $(or $(ONLY),hardware::)
+ifndef ONLY
+	printf 'ONLY="%s"\n' '$(APART:%=--skip=%)' $(APART) | \
+		xargs --max-lines=1 --max-procs=2 $(MAKE) --no-print-directory test-guest
+else ifeq ($(filter hardware%,$(ONLY)),)
+	$(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M $(PROCESSORS) --) --skip=hardware:: $(ONLY)
+else
+	$(call in-guest,$(abspath tests/guest/hardware/boot $(RAIDSWEEP))) $(ONLY)
 endif
 
 rehearse: guest-zfs build

@@ -114,7 +114,8 @@ impl Qemu {
         let mut args = ["-nodefaults", "-no-user-config", "-no-reboot"].map(String::from).to_vec();
         let mut option = |name: &str, value: &str| args.extend([name.into(), value.into()]);
         option("-accel", Self::accelerator());
-        option("-cpu", "max");
+        // An emulated `rep movsb` copies a byte at a time, so the guest is better off without it.
+        option("-cpu", if machine::has_kvm() { "max" } else { "max,-erms" });
         option("-smp", &Self::cores().to_string());
         option("-m", &format!("{}M", disks.shape.memory.0 >> 20));
         option("-display", "none");

@@ -82,7 +82,8 @@ fn a_sync_that_flushes_no_cache_is_unflushed_and_cannot_win() {
         unflushed(rows(&machine, &nvme, &format!("matrix: {{{ext4}}}\n{commits}"))),
         ["nobarrier"]
     );
-    assert_has(&machine.run("report results/sweep").ok(), "commit is unflushed");
+    let report = machine.run("report results/sweep").ok();
+    assert_has(&report, "commit synced data that stayed in a drive's cache (flag `unflushed`)");
 
     let scsi = machine.claim(&["512e1"]);
     let matrix = "matrix: {filesystem: jfs, member_size: 32M, write_cache: [on, off]}";

@@ -41,8 +41,9 @@ fn entries(folder: impl AsRef<Path>) -> Vec<String> {
     entries.map(|entry| entry.file_name().into_string().unwrap()).sorted().collect()
 }
 
+/// The kernel makes the node first, and the link in /sys/block a moment later.
 fn is_there(disk: &str) -> bool {
-    Path::new("/dev").join(disk).exists()
+    ["/dev", "/sys/block"].iter().all(|folder| Path::new(folder).join(disk).exists())
 }
 
 fn bay_of(disk: &str) -> (String, Bay) {

@@ -43,5 +43,5 @@ fn until_steady_reports_the_rate_after_the_cliff() {
         measure(&machine, "burst3", "none", &format!("{DIRECT}, until: steady, duration: 20s"));
     assert!((number(&row["bytes_per_s"]) / 2e6 - 1.0).abs() < 0.1, "{row}");
     assert!(!has_flag(&row, "unsteady"), "{row}");
-    assert_has(text(&row["notes"]), "written to disks of 200M in all");
+    assert_has(text(&row["notes"]), "written to disks of 200 MiB in all");
 }

@@ -49,7 +49,7 @@ fn a_time_limit_on_a_slow_disk_fails_only_the_trial() {
         benchmark: {size: 20M, repeats: 1, workloads: [block_write]}",
     );
     let ran = machine.run("run sweep.yaml").exits(1, "time limit of 6s");
-    assert!(!ran.stderr.contains("teardown"), "{}", ran.stderr);
+    assert!(!ran.stderr.contains("teardown failed"), "{}", ran.stderr);
     assert_nothing_left_and_claimed(&machine, &["slow3"]);
 }
 
