@@ -99,15 +99,16 @@ impl Variation {
     }
 }
 
-/// Leaves out each axis whose value follows from an earlier one's, as one option for each
-/// filesystem does. Its own effect cannot be seen, which is not to say that it has none.
+/// Leaves out each axis with one value among the scored, or whose value follows from an earlier
+/// one's, as one option for each filesystem does. Its own effect cannot be seen, which is not to
+/// say that it has none.
 fn separable<'a>(entries: &[&Entry], axes: impl Iterator<Item = &'a Axis>) -> Vec<&'a Axis> {
     let combinations = |one: &Axis, other: &Axis| {
         let configurations = entries.iter().map(|entry| entry.configuration);
         configurations.map(|values| (values.get(one), values.get(other))).unique().count()
     };
     let mut kept: Vec<&Axis> = Vec::new();
-    for axis in axes {
+    for axis in axes.filter(|axis| combinations(axis, axis) > 1) {
         if kept.iter().all(|earlier| combinations(earlier, axis) > combinations(earlier, earlier)) {
             kept.push(axis);
         }
