@@ -1,11 +1,12 @@
 //! Other tools' results, as people keep them.
 
 use itertools::Itertools;
-use rand::{RngExt, seq::IndexedRandom};
+use rand::RngExt;
 use serde_json::Value;
 
 use crate::{
     harness::{Desk, assert_has, number, text},
+    mangle::mangled,
     synthetic::Dice,
 };
 
@@ -91,7 +92,7 @@ fn what_cannot_be_read_is_reported_with_its_line() {
 
 #[test]
 fn no_mangled_import_causes_a_panic_in_its_report() {
-    let (desk, Dice(mut random)) = (Desk::new(), Dice::new(1));
+    let desk = Desk::new();
     let samples = [
         TABLE,
         include_str!("../../fixtures/bonnie-classic.txt"),
@@ -115,23 +116,12 @@ fn no_mangled_import_causes_a_panic_in_its_report() {
         ".",
         "*",
     ];
-    for _ in 0..60 {
-        let mut letters = samples.choose(&mut random).unwrap().chars().collect_vec();
-        for _ in 0..random.random_range(1..12) {
-            let start = random.random_range(0..letters.len());
-            let end = letters.len().min(start + random.random_range(0..9));
-            letters.splice(start..end, scraps.choose(&mut random).unwrap().chars());
-        }
-        desk.write("mangled", String::from_iter(&letters));
+    for text in mangled(&samples, &scraps, 100) {
+        desk.write("mangled", &text);
         let ran = desk.shell(
             "rm -rf out; raidsweep import mangled --out out; raidsweep report out --format html",
         );
-        assert!(
-            matches!(ran.status, Some(0 | 2)),
-            "{}\n{}",
-            ran.stderr,
-            String::from_iter(letters)
-        );
+        assert!(matches!(ran.status, Some(0 | 2)), "{}\n{text}", ran.stderr);
     }
 }
 

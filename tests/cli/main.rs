@@ -12,6 +12,8 @@ mod import;
 mod import_sweeps;
 mod layers;
 mod loads;
+#[path = "../../src/model/mangle.rs"]
+mod mangle;
 mod manual;
 mod plan;
 mod power_cut;
