@@ -16,8 +16,10 @@ in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner 
 # The longest first.
 APART := recovery:: ageing:: hardware:: zfs:: udev:: loads:: record::
 # One emulated processor is about twice as quick as two that share a core. A recording has a buffer
-# for each, so its tests get them all.
-PROCESSORS := $(if $(filter record%,$(ONLY)),,--qemu=-smp --qemu=1)
+# for each, so its tests get them all, but on one thread: with a thread each, QEMU 7.2 can hang
+# while the kernel patches a tracepoint into its running code.
+ONE_THREAD := --qemu=-accel --qemu=tcg,thread=single
+PROCESSORS := $(if $(filter record%,$(ONLY)),$(ONE_THREAD),--qemu=-smp --qemu=1)
 
 .PHONY: demo test check lint test-host test-guest rehearse bench deb build compiler guest-tools guest-zfs
 # Guests and builds would disturb each other.

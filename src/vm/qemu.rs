@@ -113,7 +113,6 @@ impl Qemu {
         let (console, complaints) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let mut args = ["-nodefaults", "-no-user-config", "-no-reboot"].map(String::from).to_vec();
         let mut option = |name: &str, value: &str| args.extend([name.into(), value.into()]);
-        option("-accel", Self::accelerator());
         // An emulated `rep movsb` copies a byte at a time, so the guest is better off without it.
         option("-cpu", if machine::has_kvm() { "max" } else { "max,-erms" });
         option("-smp", &Self::cores().to_string());
@@ -142,6 +141,8 @@ impl Qemu {
             files.push(file);
         }
         args.extend(disks.others.iter().cloned());
+        // QEMU takes the first that works, so one among the caller's words comes before ours.
+        args.extend(["-accel", Self::accelerator()].map(String::from));
         let line =
             ChildChannel::start(&Program::new(QEMU, args), Some(Path::new(&path_of(&complaints))))?;
         Ok(Self { line, console, complaints, _files: files })
