@@ -7,8 +7,9 @@ use serde_json::json;
 use crate::harness::{Desk, Running, assert_has, number, text, wait_until};
 
 /// Two sound trials and a failed one, and then a fourth that waits for the file `go`.
+/// On a disk, other tests' I/O would have some of them measured again.
 const SWEEP: &str = r#"
-devices: {directory: .}
+devices: {directory: /dev/shm}
 parameters: {x: [a, b, c, d]}
 benchmark:
   repeats: 1
