@@ -202,7 +202,7 @@ fn no_mangled_text_causes_a_panic() {
         "*",
     ];
     let imports =
-        mangled(&[TABLE, CLASSIC, FIO, IOZONE, &terse, fio, rows], &scraps, 3000).into_iter();
+        mangled(&[TABLE, CLASSIC, FIO, IOZONE, &terse, fio, rows], &scraps, 3000, 7).into_iter();
     let trials = imports
         .filter_map(|text| Import::parse(&text).ok())
         .flat_map(|one| super::after(one.trials, &[]));

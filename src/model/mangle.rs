@@ -4,11 +4,11 @@ use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// So many of the samples, each with a few places overwritten by a scrap or by another part of it.
-pub fn mangled(samples: &[&str], scraps: &[&str], count: usize) -> Vec<String> {
+pub fn mangled(samples: &[&str], scraps: &[&str], count: usize, most_edits: u32) -> Vec<String> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let mangle = |_| {
         let mut letters: Vec<_> = samples.choose(&mut random).unwrap().chars().collect();
-        for _ in 0..random.random_range(1..8) {
+        for _ in 0..random.random_range(1..=most_edits) {
             let [place, source] = [(); 2].map(|()| {
                 let start = random.random_range(0..=letters.len());
                 start..letters.len().min(start + random.random_range(0..9))

@@ -122,7 +122,7 @@ goal: {{db.p99: 2}}\nbudget: {{time: 8h}}\nhooks: {{after_mount: x}}"
         "365d",
     ];
     let mut understood = 0;
-    for text in mangled(&samples, &scraps, 4000) {
+    for text in mangled(&samples, &scraps, 4000, 7) {
         let sweep = Sweep::parse(Path::new("sweep.yaml"), &text);
         if let Ok(benchmark) = sweep.and_then(|sweep| sweep.settings.with_size(Size::mib(64))) {
             Workload::space_for(&benchmark.workloads);

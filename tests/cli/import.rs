@@ -116,12 +116,12 @@ fn no_mangled_import_causes_a_panic_in_its_report() {
         ".",
         "*",
     ];
-    for text in mangled(&samples, &scraps, 100) {
-        desk.write("mangled", &text);
+    for input in mangled(&samples, &scraps, 100, 11) {
+        desk.write("mangled", &input);
         let ran = desk.shell(
             "rm -rf out; raidsweep import mangled --out out; raidsweep report out --format html",
         );
-        assert!(matches!(ran.status, Some(0 | 2)), "{}\n{text}", ran.stderr);
+        assert!(matches!(ran.status, Some(0 | 2)), "{}\n{input}", ran.stderr);
     }
 }
 

@@ -106,7 +106,7 @@ fn no_mangled_job_file_causes_a_panic() {
     let sample =
         "[global]\nruntime=30\nsize=1g\n[a]\nnumjobs=4\nrw=randrw\n[b]\nfilesize=1m\nnrfiles=2";
     let scraps = ["", "\n", "[", "]", "=", ";", "é", "0", "99999999999999", "8p", "-"];
-    for mut workload in mangled(&[sample], &scraps, 3000).iter().flat_map(|text| fio(text)) {
+    for mut workload in mangled(&[sample], &scraps, 3000, 7).iter().flat_map(|text| fio(text)) {
         workload.take_size(Size::mib(64)).unwrap();
         drop((
             workload.efforts().last().unwrap(),
