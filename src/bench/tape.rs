@@ -14,15 +14,18 @@ struct Slot {
     bytes: f64,
     /// How much of its time was spent on those bytes.
     worked_ns: u64,
+    /// Otherwise its bytes are only a share of something that ended later.
+    has_entry: bool,
     latencies: [u32; BINS],
 }
 
-const BLANK: Slot = Slot { bytes: 0.0, worked_ns: 0, latencies: [0; BINS] };
+const BLANK: Slot = Slot { bytes: 0.0, worked_ns: 0, has_entry: false, latencies: [0; BINS] };
 
 impl Slot {
     fn add(&mut self, other: &Self, worked: fn(u64, u64) -> u64) {
         self.bytes += other.bytes;
         self.worked_ns = worked(self.worked_ns, other.worked_ns);
+        self.has_entry |= other.has_entry;
         for (sum, count) in self.latencies.iter_mut().zip(other.latencies) {
             *sum = sum.saturating_add(count);
         }
@@ -53,7 +56,7 @@ pub struct Tape {
     pub entries: u64,
 }
 
-/// A stretch in which there was work to do.
+/// A stretch in which there was work to do, and some of it ended.
 #[derive(Debug, Clone, Copy)]
 pub struct Stretch {
     pub start_s: f64,
@@ -75,7 +78,7 @@ impl Tape {
         if now < self.edge {
             let slot = &mut self.slots[self.current];
             (slot.bytes, slot.worked_ns) = (slot.bytes + bytes as f64, slot.worked_ns + gap);
-            self.last = now;
+            (slot.has_entry, self.last) = (true, now);
         } else {
             self.spread(now, bytes as f64);
         }
@@ -92,6 +95,7 @@ impl Tape {
                 if now > from { bytes * part as f64 / (now - from) as f64 } else { bytes };
             slot.worked_ns += part;
         }
+        self.slots[self.current].has_entry = true;
     }
 
     /// Of the request that was just recorded.
@@ -153,19 +157,19 @@ impl Tape {
         self.slots.iter_mut().for_each(|slot| slot.bytes *= factor);
     }
 
+    /// Slots that share one entry are one measurement, and so one stretch.
     pub fn stretches(&self) -> Vec<Stretch> {
-        let mut sum = 0.0;
-        let stretch = |(index, slot): (u64, &Slot)| {
-            let (start_s, bytes_before) = ((index * self.width) as f64 / 1e9, sum);
-            sum += slot.bytes;
-            let bytes_per_s = 1e9 * slot.bytes / slot.worked_ns as f64;
-            (2 * slot.worked_ns >= self.width).then_some(Stretch {
-                start_s,
-                bytes_before,
-                bytes_per_s,
-            })
+        let (mut passed, mut sum) = (0, 0.0);
+        let stretch = |slots: &[Slot]| {
+            let idle = slots.iter().take_while(|slot| slot.worked_ns == 0).count();
+            let (start_s, bytes_before) = (((passed + idle) as u64 * self.width) as f64 / 1e9, sum);
+            let bytes: f64 = slots.iter().map(|slot| slot.bytes).sum();
+            let worked_ns: u64 = slots.iter().map(|slot| slot.worked_ns).sum();
+            (passed, sum) = (passed + slots.len(), sum + bytes);
+            let bytes_per_s = 1e9 * bytes / worked_ns as f64;
+            (2 * worked_ns >= self.width).then_some(Stretch { start_s, bytes_before, bytes_per_s })
         };
-        (0..).zip(&self.slots).filter_map(stretch).collect()
+        self.slots.split_inclusive(|slot| slot.has_entry).filter_map(stretch).collect()
     }
 
     /// With the rates of `disks`, if given. A last slot that has hardly begun is left out.

@@ -89,6 +89,8 @@ fn change(stretches: &[Stretch], may_rise: bool) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use rand::{RngExt, SeedableRng};
     use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -123,5 +125,36 @@ mod tests {
         }
         let flagged = (0..200).filter(|seed| finding(*seed, |_| 4.0).is_some());
         assert!(flagged.count() < 10);
+    }
+
+    /// Writeback as the counters show it: requests of up to 1280K, and the flush's 4K at the end.
+    /// The disk takes each at once, and then keeps the next one waiting.
+    fn writeback_finding(seed: u64, size: Size, bytes_per_s: fn(f64) -> f64) -> Option<String> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let (mut tape, mut now, mut sent) = (Tape::starting_at(Duration::ZERO), 0.0, 0);
+        let sample_after = |now: f64| (now * 10.0 + 1.0) as u64 * 100_000_000;
+        let mut counted = BTreeMap::new();
+        while sent < size.0 {
+            let bytes = random.random_range(100..3000).min(1280) << 10;
+            *counted.entry(sample_after(now)).or_default() += bytes;
+            (now, sent) = (now + bytes as f64 / bytes_per_s(now), sent + bytes);
+        }
+        *counted.entry(sample_after(now)).or_default() += 4096;
+        counted.into_iter().for_each(|(when, bytes)| tape.record(when, bytes));
+        find(&tape, true, Duration::from_secs_f64(now), Duration::from_millis(1))
+    }
+
+    #[test]
+    fn a_few_large_requests_make_no_cliff_and_hide_none() {
+        for mib in [3, 5, 8, 16] {
+            let steady = |seed| writeback_finding(seed, Size::mib(mib), |_| 1e6);
+            let flagged = (0..500).filter_map(steady).collect_vec();
+            assert!(flagged.len() < 3, "{mib} MiB: {flagged:?}");
+        }
+        for seed in 0..100 {
+            let cliff = |now| if now < 3.0 { 16e6 } else { 2e6 };
+            let said = writeback_finding(seed, Size::mib(64), cliff).unwrap_or_default();
+            assert!(said.starts_with("the rate fell from "), "{said}");
+        }
     }
 }
