@@ -17,17 +17,18 @@ fn measure(machine: &Machine, disk: &str, filesystem: &str, workload: &str) -> V
     machine.rows("results/sweep").remove(0)
 }
 
-const DIRECT: &str = "pattern: sequential, read: 0%, direct: true, size: 2M";
-
 #[test]
 fn a_cliff_is_flagged_also_behind_the_page_cache_and_a_steady_disk_is_not() {
     let machine = Machine::new();
-    let direct = measure(&machine, "burst1", "none", &format!("{DIRECT}, duration: 7s"));
+    // In one pass: a pause between two would let the throttle save up for another burst.
+    let direct = measure(&machine, "burst1", "none", "use: block_write, direct: true, size: 64M");
     let buffered = measure(&machine, "burst2", "ext2", "use: block_write, size: 64M");
-    for row in [direct, buffered] {
-        assert!(has_flag(&row, "unsteady"), "{row}");
+    for row in [&direct, &buffered] {
+        assert!(has_flag(row, "unsteady"), "{row}");
         assert_has(text(&row["notes"]), "the rate fell from ");
     }
+    let said: Vec<f64> = text(&direct["notes"]).split(' ').flat_map(str::parse).collect();
+    assert!((12.0..17.0).contains(&said[0]) && (1.5..2.3).contains(&said[1]), "{direct}");
     let points = machine.json("export results/sweep --timeline");
     assert!((8..=64).contains(&points.as_array().unwrap().len()), "{points}");
     assert_eq!(points[0]["counted_at"], "disks");
@@ -39,8 +40,9 @@ fn a_cliff_is_flagged_also_behind_the_page_cache_and_a_steady_disk_is_not() {
 #[test]
 fn until_steady_reports_the_rate_after_the_cliff() {
     let machine = Machine::new();
-    let row =
-        measure(&machine, "burst3", "none", &format!("{DIRECT}, until: steady, duration: 20s"));
+    let load =
+        "pattern: sequential, read: 0%, direct: true, size: 2M, until: steady, duration: 20s";
+    let row = measure(&machine, "burst3", "none", load);
     assert!((number(&row["bytes_per_s"]) / 2e6 - 1.0).abs() < 0.1, "{row}");
     assert!(!has_flag(&row, "unsteady"), "{row}");
     assert_has(text(&row["notes"]), "written to disks of 200 MiB in all");
