@@ -7,21 +7,21 @@ CARGO := --release --locked
 GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 \
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
 PEERS := fio bonnie++
-TESTS := udev cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools postgresql \
+TESTS := udev systemd cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools postgresql \
 	nfs-kernel-server slurmctld slurmd slurm-client munge chromium
 LINTERS := shellcheck node-typescript
 
 # The guest tests, with this command to boot their guest.
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
 # The longest first.
-APART := recovery:: ageing:: hardware:: zfs:: udev:: loads:: record::
+APART := recovery:: build_sh:: ageing:: hardware:: zfs:: udev:: loads:: record::
 # One emulated processor is about twice as quick as two that share a core. A recording has a buffer
 # for each, so its tests get them all, but on one thread: with a thread each, QEMU 7.2 can hang
 # while the kernel patches a tracepoint into its running code.
 ONE_THREAD := --qemu=-accel --qemu=tcg,thread=single
 PROCESSORS := $(if $(filter record%,$(ONLY)),$(ONE_THREAD),--qemu=-smp --qemu=1)
 
-.PHONY: demo test check lint test-host test-guest rehearse bench deb build compiler guest-tools guest-zfs
+.PHONY: demo test check lint test-host test-guest test-boot test-all rehearse bench deb build compiler guest-tools guest-zfs guest-debian-13
 # Guests and builds would disturb each other.
 .NOTPARALLEL:
 
@@ -30,23 +30,26 @@ demo: guest-tools build
 
 test: lint test-host test-guest
 
+test-all: test test-boot
+
 # What boots no guest, browser or Slurm cluster. `plan` still looks at the guest's kernel and tools.
 check: lint guest-tools
 	@scripts/install-packages $(PEERS)
 	cargo test $(CARGO) --bin raidsweep
-	cargo test $(CARGO) --test cli -- --skip vm:: --skip power_cut:: --skip production:: --skip browser:: --skip slurm::
+	cargo test $(CARGO) --test cli -- --skip vm:: --skip power_cut:: --skip production:: --skip old_folders:: --skip browser:: --skip slurm::
 
 lint: compiler
 	@scripts/install-packages $(LINTERS)
 	@cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
 	cargo fmt --check
 	cargo clippy $(CARGO) --all-targets -- --deny warnings
-	cargo clippy $(CARGO) --test guest -- --deny warnings
-	shellcheck .ci/run scripts/* src/vm/init.sh src/report/recipe/guard.sh tests/guest/hardware/boot
+	cargo clippy $(CARGO) --test guest --test boot -- --deny warnings
+	shellcheck .ci/run scripts/* src/vm/init.sh tests/guest/hardware/boot
+	shellcheck --exclude=SC2034,SC2154 src/production/script/*.sh $(shell find src/stack -name '*.sh')
 	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/*.js tests/cli/browser/*.js
 
 test-host: guest-zfs
-	@scripts/install-packages $(PEERS) $(TESTS)
+	@scripts/install-packages $(PEERS) $(TESTS) shellcheck
 	cargo test $(CARGO) --no-fail-fast
 
 # Two guests at a time: one for each of the APART modules, and one for the rest.
@@ -61,6 +64,9 @@ else ifeq ($(filter hardware%,$(ONLY)),)
 else
 	$(call in-guest,$(abspath tests/guest/hardware/boot $(RAIDSWEEP))) $(ONLY)
 endif
+
+test-boot: guest-debian-13
+	cargo test $(CARGO) --test boot
 
 rehearse: guest-zfs build
 	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done
@@ -84,6 +90,10 @@ compiler:
 guest-zfs: guest-tools
 	@scripts/install-packages make libelf-dev
 	@scripts/build-zfs
+
+guest-debian-13: guest-tools
+	@scripts/install-packages mmdebstrap debian-archive-keyring
+	@scripts/build-debian-13
 
 guest-tools: compiler
 	@scripts/install-packages $(GUEST)

@@ -33,4 +33,4 @@ function addCopyButton(code) {
 }
 
 document.querySelectorAll(".tabs").forEach(addTabs);
-document.querySelectorAll("pre").forEach(addCopyButton);
+[...document.querySelectorAll("pre")].filter((code) => code.dataset.name).forEach(addCopyButton);

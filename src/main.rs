@@ -1,5 +1,5 @@
 //! raidsweep. Each folder imports only from those before it: model, host, recorder, sweep, stack, plan,
-//! scratch, bench, store, import, analysis, search, run, vm, report, cli.
+//! scratch, bench, store, import, analysis, search, run, production, vm, report, cli.
 
 mod analysis;
 mod bench;
@@ -8,6 +8,7 @@ mod host;
 mod import;
 mod model;
 mod plan;
+mod production;
 mod recorder;
 mod report;
 mod run;

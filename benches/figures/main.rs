@@ -19,7 +19,7 @@ mod table;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 14] = [
+const PARTS: [(&str, fn()); 15] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("bonnie", disks::against_bonnie),
@@ -32,6 +32,7 @@ const PARTS: [(&str, fn()); 14] = [
     ("runner", footprint::runner),
     ("report", footprint::report),
     ("verdict", verdict::on_landscapes),
+    ("across", verdict::across_conditions),
     ("search", search::on_landscapes),
     ("replay", search::on_a_real_sweep),
 ];

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 
 use itertools::{Itertools, izip};
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use rand::{Rng, RngExt, seq::IndexedRandom};
+use rand_distr::StandardNormal;
 
 use super::{
     effects::Factor,
@@ -53,6 +55,7 @@ struct Posterior {
     borrowed: Vec<f64>,
     own_variance: f64,
     covariance: DMatrix<f64>,
+    precision: Cholesky<f64, Dyn>,
 }
 
 impl Belief {
@@ -81,6 +84,21 @@ impl Belief {
         Some(Self { expected: (0..evidence.len()).map(expected).collect(), design, posteriors })
     }
 
+    /// One draw of all the scores from the posterior, with its deviations multiplied by `stretch`.
+    pub fn draw(&self, stretch: f64, random: &mut impl Rng) -> Vec<f64> {
+        let Ok((posterior, _)) = self.posteriors.choose_weighted(random, |one| one.1) else {
+            return self.expected.clone();
+        };
+        let mut normal = || stretch * random.sample::<f64, _>(StandardNormal);
+        let mut shared = DVector::from_fn(self.design.kinds.len(), |_, _| normal());
+        posterior.precision.l_dirty().tr_solve_lower_triangular_mut(&mut shared);
+        let score = |(row, expected, borrowed): (&Vec<usize>, &f64, &f64)| {
+            let effects: f64 = row.iter().map(|effect| shared[*effect]).sum();
+            expected + borrowed * effects + (posterior.own_variance * borrowed).sqrt() * normal()
+        };
+        izip!(&self.design.rows, &posterior.expected, &posterior.borrowed).map(score).collect()
+    }
+
     /// Of a sum of scores, each given with its factor: a difference is `[(a, 1), (b, -1)]`.
     pub fn variance(&self, sum: &[(usize, f64)]) -> f64 {
         let mean =
@@ -89,7 +107,7 @@ impl Belief {
             self.posteriors.iter().map(|(posterior, chance)| chance * of(posterior)).sum()
         };
         let overall = weighted(&|posterior| mean(&posterior.expected));
-        weighted(&|Posterior { expected, borrowed, own_variance, covariance }| {
+        weighted(&|Posterior { expected, borrowed, own_variance, covariance, .. }| {
             let loads = sum.iter().flat_map(|(at, by)| {
                 self.design.rows[*at].iter().map(move |effect| (*effect, by * borrowed[*at]))
             });
@@ -199,6 +217,12 @@ impl Design {
             (borrowed * shared + (1.0 - borrowed) * mean, borrowed)
         };
         let (expected, borrowed) = izip!(&self.rows, evidence).map(blend).unzip();
-        Posterior { expected, borrowed, own_variance, covariance: fit.precision.inverse() }
+        Posterior {
+            expected,
+            borrowed,
+            own_variance,
+            covariance: fit.precision.inverse(),
+            precision: fit.precision.clone(),
+        }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     noise::{Estimate, Sample},
-    rules::Breach,
+    rules::Objections,
     table::Figures,
     trade,
 };
@@ -29,10 +29,11 @@ pub struct Entry<'a> {
     pub tied: bool,
     /// A search measured it at its end, to settle the verdict.
     pub finalist: bool,
-    /// The requirements that it breaks.
-    pub breaches: Vec<Breach>,
-    /// It is ruled out for surviving no failure, where others do.
-    pub fragile: bool,
+    #[serde(flatten)]
+    pub objections: Objections,
+    /// It matches the user's pick or, without one, nothing rules it out.
+    #[serde(skip)]
+    pub is_eligible: bool,
     /// The workloads of the goal that do not apply to it.
     pub lacks: Vec<String>,
     pub redundancy: Option<Redundancy>,
@@ -45,8 +46,6 @@ pub struct Entry<'a> {
     /// Of the logarithms of its scores.
     #[serde(skip)]
     pub(super) sample: Sample,
-    #[serde(skip)]
-    pub(super) expected_log: Option<f64>,
 }
 
 impl<'a> Entry<'a> {
@@ -60,9 +59,8 @@ impl<'a> Entry<'a> {
             tied: false,
             finalist: false,
             expected: None,
-            expected_log: None,
-            breaches: Vec::new(),
-            fragile: false,
+            objections: Objections::default(),
+            is_eligible: true,
             lacks: Vec::new(),
             redundancy: trade::redundancy(&trial.configuration, machine),
             usable: trade::usable(&trial.configuration, machine),
@@ -73,7 +71,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn is_ruled_out(&self) -> bool {
-        self.fragile || !self.breaches.is_empty()
+        self.objections.any() && !self.is_eligible
     }
 
     /// Its score on a scale that all conditions share.

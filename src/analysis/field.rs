@@ -11,7 +11,7 @@ use super::{
     effects::Hosts,
     noise::{Noise, Sample},
     question::Question,
-    rules::{self, Breach},
+    rules::{self, Objections},
     scoring::Scoring,
     trade,
 };
@@ -41,7 +41,7 @@ pub struct Field<'a> {
     pub baseline: Option<&'a Configuration>,
     pub basis: Basis,
     pub(super) hosts: Hosts<'a>,
-    /// Configurations that were planned and not run, of which a folder of format 1 has no list.
+    /// Configurations that were planned and not run, where the folder has no list of them.
     pub(super) unlisted: usize,
 }
 
@@ -49,9 +49,9 @@ pub struct Field<'a> {
 pub struct Candidate<'a> {
     pub configuration: &'a Configuration,
     pub attempts: Vec<Attempt<'a>>,
-    pub(super) breaches: Vec<Breach>,
-    /// It survives no failure, and others do.
-    pub(super) fragile: bool,
+    pub(super) objections: Objections,
+    /// It matches the user's pick or, without one, nothing rules it out.
+    pub(super) is_eligible: bool,
     pub(super) scoring: Scoring,
 }
 
@@ -77,12 +77,14 @@ impl<'a> Candidate<'a> {
         trials.filter(|trial| trial.status == Status::Ok).collect()
     }
 
-    /// Whether it could be the answer: it breaks no rule, and has a score or may yet get one.
-    pub fn can_win(&self) -> bool {
+    /// Whether it has a score, or may yet get one.
+    pub(super) fn could_score(&self) -> bool {
         let unjudged = |attempt: &Attempt| self.scoring.goal.was_disturbed(attempt.trial);
-        self.breaches.is_empty()
-            && !self.fragile
-            && (self.scores().next().is_some() || self.attempts.iter().all(unjudged))
+        self.scores().next().is_some() || self.attempts.iter().all(unjudged)
+    }
+
+    pub fn can_win(&self) -> bool {
+        self.is_eligible && self.could_score()
     }
 
     /// The place of its latest trial.
@@ -110,16 +112,19 @@ impl<'a> Field<'a> {
         for (key, own) in attempts {
             groups.entry(key.0.conditions()).or_default().insert(key, own);
         }
+        let is_planned = results.planned_ones();
         let field = |(conditions, attempts)| {
             let baseline = results.baselines.iter().find(|one| one.conditions() == conditions);
             let (candidates, basis) = candidates(attempts, question);
             let hosts = Hosts::default();
             let mut field = Self { conditions, candidates, baseline, basis, hosts, unlisted };
             field.take_out_hosts(results.is_dealt());
-            field.apply_rules(results, question);
+            field.apply_rules(results, question, &is_planned);
             field
         };
-        groups.into_iter().filter(|(_, attempts)| !attempts.is_empty()).map(field).collect()
+        // Conditions that have left the sweep have no say any more.
+        let is_wanted = |attempts: &Attempts| attempts.keys().any(|key| is_planned(key.0));
+        groups.into_iter().filter(|(_, attempts)| is_wanted(attempts)).map(field).collect()
     }
 
     fn take_out_hosts(&mut self, dealt: bool) {
@@ -132,23 +137,42 @@ impl<'a> Field<'a> {
         izip!(scored, logs).for_each(|(attempt, log)| attempt.log_score = Some(log));
     }
 
-    fn apply_rules(&mut self, results: &Results, question: &Question) {
+    fn apply_rules(
+        &mut self,
+        results: &Results,
+        question: &Question,
+        is_planned: &dyn Fn(&Configuration) -> bool,
+    ) {
+        let machine = results.machines.first();
         for one in &mut self.candidates {
             let scored = one.attempts.iter().filter(|attempt| attempt.log_score.is_some());
             let trials = scored.map(|attempt| attempt.trial).collect_vec();
-            one.breaches =
-                rules::breaches(one.configuration, &trials, question, results.machines.first());
-        }
-        if question.criteria.require.iter().any(|rule| rule.subject == Subject::Survives) {
-            return;
+            one.objections = Objections {
+                breaches: rules::breaches(one.configuration, &trials, question, machine),
+                fragile: false,
+                unflushed: rules::unflushed(
+                    one.configuration,
+                    &one.finished(),
+                    question,
+                    &results.machines,
+                ),
+                unplanned: !is_planned(one.configuration),
+            };
+            one.is_eligible = !one.objections.any();
         }
         let survives =
-            |one: &Candidate| trade::survives(one.configuration, results.machines.first());
-        let survives = self.candidates.iter().map(survives).collect_vec();
-        if izip!(&self.candidates, &survives).any(|(one, count)| one.can_win() && *count > Some(0))
-        {
-            izip!(&mut self.candidates, survives)
-                .for_each(|(one, count)| one.fragile = count == Some(0));
+            self.candidates.iter().map(|one| trade::survives(one.configuration, machine));
+        let survives = survives.collect_vec();
+        let wants_redundancy =
+            question.criteria.require.iter().all(|rule| rule.subject != Subject::Survives)
+                && izip!(&self.candidates, &survives)
+                    .any(|(one, count)| one.can_win() && *count > Some(0));
+        for (one, count) in izip!(&mut self.candidates, survives) {
+            one.objections.fragile = wants_redundancy && count == Some(0);
+            one.is_eligible = match &question.choice.pick {
+                Some(pick) => pick.matches(one.configuration) && !one.objections.unplanned,
+                None => !one.objections.any(),
+            };
         }
     }
 
@@ -178,8 +202,8 @@ fn candidates<'a>(attempts: Attempts<'a>, question: &Question) -> (Vec<Candidate
     let candidate = |((configuration, _), attempts)| Candidate {
         configuration,
         attempts,
-        breaches: Vec::new(),
-        fragile: false,
+        objections: Objections::default(),
+        is_eligible: true,
         scoring: Scoring::whole(&question.goal),
     };
     let mut candidates = attempts.into_iter().map(candidate).collect_vec();

@@ -4,11 +4,13 @@ mod across;
 mod belief;
 mod change;
 mod comparison;
+mod decision;
 mod effects;
 mod entry;
 mod evidence;
 mod field;
 mod hsu;
+mod minimax;
 mod noise;
 mod pattern;
 mod question;
@@ -28,32 +30,40 @@ pub use across::{Across, Contender};
 use anyhow::Result;
 pub use change::{Change, Direction};
 pub use comparison::Comparison;
+pub use decision::Decision;
 pub use entry::{Entry, number_namesakes};
 pub use field::{Basis, Candidate, Field};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
+pub use minimax::Minimax;
 pub use noise::Estimate;
 pub use pattern::Pattern;
-pub use question::{Overrides, Question};
+pub use question::Question;
 pub use race::Race;
-pub use rules::Breach;
+pub use rules::{Breach, Objections};
 use serde::Serialize;
 pub use table::{Figures, Unit};
 pub use trade::survives;
 pub use verdict::Verdict;
 
 use crate::{
-    model::{Axis, Criteria, Flag, Goal, Status, varying_axes},
+    model::{Axis, Choice, Criteria, Flag, Goal, Status, varying_axes},
     store::Results,
 };
 
 pub struct Analysis<'a> {
     pub goal: Goal,
     pub criteria: Criteria,
+    /// What is asked beyond the sweep file: the folder's choice, under `asked`.
+    pub choice: Choice,
+    /// What was asked for this once.
+    pub asked: Choice,
     pub workloads: Vec<&'a str>,
     /// The axes that were swept, conditions included.
     pub axes: Vec<Axis>,
     pub verdicts: Vec<Verdict<'a>>,
     pub across: Option<Across>,
+    /// `None` where nothing is recommended.
+    pub decision: Option<Decision<'a>>,
     /// Trials that failed, or that have no score.
     pub left_out: Vec<LeftOut>,
 }
@@ -70,9 +80,9 @@ pub struct LeftOut {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn of(results: &'a Results, overrides: &Overrides) -> Result<Self> {
-        let question = Question::of(results, overrides)?;
-        let alone = question.workload_by_workload(results, overrides);
+    pub fn of(results: &'a Results, asked: &Choice) -> Result<Self> {
+        let question = Question::of(results, asked)?;
+        let alone = question.workload_by_workload(results);
         let fields = |question| {
             Field::all(results, question).into_iter().map(move |field| (field, question))
         };
@@ -82,32 +92,44 @@ impl<'a> Analysis<'a> {
             alone.iter().flat_map(fields).unzip()
         };
         let axes = varying_axes(results.trials.iter().map(|trial| &trial.configuration).unique());
+        let races = izip!(&fields, &questions).map(|(field, question)| Race::of(field, question));
+        let races = races.collect_vec();
         let is_measured =
             |field: &Field| field.candidates.iter().any(|one| !one.finished().is_empty());
-        let measured = fields.iter().zip(questions).filter(|(field, _)| is_measured(field));
-        let verdicts = measured.map(|(field, question)| Verdict::of(field, question, results));
+        let measured = izip!(&fields, &races, &questions).filter(|(field, ..)| is_measured(field));
+        let verdicts =
+            measured.map(|(field, race, question)| Verdict::of(field, race, question, results));
         let verdicts: Vec<_> = verdicts.try_collect()?;
+        // Rankings of one workload each add up to no decision.
+        let (mut across, mut decision) = (None, None);
+        if alone.is_empty() {
+            across = Minimax::of(&races, &question).as_ref().map(Across::of);
+            decision = Decision::of(&verdicts, across.as_ref(), fields.len(), &question, results);
+        }
         Ok(Self {
             left_out: left_out(&fields, &axes),
             goal: question.goal,
             criteria: question.criteria,
+            choice: question.choice,
+            asked: asked.clone(),
             workloads: results.workloads(),
             axes,
-            across: Across::of(&verdicts).filter(|_| alone.is_empty()),
             verdicts,
+            across,
+            decision,
         })
     }
 
-    /// The label of what to build, or else of the highest score.
-    pub fn leader(&self) -> Option<String> {
-        let highest = || self.verdicts.iter().find(|one| one.basis == Basis::Runs)?.ranking.first();
-        self.choice().or_else(highest).map(|entry| entry.label.clone())
+    /// What the folder itself answers.
+    pub fn as_decided(results: &'a Results) -> Result<Self> {
+        Self::of(results, &Choice::default())
     }
 
-    /// What to build: the choice across the conditions, or else the first recommendation.
-    pub fn choice(&self) -> Option<&Entry<'a>> {
-        let across = self.across.as_ref().and_then(|across| across.entry(&self.verdicts));
-        across.or_else(|| self.verdicts.iter().find_map(Verdict::recommendation))
+    /// The label of the decision, or for other tools' runs of the highest score.
+    pub fn leader(&self) -> Option<String> {
+        let highest = || self.verdicts.iter().find(|one| one.basis == Basis::Runs)?.ranking.first();
+        let decided = self.decision.as_ref().map(|decision| &decision.label);
+        decided.or_else(|| Some(&highest()?.label)).cloned()
     }
 }
 

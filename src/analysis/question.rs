@@ -1,4 +1,4 @@
-//! What is being asked of the results: the sweep's own goal and criteria, or the command line's.
+//! What is being asked of the results: the sweep's own goal and criteria, or the user's later choice.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use crate::{
     model::{
-        Criteria, Figure, Goal, Measurement, Requirement, Status, Term, Trial, Weights, bad_input,
+        Choice, Criteria, Defaults, Figure, Goal, Measurement, Requirement, Status, Term, Trial,
+        Weights, bad_input,
     },
     store::Results,
 };
@@ -16,48 +17,43 @@ use crate::{
 const COMMON: f64 = 0.9;
 const MOST_RANKINGS: usize = 40;
 
-/// Each takes the place of the sweep's own, if it is given.
-#[derive(Default)]
-pub struct Overrides {
-    pub weights: Weights,
-    pub require: Vec<Requirement>,
-    pub tolerance: Option<f64>,
-}
-
 #[derive(Clone)]
 pub struct Question {
     /// Only the runs that have this workload are asked about.
     pub(super) workload: Option<String>,
     pub goal: Goal,
     pub criteria: Criteria,
+    pub choice: Choice,
+    pub defaults: Defaults,
     /// For each requirement, the workloads that it is about.
     pub(super) required_terms: Vec<Vec<Term>>,
 }
 
 impl Question {
-    pub fn of(results: &Results, overrides: &Overrides) -> Result<Self> {
+    /// The sweep's own, under the folder's choice, under `asked`.
+    pub fn of(results: &Results, asked: &Choice) -> Result<Self> {
+        let (choice, defaults) = (results.choice.then(asked), results.defaults());
         let own = results.sweep.as_ref().map(|sweep| sweep.criteria.clone());
         let mut criteria = own.unwrap_or_default();
-        criteria.tolerance = overrides.tolerance.unwrap_or(criteria.tolerance);
-        if !overrides.require.is_empty() {
-            criteria.require.clone_from(&overrides.require);
+        criteria.tolerance = choice.tolerance.unwrap_or(criteria.tolerance);
+        criteria.allow.extend(&choice.allow);
+        if !choice.require.is_empty() {
+            criteria.require.clone_from(&choice.require);
+        } else if !defaults.decimal_sizes {
+            criteria.require = criteria.require.iter().map(Requirement::in_binary_units).collect();
         }
         let workloads = results.workloads();
         let terms = criteria.require.iter().map(|rule| rule.terms(&workloads));
         let required_terms = terms.try_collect().map_err(|cause| bad_input!("{cause}"))?;
-        let goal = goal(results, &overrides.weights, workloads)?;
-        Ok(Self { workload: None, goal, criteria, required_terms })
+        let goal = goal(results, &choice.goal, workloads)?;
+        Ok(Self { workload: None, goal, criteria, choice, defaults, required_terms })
     }
 
     /// One question for each workload, where imported runs form a grid in which none has them all.
-    pub(super) fn workload_by_workload(
-        &self,
-        results: &Results,
-        overrides: &Overrides,
-    ) -> Vec<Self> {
+    pub(super) fn workload_by_workload(&self, results: &Results) -> Vec<Self> {
         let has_all = |trial| self.goal.log_score(trial).is_ok();
         if results.sweep.is_some()
-            || !overrides.weights.is_empty()
+            || !self.choice.goal.is_empty()
             || results.trials.iter().any(has_all)
         {
             return Vec::new();

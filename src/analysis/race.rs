@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use rand::{Rng, RngExt};
+use rand_distr::ChiSquared;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{
@@ -16,19 +18,19 @@ use crate::model::Axis;
 
 /// A verdict is settled once the chance of a better answer is this small. The promise is 5%, and
 /// the other half is kept for where the truth is unlike the model.
-const RISK: f64 = 0.025;
+pub(super) const RISK: f64 = 0.025;
 /// The configurations' own effects are taken to be at least this many tolerances.
 const LEAST_OWN: f64 = 0.8;
 /// Beside the leader, so many rivals take turns, if each is this much of the likeliest's threat.
-const MOST_RIVALS: usize = 3;
-const LESSER_THREAT: f64 = 1.0 / 3.0;
+pub(super) const MOST_RIVALS: usize = 3;
+pub(super) const LESSER_THREAT: f64 = 1.0 / 3.0;
 /// Where the verdict can no longer be settled, a smaller threat is not worth a trial.
 const WORTH_A_TRIAL: f64 = 0.01;
 const MOST_PROJECTED: usize = 10_000;
 
 /// Candidates go by their places in the field.
 pub struct Race<'a> {
-    field: &'a Field<'a>,
+    pub field: &'a Field<'a>,
     /// The logarithm of each one's expected score.
     pub(super) expected: Vec<Option<f64>>,
     /// Those of which a repeat went astray.
@@ -152,7 +154,20 @@ impl<'a> Race<'a> {
         rivals.sorted_by(|one, other| other.threat.total_cmp(&one.threat)).collect()
     }
 
-    fn repeats(&self, place: usize) -> usize {
+    /// The logarithm of each one's expected score, also where only its like have been measured.
+    pub(super) fn believed(&self) -> Option<&[f64]> {
+        Some(&self.odds.as_ref()?.belief.expected)
+    }
+
+    /// What the true scores may be, with Student's tails for the uncertain noise.
+    pub(super) fn draw(&self, random: &mut impl Rng) -> Option<Vec<f64>> {
+        let odds = self.odds.as_ref()?;
+        let freedom = odds.tails.freedom();
+        let stretch = (freedom / random.sample(ChiSquared::new(freedom).ok()?)).sqrt();
+        Some(odds.belief.draw(stretch, random))
+    }
+
+    pub(super) fn repeats(&self, place: usize) -> usize {
         self.field.candidates[place].scores().count()
     }
 

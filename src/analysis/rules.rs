@@ -1,10 +1,12 @@
-//! Which requirements a configuration breaks.
+//! What rules a configuration out.
 
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
 use super::{noise::Sample, question::Question, trade};
-use crate::model::{Configuration, Machine, Measurement, Requirement, Subject, Term, Trial};
+use crate::model::{
+    Allowance, Configuration, Flag, Machine, Measurement, Requirement, Subject, Term, Trial,
+};
 
 #[derive(Clone, Serialize)]
 pub struct Breach {
@@ -20,6 +22,43 @@ impl Breach {
         let limit = self.rule.limit;
         self.figure.map_or(2.0, |figure| (figure - limit).abs() / figure.max(limit).max(1e-9))
     }
+}
+
+/// What keeps a configuration from being recommended, however it scores.
+#[derive(Default, Clone, Serialize)]
+pub struct Objections {
+    /// The requirements that it breaks.
+    pub breaches: Vec<Breach>,
+    /// It survives no failure, and others do.
+    pub fragile: bool,
+    /// Why it can lose synced data at a power cut.
+    pub unflushed: Option<String>,
+    /// It was measured, and then taken out of the sweep.
+    pub unplanned: bool,
+}
+
+impl Objections {
+    pub fn any(&self) -> bool {
+        !self.breaches.is_empty() || self.fragile || self.unflushed.is_some() || self.unplanned
+    }
+}
+
+/// By its settings, or by what its finished trials showed.
+pub fn unflushed(
+    configuration: &Configuration,
+    finished: &[&Trial],
+    question: &Question,
+    machines: &[Machine],
+) -> Option<String> {
+    if question.criteria.allow.contains(&Allowance::Unflushed) {
+        return None;
+    }
+    let by_settings = trade::drops_flushes(configuration, machines);
+    let mut measurements = finished.iter().flat_map(|trial| &trial.measurements);
+    by_settings.filter(|_| question.defaults.requires_flushes).or_else(|| {
+        let flagged = measurements.find(|one| one.flags.contains(&Flag::Unflushed))?;
+        Some(format!("{} {}", flagged.workload, Flag::Unflushed.meaning()))
+    })
 }
 
 /// `trials` are those with a score. Without any, only what follows from the settings is judged.

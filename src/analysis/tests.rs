@@ -15,7 +15,7 @@ fn shares<const N: usize>(
     let mut passed = [0; N];
     for seed in 0..TABLES {
         let results = landscape.measured(3, Noise::USUAL, &mut Dice::new(seed));
-        let analysis = Analysis::of(&results, &Overrides::default()).unwrap();
+        let analysis = Analysis::as_decided(&results).unwrap();
         passed
             .iter_mut()
             .zip(tests(&analysis.verdicts[0]))
@@ -51,13 +51,13 @@ fn one_that_is_15_percent_ahead_wins_alone_with_a_true_gain() {
 fn one_lucky_cell_among_poor_neighbours_is_not_the_best_bet() {
     let landscape = Landscape::new(&[6, 4], |point| 0.03 * (point[0] + point[1]) as f64);
     let mut results = landscape.measured(2, Noise { spread: 0.07, strays: 0.0 }, &mut Dice::new(1));
-    let analysis = Analysis::of(&results, &Overrides::default()).unwrap();
+    let analysis = Analysis::as_decided(&results).unwrap();
     let highest = analysis.verdicts[0].ranking[0].sample.mean.exp();
     let lucky = configuration(&[1, 1]);
     for trial in results.trials.iter_mut().filter(|trial| trial.configuration == lucky) {
         trial.measurements[0].ops_per_s = Some(1.005 * highest);
     }
-    let verdict = &Analysis::of(&results, &Overrides::default()).unwrap().verdicts[0];
+    let verdict = &Analysis::as_decided(&results).unwrap().verdicts[0];
     assert_eq!(*verdict.ranking[0].configuration, lucky);
     assert!(landscape.truth(verdict.recommended.as_ref().unwrap()) > 0.93 && !verdict.settled);
 }

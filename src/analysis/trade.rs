@@ -10,11 +10,29 @@ pub fn redundancy(configuration: &Configuration, machine: Option<&Machine>) -> O
     Some(spec.redundancy().on(disks.take(spec.members as usize)))
 }
 
-/// An imported table may give the level without the members.
+/// An imported table may leave out the members, or even the level. The fewest then stand in.
+fn least_stack(configuration: &Configuration) -> Option<Spec> {
+    Spec::of(configuration).or_else(|| {
+        let level = configuration.typed(&Axis::Level).unwrap_or(Level::None);
+        let groups: u64 = configuration.typed(&Axis::Groups).unwrap_or(1);
+        let mut completed = configuration.clone();
+        completed.set(Axis::Level, level.to_string());
+        completed.set(Axis::Members, level.fewest_members().saturating_mul(groups).to_string());
+        Spec::of(&completed)
+    })
+}
+
 pub fn survives(configuration: &Configuration, machine: Option<&Machine>) -> Option<u64> {
-    let least = |level: Level| level.parity_disks().max(level.is_redundant().into());
-    let known = redundancy(configuration, machine).map(|one| one.failures_survived);
-    known.or(configuration.typed(&Axis::Level).map(least))
+    configuration.typed::<Level>(&Axis::Level)?;
+    let known = redundancy(configuration, machine);
+    Some(known.or_else(|| Some(least_stack(configuration)?.redundancy()))?.failures_survived)
+}
+
+/// Drives of which nothing is known are taken to have a volatile cache, as nearly all have.
+pub fn drops_flushes(configuration: &Configuration, machines: &[Machine]) -> Option<String> {
+    let spec = least_stack(configuration)?;
+    let mut members = machines.iter().flat_map(|one| one.disks.iter().take(spec.members as usize));
+    spec.drops_flushes(machines.is_empty() || members.any(|disk| !disk.writes_through))
 }
 
 /// With whole disks as members. Of an imported table's disks only `member_size` is known.

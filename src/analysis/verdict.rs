@@ -65,11 +65,16 @@ pub struct Verdict<'a> {
 }
 
 impl<'a> Verdict<'a> {
-    pub(super) fn of(field: &Field<'a>, question: &Question, results: &Results) -> Result<Self> {
-        let (race, noise) = (Race::of(field, question), field.noise());
+    pub(super) fn of(
+        field: &Field<'a>,
+        race: &Race,
+        question: &Question,
+        results: &Results,
+    ) -> Result<Self> {
+        let noise = field.noise();
         let measured = field.candidates.iter().filter(|one| !one.finished().is_empty());
         let axes = varying_axes(measured.map(|one| one.configuration));
-        let ranking = ranking(field, &race, &axes, results)?;
+        let ranking = ranking(field, race, &axes, results)?;
         let label = |place: usize| field.candidates[place].configuration.label(&axes);
 
         let projection = race.projection();
@@ -117,7 +122,7 @@ impl<'a> Verdict<'a> {
 
     /// These rest on the measured scores alone, and borrow nothing.
     fn find_ties_and_gain(&mut self, noise: Option<Noise>, margin: f64) {
-        let competes = |entry: &Entry| entry.repeats > 0 && !entry.is_ruled_out();
+        let competes = |entry: &Entry| entry.repeats > 0 && entry.is_eligible;
         let samples = self.ranking.iter().filter(|one| competes(one)).map(|one| one.sample);
         let contest = Contest::among(&samples.collect_vec(), noise, margin);
         for entry in self.ranking.iter_mut().filter(|one| competes(one)) {
@@ -195,12 +200,11 @@ fn ranking<'a>(
         ranking.push(Entry {
             score: expected.map(|_| Estimate::from_log(sample.mean - best, half_width)),
             expected: expected.map(|log| (log - best).exp()),
-            expected_log: *expected,
             repeats: sample.count as usize,
             finalist: field.basis == Basis::Search
                 && trials.iter().any(|one| one.stage == Some(Stage::Final)),
-            breaches: candidate.breaches.clone(),
-            fragile: candidate.fragile,
+            objections: candidate.objections.clone(),
+            is_eligible: candidate.is_eligible,
             introduction: trials.iter().find_map(|trial| trial.introduction.as_ref()),
             lacks: candidate.scoring.lacks.clone(),
             workloads,

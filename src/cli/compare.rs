@@ -2,10 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::{
-    output,
-    report::{format_of, give_way},
-};
+use super::{output, report::give_way};
 use crate::{
     analysis::{Comparison, Direction},
     model::spelling::{self, counted},
@@ -38,6 +35,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let file = self.output.as_deref();
+        let format = output::format_of(self.format, file)?.unwrap_or(Format::Text);
         give_way(&[self.before.clone(), self.after.clone()]);
         let open = |folder| Results::gather(std::slice::from_ref(folder));
         let (before, after) = (open(&self.before)?, open(&self.after)?);
@@ -45,14 +43,7 @@ impl Args {
         let sides =
             [(&*self.before.to_string_lossy(), &before), (&*self.after.to_string_lossy(), &after)];
         output::no_colour_in(file);
-        output::deliver(
-            comparison::render(
-                &comparison,
-                sides,
-                format_of(self.format, file).unwrap_or(Format::Text),
-            )?,
-            file,
-        )?;
+        output::deliver(comparison::render(&comparison, sides, format)?, file)?;
 
         let Some(percent) = self.fail_if_slower else { return Ok(()) };
         ensure!(

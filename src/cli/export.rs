@@ -2,10 +2,7 @@ use std::{io::IsTerminal, path::PathBuf};
 
 use anyhow::Result;
 
-use super::{
-    output,
-    report::{format_of, give_way},
-};
+use super::{output, report::give_way};
 use crate::{
     model::bad_input,
     report::export::{self, Format},
@@ -33,7 +30,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let file = self.output.as_deref();
-        let format = format_of(self.format, file).unwrap_or(Format::Csv);
+        let format = output::format_of(self.format, file)?.unwrap_or(Format::Csv);
         if format == Format::Parquet && file.is_none() && std::io::stdout().is_terminal() {
             return Err(bad_input!("parquet is not for a terminal; add --output FILE"));
         }

@@ -3,12 +3,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::output;
+use super::{output, publish};
 use crate::{
+    analysis::Analysis,
     import::{self, Import, PathPattern},
-    model::{bad_input, spelling::counted},
+    model::{Axis, bad_input, spelling::counted},
+    report::Report,
     stack::shell_word,
-    store::{Manifest, Writer},
+    store::{Manifest, PAGE, Results, Writer},
 };
 
 /// Make a result folder from the output of Bonnie, bonnie++, fio or iozone, or from an exported CSV
@@ -57,8 +59,22 @@ impl Args {
         if new.len() < count {
             output::note(&format!("{} of them already imported", count - new.len()));
         }
+        publish::withdraw_script(&self.out)?;
         writer.save(&manifest)?;
         writer.append(&new)?;
+        let names_a_stack = earlier.iter().chain(&new).any(|trial| {
+            [Axis::Level, Axis::Filesystem]
+                .iter()
+                .all(|axis| !trial.configuration.get(axis).is_empty())
+        });
+        if names_a_stack || self.out.join(PAGE).exists() {
+            drop((earlier, new));
+            let results = Results::merge(std::slice::from_ref(&self.out))?;
+            let analysis = Analysis::as_decided(&results)?;
+            let report = Report::new(&results, &analysis);
+            publish::all(&report, &self.out)?;
+            output::note(&publish::paths(&report, &self.out));
+        }
         output::note(&format!(
             "Next: raidsweep report {}",
             shell_word(&self.out.to_string_lossy())

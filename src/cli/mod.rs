@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod bench;
+mod choose;
 mod claim;
 mod clean;
 mod compare;
@@ -16,6 +17,8 @@ mod init;
 mod output;
 mod plan;
 mod progress;
+mod publish;
+mod question;
 mod record;
 mod release;
 mod replay;
@@ -61,6 +64,7 @@ enum Command {
     Clean(clean::Args),
     Bench(bench::Args),
     Report(report::Args),
+    Choose(choose::Args),
     Verify(verify::Args),
     Compare(compare::Args),
     Export(export::Args),
@@ -98,6 +102,7 @@ impl Command {
             Self::Clean(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Choose(args) => args.run(),
             Self::Verify(args) => args.run(),
             Self::Compare(args) => args.run(),
             Self::Export(args) => args.run(),

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result};
+use clap::ValueEnum;
 use console::style;
 use itertools::Itertools;
 use nix::{
@@ -14,7 +15,11 @@ use nix::{
     unistd::{AccessFlags, access},
 };
 
-use crate::model::spelling::printable;
+use crate::{
+    host::BlockDevice,
+    model::{bad_input, refuse, spelling::printable},
+    store::Ledger,
+};
 
 pub fn print(data: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
@@ -34,12 +39,38 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(value)? + "\n")
 }
 
-/// To `file`, or else to stdout.
+/// The format that was asked for, or else the one that a file's extension names.
+pub fn format_of<F: ValueEnum>(asked: Option<F>, file: Option<&Path>) -> Result<Option<F>> {
+    let Some(extension) = file.and_then(Path::extension).filter(|_| asked.is_none()) else {
+        return Ok(asked);
+    };
+    let extension = extension.to_string_lossy();
+    F::from_str(&extension, true).map(Some).map_err(|_| {
+        let names = F::value_variants().iter().filter_map(F::to_possible_value);
+        let names = names.map(|one| one.get_name().to_owned()).join(", ");
+        bad_input!("--output: `.{extension}` names no format; name the file after one of {names}, or add --format")
+    })
+}
+
+/// Finds out whether [`deliver`] may write a file. A pipe or a terminal has no ledger.
+pub fn check_deliverable(path: &Path) -> Result<Option<Ledger>> {
+    // Writing through a device's name would be the one way around every check.
+    if BlockDevice::at(path).is_ok() {
+        return Err(refuse!("{} is a block device; name a file", path.display()));
+    }
+    if path.exists() && !path.is_file() {
+        return Ok(None);
+    }
+    let ledger = Ledger::for_output(path)?;
+    ledger.require_replaceable(path)?;
+    Ok(Some(ledger))
+}
+
+/// To `file`, which may replace only our own earlier output, or else to stdout.
 pub fn deliver(data: impl AsRef<[u8]>, file: Option<&Path>) -> Result<()> {
     let Some(path) = file else { return print(data) };
-    // Writing through a device's name would be the one way around every check.
-    if crate::host::BlockDevice::at(path).is_ok() {
-        return Err(crate::model::refuse!("{} is a block device; name a file", path.display()));
+    if let Some(mut ledger) = check_deliverable(path)? {
+        ledger.announce(path, data.as_ref())?;
     }
     fs::write(path, data).with_context(|| format!("cannot write {}", path.display()))
 }
@@ -64,7 +95,7 @@ pub fn create(path: &Path, text: &str) -> Result<()> {
 }
 
 fn cannot_create(path: &Path, error: io::Error) -> Error {
-    crate::model::bad_input!("cannot create {}: {error}; name another file", path.display())
+    bad_input!("cannot create {}: {error}; name another file", path.display())
 }
 
 /// Call it before rendering text that goes to a file.

@@ -38,7 +38,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let sweep = Sweep::load(&self.sweep)?;
         let Survey { machine, obstacle } = Survey::of(&sweep)?;
-        let plan = Plan::new(&sweep, &machine, None)?;
+        let plan = Plan::new(&sweep, &machine)?;
         if let Some(obstacle) = obstacle {
             output::warn(&format!(
                 "this sweep cannot run here as it is, so sizes, drivers and tools are unchecked: \

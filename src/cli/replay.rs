@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{output, report::QuestionArgs};
+use super::{output, question::QuestionArgs};
 use crate::{
     analysis::{Analysis, Question},
     model::{Budget, Status, bad_input},
@@ -37,14 +37,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (mut results, overrides) = (Results::merge(&self.results)?, self.question.overrides());
-        results.trials.retain(|trial| trial.status == Status::Ok);
+        let (mut results, asked) = (Results::merge(&self.results)?, self.question.into());
+        // What a replay finds is no folder's decision.
+        results.folders.clear();
+        let planned = results.candidates.clone();
+        results.trials.retain(|trial| {
+            trial.status == Status::Ok
+                && (planned.is_empty() || planned.contains(&trial.configuration))
+        });
         if results.trials.is_empty() || results.trials.iter().any(|trial| trial.series.is_some()) {
             return Err(bad_input!(
                 "a replay needs finished trials of configurations, and these results have none"
             ));
         }
-        let question = Question::of(&results, &overrides)?;
+        let question = Question::of(&results, &asked)?;
         let seed = self.seed.or(results.sweep.as_ref().map(|sweep| sweep.seed)).unwrap_or(0);
         let budget = self.trials.map(|trials| trials as usize);
         Replay { seed, budget, settles: self.settle }.run(&mut results, &question);
@@ -52,7 +58,7 @@ impl Args {
             (sweep.budget, sweep.seed) =
                 (Some(Budget::Trials(budget.unwrap_or(results.trials.len()))), seed);
         }
-        let analysis = Analysis::of(&results, &overrides)?;
+        let analysis = Analysis::of(&results, &asked)?;
         output::print(Report::new(&results, &analysis).render(self.format, None)?)
     }
 }

@@ -1,23 +1,17 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::output;
+use super::{output, question::QuestionArgs};
 use crate::{
-    analysis::{Analysis, Overrides},
+    analysis::Analysis,
     host::{files, machine, syscalls},
-    model::{Criteria, Goal, Requirement, Size},
+    model::{Choice, Size},
     report::{Format, Report},
-    store::{Results, RunState},
+    store::{Ledger, Results, RunState},
 };
 
-pub const PAGE: &str = "report.html";
-const SCRIPT: &str = "build.sh";
-
-/// Give the verdict on one or more result folders, which are pooled
+/// Give the verdict on one or more result folders, which are pooled. Changes nothing in them
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  raidsweep report results/demo --goal big_reads=3 --goal block_write=1 --output reads.html"
@@ -43,50 +37,25 @@ pub struct Args {
     plots: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
-pub struct QuestionArgs {
-    /// What matters, in place of the sweep's own goal: db=2, or db.p99=1 for a latency
-    #[arg(long, value_name = "W=WEIGHT", value_parser = term)]
-    goal: Vec<(String, f64)>,
-    /// What a configuration must meet, in place of the sweep's own rules: 'survives>=2',
-    /// 'usable>=40T', 'db>=2000/s' or 'db.p99<=50ms'
-    #[arg(long, value_name = "RULE")]
-    require: Vec<Requirement>,
-    /// A difference that does not matter [default: the sweep's own, or 3%]
-    #[arg(long, value_name = "P%", value_parser = Criteria::parse_tolerance)]
-    tolerance: Option<f64>,
-}
-
-fn term(text: &str) -> Result<(String, f64), String> {
-    let (workload, weight) = text.rsplit_once('=').unwrap_or((text, "1"));
-    Ok((workload.trim().into(), Goal::parse_weight(weight.trim())?))
-}
-
-impl QuestionArgs {
-    pub fn overrides(&self) -> Overrides {
-        Overrides {
-            weights: self.goal.iter().cloned().collect(),
-            require: self.require.clone(),
-            tolerance: self.tolerance,
-        }
-    }
-}
-
-/// The format that was asked for, or else the one that a file's name suggests.
-pub fn format_of<F: clap::ValueEnum>(asked: Option<F>, file: Option<&Path>) -> Option<F> {
-    asked.or_else(|| F::from_str(file?.extension()?.to_str()?, true).ok())
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
         let file = self.output.as_deref();
         let template =
             self.template.as_ref().map(|path| files::read_text(path, Size::mib(8))).transpose()?;
+        // What a template makes is up to the template, so any extension will do.
+        let format = output::format_of(self.format, file)
+            .or_else(|error| template.as_ref().map(|_| None).ok_or(error))?;
+        file.map(output::check_deliverable).transpose()?;
         give_way(&self.results);
-        let results = Results::merge(&self.results)?;
-        let analysis = Analysis::of(&results, &self.question.overrides())?;
-        let report = Report::new(&results, &analysis);
-        let format = format_of(self.format, file);
+        let (results, asked) = (Results::merge(&self.results)?, Choice::from(self.question));
+        let analysis = Analysis::of(&results, &asked)?;
+        let mut report = Report::new(&results, &analysis);
+        if self.results.len() > 1 {
+            let own = Results::merge(&self.results[..1])?;
+            report = report.beside(&analysis, &Analysis::as_decided(&own)?, &own);
+        } else if asked.asks_a_question() {
+            report = report.beside(&analysis, &Analysis::as_decided(&results)?, &results);
+        }
         output::no_colour_in(file);
         let beside = |plots: &'_ Path| {
             file.and_then(Path::parent)
@@ -101,7 +70,9 @@ impl Args {
                 self.plots.as_deref().map(beside).as_deref(),
             )?,
         };
-        self.plots.iter().try_for_each(|folder| report.save_plots(folder))?;
+        if let Some(folder) = &self.plots {
+            report.save_plots(folder, &mut Ledger::for_output(&folder.join("plot"))?)?;
+        }
         output::deliver(text, file)
     }
 }
@@ -114,28 +85,4 @@ pub fn give_way(folders: &[PathBuf]) {
     {
         output::warn(&format!("this may disturb the run that is going on: {error}"));
     }
-}
-
-/// Writes a result folder's page alone, and returns the leader.
-pub fn refresh(results: &Results, folder: &Path) -> Result<Option<String>> {
-    let analysis = Analysis::of(results, &Overrides::default())?;
-    let page = Report::new(results, &analysis).render(Format::Html, None)?;
-    files::replace(&folder.join(PAGE), page.as_bytes())?;
-    Ok(analysis.leader())
-}
-
-/// Writes a result folder's page, plots and script, and returns the verdict as text.
-pub fn save(results: &Results, folder: &Path) -> Result<String> {
-    let analysis = Analysis::of(results, &Overrides::default())?;
-    let (report, plots) = (Report::new(results, &analysis), folder.join("plots"));
-    files::replace(&folder.join(PAGE), report.render(Format::Html, None)?.as_bytes())?;
-    let script = folder.join(SCRIPT);
-    match report.build_script() {
-        Some(text) => files::replace_program(&script, text.as_bytes())?,
-        None => drop(fs::remove_file(script)),
-    }
-    // An earlier run's plots may be of axes that are gone.
-    fs::remove_dir_all(&plots).ok();
-    report.save_plots(&plots)?;
-    report.render(Format::Text, None)
 }

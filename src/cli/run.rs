@@ -8,17 +8,20 @@ use super::{
     output,
     plan::{correction, require_work},
     progress::Progress,
-    report,
+    publish,
     survey::{self, Survey},
     watch::Watch,
 };
 use crate::{
+    analysis::Analysis,
     bench,
     host::signals,
     model::{
-        DeviceKind, Engine, Fault, Hooks, Machine, Shard, Status, bad_input, spelling::counted,
+        Defaults, DeviceKind, Engine, Fault, Hooks, Machine, Shard, Status, bad_input,
+        spelling::counted,
     },
     plan::Plan,
+    report::{Format, Report},
     run::{
         Extent, Local, Pace, Rig, Schedule, TrialRequest, WithCheckups, rehearsal,
         require_available, resume, run_trials,
@@ -60,8 +63,8 @@ impl Args {
                          remove `budget` or --shard";
             return Err(sweep.error(&["budget"], cause));
         }
-        let (mut machine, guest) = self.survey(&sweep)?;
-        let mut plan = Plan::new(&sweep, &machine, None)?;
+        let (mut machine, guest, defaults) = self.survey(&sweep)?;
+        let mut plan = Plan::under(&sweep, &machine, defaults, None)?;
         require_work(&plan)?;
         if !self.rehearse {
             require_available(&plan.benchmark.workloads)?;
@@ -71,9 +74,16 @@ impl Args {
         let folder = destination.folder.clone();
         signals::catch()?;
         let (mut writer, earlier) = Writer::open(&folder)?;
+        let choice = earlier.as_ref().map(|earlier| resume::choice(earlier, &sweep));
+        let (choice, reset) = choice.unwrap_or_default();
         let earlier = self.keep(earlier, &mut writer, &folder)?;
         if let Some(before) = earlier.as_ref().and_then(|earlier| earlier.manifest.sweep.as_ref()) {
-            plan = Plan::new(&sweep, &machine, Some(before.benchmark.size))?;
+            plan = Plan::under(
+                &sweep,
+                &machine,
+                before.defaults.clone(),
+                Some(before.benchmark.size),
+            )?;
         }
         if self.rehearse {
             plan.notes.extend(rehearsal::shrink_benchmark(&mut plan.benchmark));
@@ -84,8 +94,14 @@ impl Args {
         if let Some(earlier) = &earlier {
             resume::require_comparable(&folder, earlier, &record, &machine)?;
         }
+        let mut manifest = Manifest::new(&sweep.name);
+        manifest.machines = resume::machines(earlier.as_ref(), &machine);
+        (manifest.sweep, manifest.choice) = (Some(record.clone()), choice);
+        (manifest.candidates, manifest.skipped) =
+            (plan.configurations.clone(), plan.skipped.clone());
+        manifest.pool_with(&folder, &destination.peers)?;
         let so_far = Folder {
-            manifest: manifest(&sweep.name, record.clone(), &plan, &machine, earlier.as_ref()),
+            manifest: manifest.clone(),
             trials: earlier.iter().flat_map(|earlier| earlier.trials.clone()).collect(),
             warnings: Vec::new(),
         };
@@ -106,6 +122,7 @@ impl Args {
                 counted(schedule.progress().0, "trial")
             ));
         }
+        reset.iter().for_each(|notice| output::note(notice));
         if guest.is_none() {
             clean::recover_before_a_run()?;
         }
@@ -119,13 +136,9 @@ impl Args {
         let mut measure = || {
             let engine = resume::engine(earlier.as_ref(), best)?;
             machine.engine = Some(engine);
-            writer.save(&manifest(
-                &sweep.name,
-                record.clone(),
-                &plan,
-                &machine,
-                earlier.as_ref(),
-            ))?;
+            manifest.machines = resume::machines(earlier.as_ref(), &machine);
+            publish::withdraw_script(&folder)?;
+            writer.save(&manifest)?;
             let request = TrialRequest {
                 host: machine.host.clone(),
                 configuration: Default::default(),
@@ -182,13 +195,14 @@ impl Args {
         }
     }
 
-    /// The machine that runs the trials, with its disks if it is a guest.
-    fn survey(&self, sweep: &Sweep) -> Result<(Machine, Option<VirtualDisks>)> {
+    /// The machine that runs the trials, its disks if it is a guest, and the real disks' defaults.
+    fn survey(&self, sweep: &Sweep) -> Result<(Machine, Option<VirtualDisks>, Defaults)> {
         let Survey { mut machine, mut obstacle } = Survey::of(sweep)?;
+        let defaults = Defaults::for_disks(&machine.disks);
         let mut guest = if let Devices::Vm(shape) = sweep.devices { Some(shape) } else { None };
         if self.rehearse {
             // What is wrong for the real disks should show now.
-            Plan::new(sweep, &machine, None)?;
+            Plan::new(sweep, &machine)?;
             let count = machine.disks.len();
             if count as u64 > VirtualDisks::MOST {
                 return Err(bad_input!(
@@ -201,7 +215,7 @@ impl Args {
             // Only a little of each is used, so their size is no limit to the plan.
             machine.disks.iter_mut().for_each(|disk| disk.size = Default::default());
         }
-        obstacle.map_or(Ok((machine, guest)), Err)
+        obstacle.map_or(Ok((machine, guest, defaults)), Err)
     }
 
     /// What the folder holds that this run goes on from.
@@ -212,8 +226,13 @@ impl Args {
         folder: &Path,
     ) -> Result<Option<Folder>> {
         let Some(earlier) = earlier else { return Ok(None) };
-        let was_rehearsal = earlier.manifest.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal);
-        if was_rehearsal != self.rehearse {
+        let Some(before) = &earlier.manifest.sweep else {
+            return Err(bad_input!(
+                "{} holds imported results; choose another --out",
+                folder.display()
+            ));
+        };
+        if before.rehearsal != self.rehearse {
             return Err(bad_input!(
                 "{} would mix a rehearsal with real results; choose another --out",
                 folder.display()
@@ -239,6 +258,7 @@ impl Args {
             goal: sweep.goal.clone(),
             criteria: sweep.criteria.clone(),
             settling: sweep.settings.settling,
+            defaults: plan.defaults.clone(),
             baselines: plan.baselines.clone(),
             configurations: plan.configurations.len(),
             budget: sweep.budget,
@@ -254,7 +274,9 @@ impl Args {
             return Ok(());
         }
         let results = Results { running: None, ..Results::merge(&destination.all())? };
-        let verdict = report::save(&results, folder)?;
+        let analysis = Analysis::as_decided(&results)?;
+        let report = Report::new(&results, &analysis);
+        publish::all(&report, folder)?;
         let (failed, sound): (Vec<_>, Vec<_>) =
             results.trials.iter().partition(|trial| trial.status != Status::Ok);
         if self.rehearse {
@@ -274,9 +296,9 @@ impl Args {
                 results.skipped.len()
             ))?;
         } else {
-            output::print(verdict + "\n")?;
+            output::print(report.render(Format::Text, None)? + "\n")?;
         }
-        output::print(format!("Report: {}\n", folder.join(report::PAGE).display()))?;
+        output::print(publish::paths(&report, folder))?;
         ensure!(
             failures == 0,
             "{} failed; the same command tries again",
@@ -311,23 +333,4 @@ fn rig(
         }
     };
     Ok((Box::new(local), engine))
-}
-
-fn manifest(
-    name: &str,
-    record: SweepRecord,
-    plan: &Plan,
-    machine: &Machine,
-    earlier: Option<&Folder>,
-) -> Manifest {
-    let mut manifest = Manifest::new(name);
-    let others = earlier
-        .iter()
-        .flat_map(|earlier| &earlier.manifest.machines)
-        .filter(|one| one.host != machine.host);
-    manifest.machines = others.chain([machine]).cloned().collect();
-    manifest.sweep = Some(record);
-    manifest.candidates = plan.configurations.clone();
-    manifest.skipped = plan.skipped.clone();
-    manifest
 }

@@ -7,14 +7,14 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{TextOrJson, output, report};
+use super::{TextOrJson, output};
 use crate::{
-    analysis::{Analysis, Overrides},
+    analysis::Analysis,
     model::{
         Status,
         spelling::{counted, printable, roughly},
     },
-    store::{Failure, LOG, Life, Manifest, Results, RunState},
+    store::{Failure, LOG, Life, Manifest, PAGE, Results, RunState, SCRIPT},
 };
 
 const MOST_FAILURES: usize = 5;
@@ -74,7 +74,7 @@ fn at_rest(folder: &Path, last: Option<RunState>) -> Result<RunState> {
         let state = if left == 0 { Life::Finished } else { Life::Stopped };
         RunState { state, done, total: done + left, ..RunState::default() }
     });
-    let leader = Analysis::of(&results, &Overrides::default())?.leader();
+    let leader = Analysis::as_decided(&results)?.leader();
     Ok(RunState { failures: failures.collect(), leader, ..run })
 }
 
@@ -98,7 +98,7 @@ impl Seen {
         ];
         let latest = failures.iter().tail(MOST_FAILURES);
         facts.extend(latest.map(|one| ("", Some(format!("{}: {}", one.trial, one.reason)))));
-        for (name, path) in [("report", file(report::PAGE)), ("log", file(LOG))] {
+        for (name, path) in [("report", file(PAGE)), ("script", file(SCRIPT)), ("log", file(LOG))] {
             facts.push((name, path.map(|path| path.display().to_string())));
         }
         let line = |(name, value): (_, Option<String>)| {

@@ -6,12 +6,18 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
-    host::{BlockDevice, drivers, files, machine},
+    host::{
+        BlockDevice, drivers, files, machine,
+        mounts::{self, Mount},
+    },
     model::{Disk, Machine, Size, bad_input},
-    scratch, stack,
+    scratch,
+    stack::{self, filesystems},
     sweep::{Devices, Sweep, VirtualDisks},
     vm::{self, Kernel, Qemu},
 };
+
+const FIO: &str = "fio";
 
 pub struct Survey {
     pub machine: Machine,
@@ -38,6 +44,8 @@ impl Survey {
                     let disk = directory(path).map_err(|error| obstacle = Some(error));
                     machine.disks.push(disk.unwrap_or_else(|()| unknown(path.clone())));
                 }
+                machine.tools =
+                    machine::tool_versions(programs(sweep).into_iter().filter(|one| *one == FIO));
                 return Ok(Self { machine, obstacle });
             }
             Devices::Loop { count, size } => {
@@ -115,7 +123,9 @@ impl Survey {
 
 /// The programs that some configuration of the sweep may need.
 pub fn programs(sweep: &Sweep) -> Vec<&'static str> {
-    stack::programs_for(|axis, value| sweep.matrix.names(axis, value))
+    let mut programs = stack::programs_for(|axis, value| sweep.matrix.names(axis, value));
+    programs.extend(sweep.settings.uses_fio().then_some(FIO));
+    programs
 }
 
 pub fn disk_paths<'a>(sweep: &'a Sweep, host: &str) -> Result<&'a [PathBuf]> {
@@ -131,5 +141,20 @@ pub fn directory(path: &str) -> Result<Disk> {
         ));
     }
     let (_, size) = files::space(Path::new(path))?;
-    Ok(Disk { path: path.into(), id: path.into(), size, ..Disk::default() })
+    let mounted_from = mounts::containing(Path::new(path))?.as_ref().map(mounted_from);
+    Ok(Disk { path: path.into(), id: path.into(), size, mounted_from, ..Disk::default() })
+}
+
+/// In words that stay the same from one boot to the next.
+fn mounted_from(mount: &Mount) -> String {
+    let devices = mount.backing().into_iter().flat_map(|device| device.with_lower_layers());
+    let devices = devices.map(|device| scratch::describe(&device).id).sorted().dedup().join(", ");
+    let driver = mount.filesystem.parse().ok().and_then(filesystems::driver);
+    let options = mount.options.iter().filter(|option| driver.is_some_and(|one| one.shows(option)));
+    let options = options.map(|option| format!(", {option}")).join("");
+    format!(
+        "{} on {}{options}",
+        mount.filesystem,
+        if devices.is_empty() { &mount.source } else { &devices }
+    )
 }

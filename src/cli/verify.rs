@@ -6,25 +6,27 @@ use serde_json::json;
 
 use super::{TextOrJson, output};
 use crate::{
-    analysis::{Analysis, Overrides},
+    analysis::Analysis,
     model::{
-        bad_input,
+        Filesystem, bad_input,
         spelling::{counted, printable},
     },
-    run::verify::{self, Mismatch},
-    stack::Spec,
+    production::{
+        Buildable,
+        verify::{self, Findings, Mismatch},
+    },
     store::Results,
 };
 
-/// Check that the stack under a mount point is the one that a sweep recommends. Changes nothing
+/// Check that the stack under a mount point is a folder's decision, and will be after a reboot. Changes nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sudo raidsweep verify results/sweep /srv/data")]
 pub struct Args {
     /// The result folder
     results: PathBuf,
-    /// Where the stack is mounted
+    /// Where the stack is mounted [default: where build.sh mounts it]
     #[arg(value_name = "MOUNTPOINT")]
-    mount_point: PathBuf,
+    mount_point: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     format: TextOrJson,
 }
@@ -32,28 +34,35 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let results = Results::merge(std::slice::from_ref(&self.results))?;
-        let analysis = Analysis::of(&results, &Overrides::default())?;
-        let trial = analysis.choice().map(|one| one.trial);
-        let Some((trial, spec)) = trial.and_then(|one| Some((one, Spec::of(&one.configuration)?)))
-        else {
-            return Err(bad_input!("{} recommends no stack", self.results.display()));
+        let analysis = Analysis::as_decided(&results)?;
+        let unfit = |reason| {
+            bad_input!("{} recommends no stack to verify: {reason}", self.results.display())
         };
-        let mismatches = verify::mismatches(trial, &spec.for_production(), &self.mount_point)?;
-        let label = trial.configuration.choices().label(&[]);
-        let place = self.mount_point.display();
+        let buildable = Buildable::of(analysis.decision.as_ref(), &results).map_err(unfit)?;
+        if buildable.spec.filesystem == Filesystem::None {
+            return Err(unfit("a raw device has no mount point".into()));
+        }
+        let decision = buildable.decision;
+        let point = self.mount_point.unwrap_or_else(|| decision.site.mount.to_string().into());
+        let Findings { differences, notes } = verify::compare(&buildable, &point)?;
+        let (label, place) = (decision.configuration.label(&[]), point.display());
         match self.format {
             TextOrJson::Json => output::json(&json!({
-                "recommended": trial.configuration,
-                "matches": mismatches.is_empty(),
-                "differences": mismatches,
+                "recommended": decision.trial.configuration,
+                "matches": differences.is_empty(),
+                "differences": differences,
+                "notes": notes,
             }))?,
-            TextOrJson::Text if mismatches.is_empty() => {
-                output::print(format!("{place} is built as recommended: {}.\n", printable(&label)))?
+            TextOrJson::Text => {
+                let mut text = differences.iter().map(lines).join("");
+                if differences.is_empty() {
+                    text = format!("{place} is built as recommended: {}.\n", printable(&label));
+                }
+                output::print(text + &notes.iter().map(|note| format!("{note}\n")).join(""))?
             }
-            TextOrJson::Text => output::print(mismatches.iter().map(lines).join(""))?,
         }
-        let count = counted(mismatches.len(), "way");
-        ensure!(mismatches.is_empty(), "{place} differs in {count} from the recommended {label}");
+        let count = counted(differences.len(), "way");
+        ensure!(differences.is_empty(), "{place} differs in {count} from the recommended {label}");
         Ok(())
     }
 }

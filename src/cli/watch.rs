@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Error, Result};
 
-use super::{destination::Destination, output, report};
+use super::{destination::Destination, output, publish};
 use crate::{
     model::{Fault, Trial, Workload, spelling::roughly},
     run::Event,
@@ -141,7 +141,7 @@ impl<'a> Watch<'a> {
         self.publish();
         let start = Instant::now();
         let results = Results::merge(&self.destination.all());
-        match results.and_then(|results| report::refresh(&results, &self.destination.folder)) {
+        match results.and_then(|results| publish::page(&results, &self.destination.folder)) {
             Ok(leader) => self.run.leader = leader,
             Err(error) => self.note(&format!("warning: the page was not refreshed: {error:#}")),
         }

@@ -178,6 +178,14 @@ impl BlockDevice {
         self.statistics().map_or(0, Statistics::sectors_changed)
     }
 
+    /// The drive's own word comes first: `queue/write_cache` can be set to deny a cache that is on.
+    pub fn has_volatile_cache(&self) -> bool {
+        let disk = self.whole_disk();
+        let own = disk.cache_attribute().and_then(|attribute| disk.text(&attribute));
+        own.or_else(|| disk.text("queue/write_cache"))
+            .is_some_and(|mode| mode.starts_with("write back"))
+    }
+
     /// The file that switches the drive's own cache. `queue/write_cache` only stops flushes.
     pub fn cache_attribute(&self) -> Option<String> {
         let disk = self.whole_disk().sysfs();

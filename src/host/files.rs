@@ -36,11 +36,9 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-pub fn replace_program(path: &Path, contents: &[u8]) -> Result<()> {
-    replace(path, contents)?;
+pub fn make_executable(path: &Path) {
     // Where the filesystem has no modes, `sh` still runs it.
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).ok();
-    Ok(())
 }
 
 /// `None` if another process has the lock. It lasts until the file is dropped, or we die.

@@ -1,6 +1,7 @@
 //! The only place that starts programs, and that reads or writes sysfs and procfs.
 
 mod block;
+pub mod boot;
 mod channel;
 pub mod drivers;
 pub mod echo;

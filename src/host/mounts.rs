@@ -18,6 +18,8 @@ use super::{BlockDevice, Traffic, zfs::Pool};
 pub struct Mount {
     pub point: PathBuf,
     pub filesystem: String,
+    /// What was mounted, as the kernel names it.
+    pub source: String,
     /// Empty for tmpfs, NFS, ZFS and their kind.
     pub devices: Vec<BlockDevice>,
     pub options: Vec<String>,
@@ -117,8 +119,9 @@ impl From<MountInfo> for Mount {
         options.sort();
         options.dedup();
         let (point, filesystem) = (unescaped(&info.mount_point), info.fs_type);
+        let source = info.mount_source.clone().unwrap_or_default();
         let dataset = info.mount_source.filter(|_| filesystem == "zfs");
         let dataset = dataset.map(|name| name.replace("\\040", " "));
-        Self { point, filesystem, devices, options, dataset }
+        Self { point, filesystem, source, devices, options, dataset }
     }
 }

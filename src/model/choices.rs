@@ -1,4 +1,4 @@
-//! The axes whose values are a fixed set of words.
+//! The axes and keys whose values are a fixed set of words.
 
 use std::str::FromStr;
 
@@ -32,6 +32,8 @@ words! {
     InitialSync { AssumeClean, Wait }
     Precondition { None, Discard, Fill }
     Zone { Any, Outer, Inner, All }
+    /// A risk that rules a stack out, unless the user accepts it.
+    Allowance { Unflushed }
 }
 
 /// What mkfs is told about the stripe.

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Level};
+use super::{Axis, Defaults, Level};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<Axis, Arc<str>>")]
@@ -162,6 +162,7 @@ pub fn varying_axes<'a>(configurations: impl IntoIterator<Item = &'a Configurati
 pub fn baselines<'a>(
     configurations: impl IntoIterator<Item = &'a Configuration>,
     wanted: &[(Axis, String)],
+    defaults: &Defaults,
 ) -> Vec<Configuration> {
     let mut groups: IndexMap<Configuration, Vec<&Configuration>> = IndexMap::new();
     for configuration in configurations {
@@ -183,7 +184,7 @@ pub fn baselines<'a>(
                 }
                 Axis::Layout if swept(&"n2") => "n2".into(),
                 Axis::Layout => "left-symmetric".into(),
-                _ => first.default_of(&axis).into(),
+                _ => defaults.beside(first, &axis).into(),
             };
             let value = Some(default.as_str()).filter(swept).unwrap_or(first.get(&axis));
             candidates.retain(|one| one.get(&axis) == value);
@@ -210,7 +211,9 @@ mod tests {
 
     #[test]
     fn the_baseline_takes_swept_defaults_and_else_first_values() {
-        let label = |wanted| baselines(&matrix(), wanted)[0].label(&varying_axes(&matrix()));
+        let label = |wanted| {
+            baselines(&matrix(), wanted, &Defaults::default())[0].label(&varying_axes(&matrix()))
+        };
         assert_eq!(label(&[]), "512K jfs");
         let wanted = [(Axis::Filesystem, "xfs".to_owned())];
         assert_eq!(label(&wanted), "512K xfs");

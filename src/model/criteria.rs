@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Configuration, Requirement, spelling};
+use super::{Allowance, Configuration, Requirement, spelling};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Criteria {
     /// A difference that does not matter, as a share of the best score.
     pub tolerance: f64,
     pub require: Vec<Requirement>,
+    #[serde(default)]
+    pub allow: Vec<Allowance>,
     /// As much of the baseline as the user chose.
     pub baseline: Configuration,
 }
@@ -24,7 +26,12 @@ impl Criteria {
 
 impl Default for Criteria {
     fn default() -> Self {
-        Self { tolerance: 0.03, require: Vec::new(), baseline: Configuration::default() }
+        Self {
+            tolerance: 0.03,
+            require: Vec::new(),
+            allow: Vec::new(),
+            baseline: Configuration::default(),
+        }
     }
 }
 

@@ -44,6 +44,13 @@ pub struct Disk {
     pub rotates: bool,
     /// The least that it can read or write; 0 if that is not known.
     pub sector: Size,
+    /// The least that it can write without reading first; 0 if that is not known.
+    pub physical_sector: Size,
+    /// Whether it is known to keep no writes in a volatile cache.
+    pub writes_through: bool,
+    /// For a directory: its filesystem, and the devices or the server under that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mounted_from: Option<String>,
     /// The `id` of the disk that it is a partition of.
     pub part_of: Option<String>,
     pub queue: Option<Queue>,
@@ -104,7 +111,7 @@ impl Machine {
         facts.extend(self.tools.clone());
         for (index, disk) in self.disks.iter().enumerate() {
             let mut words = vec![disk.id.clone(), disk.size.rounded()];
-            words.extend(disk.model.clone());
+            words.extend(disk.model.iter().chain(&disk.mounted_from).cloned());
             words.extend(disk.firmware.iter().map(|version| format!("firmware {version}")));
             facts.push((format!("disk {}", index + 1), words.join(", ")));
         }

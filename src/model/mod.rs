@@ -2,11 +2,13 @@
 
 mod axis;
 mod benchmark;
+mod choice;
 mod choices;
 mod compression;
 mod configuration;
 mod course;
 mod criteria;
+mod defaults;
 mod fault;
 mod goal;
 mod level;
@@ -17,6 +19,7 @@ mod options;
 mod record;
 mod recording;
 mod requirement;
+mod site;
 mod size;
 pub mod spelling;
 mod step;
@@ -28,14 +31,16 @@ mod workload;
 
 pub use axis::{Axis, Domain};
 pub use benchmark::{Benchmark, Budget, Hooks, Shard};
+pub use choice::{Choice, Pick};
 pub use choices::{
-    Age, ArrayState, Bitmap, Encryption, Filesystem, InitialSync, Lvm, Precondition, RaidBy,
-    Stride, Zone,
+    Age, Allowance, ArrayState, Bitmap, Encryption, Filesystem, InitialSync, Lvm, Precondition,
+    RaidBy, Stride, Zone,
 };
 pub use compression::Compression;
 pub use configuration::{Configuration, baselines, varying_axes};
 pub use course::Course;
 pub use criteria::{Criteria, Settling};
+pub use defaults::Defaults;
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
 pub use goal::{Figure, Goal, Term, Weights};
@@ -44,6 +49,7 @@ pub use machine::{DeviceKind, Disk, Machine, Queue};
 pub use record::{Engine, Field, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
 pub use recording::{Direction, Recording, RequestClass, Throughput};
 pub use requirement::{Requirement, Subject};
+pub use site::{MountPoint, Site, StackName};
 pub use size::Size;
 pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Vdev, Write};
 pub use timeline::{Moment, Timeline};

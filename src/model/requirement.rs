@@ -36,6 +36,22 @@ impl Requirement {
         self.allowed.contains(&figure.total_cmp(&self.limit))
     }
 
+    /// Whether it gives a size in decimal units, such as `TB`.
+    pub fn is_decimal(&self) -> bool {
+        self.binary_limit().is_some_and(|binary| binary != self.limit)
+    }
+
+    fn binary_limit(&self) -> Option<f64> {
+        let value = self.text.splitn(3, ' ').last().filter(|_| self.subject == Subject::Usable)?;
+        Some(value.parse::<Size>().ok()?.0 as f64)
+    }
+
+    /// With `TiB` for `TB`, as it was meant in a folder that was begun before those differed.
+    pub fn in_binary_units(&self) -> Self {
+        let respelled = format!("{}iB", self.text.trim_end_matches(['B', 'b']));
+        respelled.parse().ok().filter(|_| self.is_decimal()).unwrap_or_else(|| self.clone())
+    }
+
     /// The workloads that it is about, if any.
     pub fn terms(&self, workloads: &[&str]) -> Result<Vec<Term>, String> {
         match &self.subject {
@@ -65,7 +81,7 @@ impl FromStr for Requirement {
         let (subject, limit) = match name.to_lowercase().as_str() {
             "" => return Err(malformed()),
             "survives" => (Subject::Survives, spelling::count(value, 0..=255)? as f64),
-            "usable" => (Subject::Usable, value.parse::<Size>()?.0 as f64),
+            "usable" => (Subject::Usable, Size::parse_capacity(value)?.0 as f64),
             _ if figure.unwrap_or(Figure::Rate) == Figure::Rate => rate(name, value)?,
             _ => (Subject::Latency(name.into()), microseconds(value)?),
         };

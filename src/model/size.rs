@@ -1,4 +1,4 @@
-//! A number of bytes. Every multiplier is 1024, however it is typed.
+//! A number of bytes. Every multiplier is 1024, however it is typed, except in a capacity.
 
 use std::{fmt, str::FromStr};
 
@@ -37,6 +37,21 @@ impl Size {
         } else {
             text.parse()
         }
+    }
+
+    /// As disks are sold: `TB` and `GB` are decimal, while `T` and `TiB` stay binary.
+    pub fn parse_capacity(text: &str) -> Result<Self, String> {
+        let binary: Self = text.parse()?;
+        let unit = text.trim_start_matches(|letter: char| !letter.is_alphabetic()).to_uppercase();
+        let power = UNITS.iter().position(|letter| unit.trim().strip_prefix(letter) == Some("B"));
+        let shrunk = binary.0 as f64 / 1.024_f64.powi(power.unwrap_or(0) as i32);
+        Ok(Self(shrunk.round() as u64))
+    }
+
+    /// Rounded for people, in the decimal units in which disks are sold.
+    pub fn as_capacity(self) -> String {
+        let power = (self.0.max(1).ilog(1000) as usize).clamp(2, UNITS.len() - 1);
+        format!("{:.1} {}B", self.0 as f64 / 1000_f64.powi(power as i32), UNITS[power])
     }
 
     /// Rounded for people, where `Display` is exact.
@@ -98,6 +113,13 @@ mod tests {
             assert_eq!(text.parse(), Ok(Size(65536)), "{text}");
         }
         assert_eq!(Size::parse_bare_as_kib("64"), Ok(Size(65536)));
+    }
+
+    #[test]
+    fn only_a_capacity_in_tb_or_gb_is_decimal() {
+        let sizes = ["90TB", "1.5 gb", "90T", "90TiB", "7B"]
+            .map(|text| Size::parse_capacity(text).unwrap().0);
+        assert_eq!(sizes, [90_000_000_000_000, 1_500_000_000, 90 << 40, 90 << 40, 7]);
     }
 
     #[test]

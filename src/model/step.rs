@@ -1,5 +1,5 @@
 //! Steps are data: `plan` prints them, `run` executes them, the result folder keeps them, and
-//! the recipe is rendered from them. They name devices by role, never by path.
+//! build.sh is rendered from them. They name devices by role, never by path.
 
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +43,7 @@ impl Target {
 #[serde(rename_all = "snake_case")]
 pub enum Arg {
     Text(String),
-    /// Differs between the test and the recipe; `None` leaves it out.
+    /// Differs between the test and build.sh; `None` leaves it out.
     Either {
         test: Option<String>,
         production: Option<String>,
@@ -209,6 +209,8 @@ pub enum Check {
     Striped { stripes: u64, size: Size },
     /// The mounted btrfs keeps its data in this profile.
     Profile(String),
+    /// It keeps its metadata, and the tree that finds all else, in this one.
+    MetadataProfile(String),
     /// The mounted pool has these vdevs, and these properties of its own or of its dataset.
     Pool { vdevs: Vec<Vdev>, properties: Vec<(String, String)> },
 }
@@ -227,7 +229,7 @@ impl Check {
             | Self::Stripe { target, .. }
             | Self::Mounted { target, .. } => *target,
             Self::Striped { .. } => Target::Volume,
-            Self::Profile(_) | Self::Pool { .. } => Target::Filesystem,
+            Self::Profile(_) | Self::MetadataProfile(_) | Self::Pool { .. } => Target::Filesystem,
         }
     }
 }
@@ -277,7 +279,7 @@ pub struct Step {
     pub checks: Vec<Check>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undo: Vec<Undo>,
-    /// Left out of the recipe.
+    /// Left out of build.sh.
     #[serde(default)]
     pub test_only: bool,
 }

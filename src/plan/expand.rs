@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::{
-    model::{Axis, Configuration},
+    model::{Axis, Configuration, Defaults},
     stack::{self, filesystems},
     sweep::{Matrix, Selector, Sweep},
 };
@@ -17,11 +17,13 @@ const MOST_CONFIGURATIONS: usize = 100_000;
 /// The values of each axis under one level and filesystem.
 type Block = Vec<(Axis, Vec<Arc<str>>)>;
 
-pub(super) fn expand(sweep: &Sweep, devices: usize) -> Result<Vec<Configuration>> {
+pub fn expand(sweep: &Sweep, devices: usize, defaults: &Defaults) -> Result<Vec<Configuration>> {
     let matrix = &sweep.matrix;
     let pairs = levels_and_filesystems(sweep)?;
-    let blocks =
-        pairs.iter().map(|(level, filesystem)| block(matrix, level, filesystem)).collect_vec();
+    let blocks = pairs
+        .iter()
+        .map(|(level, filesystem)| block(matrix, defaults, level, filesystem))
+        .collect_vec();
     let size = |block: &Block| block.iter().map(|(_, values)| values.len() as f64).product::<f64>();
     let count = blocks.iter().map(size).sum::<f64>() + matrix.include.len() as f64;
     if count > MOST_CONFIGURATIONS as f64 {
@@ -34,7 +36,13 @@ pub(super) fn expand(sweep: &Sweep, devices: usize) -> Result<Vec<Configuration>
     }
 
     let mut configurations = IndexSet::new();
-    let mut keep = |configuration: Configuration, path: &[&str]| {
+    let mut keep = |mut configuration: Configuration, path: &[&str]| {
+        // The user's own `-o ashift=13` takes the place of the default.
+        if configuration.get(&Axis::MkfsOptions).contains("ashift=")
+            && !matrix.names(&Axis::Ashift, configuration.get(&Axis::Ashift))
+        {
+            configuration.set(Axis::Ashift, "");
+        }
         let configuration = stack::normalise(configuration, devices);
         if let Some(filesystem) = configuration.typed(&Axis::Filesystem) {
             filesystems::check_options(filesystem, configuration.get(&Axis::MkfsOptions))
@@ -61,7 +69,7 @@ pub(super) fn expand(sweep: &Sweep, devices: usize) -> Result<Vec<Configuration>
         return Err(sweep.error(&path, "it matches no configuration; use values that are swept"));
     }
     for (index, given) in matrix.include.iter().enumerate() {
-        keep(included(matrix, &pairs, given), &["include", &index.to_string()])?;
+        keep(included(matrix, defaults, &pairs, given), &["include", &index.to_string()])?;
     }
     if configurations.is_empty() {
         return Err(sweep.error(&["exclude"], "it excludes every configuration"));
@@ -96,25 +104,31 @@ fn levels_and_filesystems(sweep: &Sweep) -> Result<Vec<(&str, &str)>> {
     Ok(if pairs.is_empty() { vec![("", "")] } else { pairs })
 }
 
-fn block(matrix: &Matrix, level: &str, filesystem: &str) -> Block {
+fn block(matrix: &Matrix, defaults: &Defaults, level: &str, filesystem: &str) -> Block {
     let built_in = if level.is_empty() { &[] } else { Axis::BUILT_IN };
     let values = |axis: &Axis| match (axis, matrix.values(axis, level, filesystem)) {
         (Axis::Level, _) => vec![level.into()],
         (Axis::Filesystem, _) => vec![filesystem.into()],
-        (_, []) => vec![axis.default().into()],
+        (_, []) => vec![defaults.of(axis).into()],
         (_, values) => values.iter().map(|value| value.as_str().into()).collect(),
     };
     built_in.iter().chain(matrix.axes()).unique().map(|axis| (axis.clone(), values(axis))).collect()
 }
 
 /// Axes that an `include` leaves out take their first value.
-fn included(matrix: &Matrix, pairs: &[(&str, &str)], given: &[(Axis, String)]) -> Configuration {
+fn included(
+    matrix: &Matrix,
+    defaults: &Defaults,
+    pairs: &[(&str, &str)],
+    given: &[(Axis, String)],
+) -> Configuration {
     let value =
         |wanted: Axis| given.iter().find(|(axis, _)| *axis == wanted).map(|(_, value)| &**value);
     let (level, filesystem) = (value(Axis::Level), value(Axis::Filesystem));
     let nearest = pairs.iter().find(|pair| level == Some(pair.0) || filesystem == Some(pair.1));
     let nearest = nearest.unwrap_or(&pairs[0]);
-    let block = block(matrix, level.unwrap_or(nearest.0), filesystem.unwrap_or(nearest.1));
+    let block =
+        block(matrix, defaults, level.unwrap_or(nearest.0), filesystem.unwrap_or(nearest.1));
     let firsts = block.into_iter().map(|(axis, values)| (axis, values[0].clone()));
     firsts.chain(given.iter().map(|(axis, value)| (axis.clone(), value.as_str().into()))).collect()
 }

@@ -10,11 +10,12 @@ mod order;
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
+pub use expand::expand;
 use itertools::Itertools;
 pub use order::Slot;
 
 use crate::{
-    model::{Axis, Benchmark, Configuration, Machine, Size, Skip, baselines},
+    model::{Axis, Benchmark, Configuration, Defaults, Machine, Size, Skip, baselines},
     stack::{self, Spec},
     sweep::Sweep,
 };
@@ -23,6 +24,7 @@ pub struct Plan {
     pub configurations: Vec<Configuration>,
     pub skipped: Vec<Skip>,
     pub benchmark: Benchmark,
+    pub defaults: Defaults,
     /// One for each combination of conditions.
     pub baselines: Vec<Configuration>,
     /// What the user should know before spending the time.
@@ -33,9 +35,18 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn new(sweep: &Sweep, machine: &Machine) -> Result<Self> {
+        Self::under(sweep, machine, Defaults::for_disks(&machine.disks), None)
+    }
+
     /// `earlier_size` is the data size of the trials that this plan goes on from.
-    pub fn new(sweep: &Sweep, machine: &Machine, earlier_size: Option<Size>) -> Result<Self> {
-        let expanded = expand::expand(sweep, machine.disks.len())?;
+    pub fn under(
+        sweep: &Sweep,
+        machine: &Machine,
+        defaults: Defaults,
+        earlier_size: Option<Size>,
+    ) -> Result<Self> {
+        let expanded = expand(sweep, machine.disks.len(), &defaults)?;
         let wanted =
             sweep.baseline.iter().filter(|(_, value)| !value.is_empty()).cloned().collect_vec();
         let matches =
@@ -79,7 +90,8 @@ impl Plan {
             }
         }
         Ok(Self {
-            baselines: baselines(&configurations, &wanted),
+            baselines: baselines(&configurations, &wanted, &defaults),
+            defaults,
             notes: advice::notes(sweep, &configurations, &skipped, machine),
             seed: sweep.seed,
             configurations,

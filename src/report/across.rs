@@ -6,16 +6,18 @@ use super::{
     answer::Answer,
     numbers::{Scale, change, percent},
     page::{Block, Page},
+    settling,
     table::{Cell, Row, Table},
 };
 use crate::{
     analysis::{Across, Analysis, Contender},
     model::{Axis, spelling::counted},
+    store::Results,
 };
 
 const MOST_CONTENDERS: usize = 12;
 
-pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
+pub fn answer(across: &Across, analysis: &Analysis, results: &Results) -> Answer {
     let names = names(across, &analysis.axes);
     let first = across.contenders.first();
     let Some((chosen, loss)) = first.and_then(|one| Some((one, one.worst_loss?))) else {
@@ -25,7 +27,7 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
             ..Answer::default()
         };
     };
-    let is_sure = analysis.verdicts.iter().all(|verdict| verdict.settled);
+    let is_sure = analysis.decision.as_ref().is_some_and(|decision| decision.settled);
     let all = match names.len() {
         2 => "both conditions".into(),
         count => format!("all {}", counted(count, "condition")),
@@ -33,6 +35,7 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
     let label = &chosen.label;
     let headline = match across.contenders.len() {
         1 => format!("Only {label} was measured, under {all}"),
+        _ if analysis.choice.pick.is_some() => format!("For {all}, build {label}, as picked"),
         _ if is_sure => format!("For {all}, build {label}"),
         _ => format!("For {all}, the best bet so far is {label}"),
     };
@@ -46,6 +49,9 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
             percent(loss)
         )),
     });
+    if across.contenders.len() > 1 {
+        answer.details.extend(settling::across(across, is_sure, analysis, results));
+    }
     let mut scores = izip!(&names, chosen.scores.iter().flatten());
     answer.details.extend(scores.next().map(|(name, first)| {
         let others = scores.map(|(name, score)| format!("{} under {name}", change(score / first)));

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Basis, Entry, Verdict, survives},
-    model::{Axis, Criteria, Goal, Subject, Term, spelling::counted},
+    model::{Axis, Criteria, Defaults, Goal, Subject, Term, spelling::counted},
     store::Results,
 };
 
@@ -29,19 +29,12 @@ impl Answer {
     pub fn of(verdict: &Verdict, analysis: &Analysis, results: &Results) -> Self {
         let mut answer = Self::default();
         match (verdict.recommendation(), verdict.basis) {
-            (Some(chosen), _) => answer.recommend(verdict, chosen, &analysis.criteria, results),
+            (Some(chosen), _) => answer.recommend(verdict, chosen, analysis, results),
             (None, Basis::Runs) => answer.name_the_fastest(verdict),
             (None, basis) if basis != Basis::Flagged => {
-                answer.headline = match analysis.criteria.require.is_empty() {
-                    true => {
-                        "No recommendation: nothing that survives a failed disk has a score yet"
-                            .into()
-                    }
-                    false => {
-                        "No recommendation: nothing that was measured meets the requirements".into()
-                    }
-                };
-                answer.details = rules::nearest(verdict, &analysis.criteria.require);
+                let (cause, details) = rules::why_none(verdict, analysis);
+                (answer.headline, answer.details) =
+                    (format!("No recommendation: {cause}"), details);
             }
             (None, _) => {
                 answer.headline = "No recommendation".into();
@@ -81,21 +74,28 @@ impl Answer {
         &mut self,
         verdict: &Verdict,
         chosen: &Entry,
-        criteria: &Criteria,
+        analysis: &Analysis,
         results: &Results,
     ) {
+        let criteria = &analysis.criteria;
         let rivals =
-            verdict.ranking.iter().filter(|entry| entry.score.is_some() && !entry.is_ruled_out());
+            verdict.ranking.iter().filter(|entry| entry.score.is_some() && entry.is_eligible);
         let rivals = rivals.filter(|entry| entry.label != chosen.label).collect_vec();
-        self.headline = headline(verdict, chosen);
+        self.headline = headline(verdict, chosen, &results.defaults());
+        if let Some(pick) = &analysis.choice.pick {
+            self.headline = format!("Build {}, as picked", chosen.label);
+            self.details.push(rules::cost_of_pick(pick, verdict, chosen));
+            self.cautions.extend(rules::overruled(chosen));
+        }
         self.weigh_redundancy(chosen, &rivals, criteria);
         if !verdict.settled {
             self.headline += &format!(". {}", settling::stake(verdict));
-            self.details.extend(settling::advice(verdict, results));
+            self.details.extend(settling::advice(verdict, analysis, results));
         } else if !rivals.is_empty() {
             let tolerance = percent(criteria.tolerance);
+            let among = if analysis.choice.pick.is_some() { " that matches" } else { "" };
             self.details.push(format!(
-                "This is settled: it is within {tolerance} of the best, with 95% confidence."
+                "This is settled: it is within {tolerance} of the best{among}, with 95% confidence."
             ));
         }
         self.details.extend(gain(verdict));
@@ -237,7 +237,7 @@ impl Answer {
     }
 }
 
-fn headline(verdict: &Verdict, chosen: &Entry) -> String {
+fn headline(verdict: &Verdict, chosen: &Entry, defaults: &Defaults) -> String {
     let is_default = |axis: &Axis| {
         let has_default = !chosen.configuration.default_of(axis).is_empty()
             || matches!(
@@ -251,7 +251,7 @@ fn headline(verdict: &Verdict, chosen: &Entry) -> String {
                     | Axis::MkfsOptions
                     | Axis::Directory
             );
-        chosen.configuration.get(axis) == chosen.configuration.default_of(axis)
+        chosen.configuration.get(axis) == defaults.beside(chosen.configuration, axis)
             || !has_default && !matches!(axis, Axis::Param(_))
     };
     let kept = if verdict.axes.iter().all(is_default) { "defaults" } else { "baseline" };

@@ -3,10 +3,18 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{across, answer::Answer, headroom::Headroom, recipe::Recipe, units::Units, warnings};
+use super::{
+    across,
+    answer::Answer,
+    building::{self, Detour},
+    headroom::Headroom,
+    units::Units,
+    warnings,
+};
 use crate::{
-    analysis::{Across, Analysis, Entry, LeftOut, Verdict},
-    model::{Axis, Figure, Goal, Machine, Requirement, Skip},
+    analysis::{Across, Analysis, Decision, LeftOut, Verdict},
+    model::{Axis, Configuration, Figure, Goal, Machine, Requirement, Skip},
+    production::Script,
     store::{Results, SweepRecord},
 };
 
@@ -24,6 +32,7 @@ pub struct Report<'a> {
     require: &'a [Requirement],
     pub(super) workloads: &'a [&'a str],
     pub(super) axes: &'a [Axis],
+    decision: Option<&'a Decision<'a>>,
     pub(super) verdicts: Vec<Finding<'a>>,
     pub(super) across: Option<Overall<'a>>,
     pub(super) warnings: Vec<String>,
@@ -33,6 +42,14 @@ pub struct Report<'a> {
     pub(super) missing_shards: Vec<String>,
     pub(super) machines: &'a [Machine],
     pub(super) sweep: Option<&'a SweepRecord>,
+    /// Says what the folder's question is, where that is not the sweep file's.
+    #[serde(skip)]
+    pub(super) question: Option<String>,
+    /// The decision's, or why it has none.
+    #[serde(skip)]
+    pub script: Result<Script, String>,
+    #[serde(skip)]
+    pub(super) detour: Option<Detour>,
     #[serde(skip)]
     pub(super) results: &'a Results,
     #[serde(skip)]
@@ -45,7 +62,8 @@ pub(super) struct Finding<'a> {
     pub(super) verdict: &'a Verdict<'a>,
     #[serde(flatten)]
     pub(super) answer: Answer,
-    pub(super) recipe: Option<Recipe>,
+    /// build.sh, if it builds this recommendation.
+    recipe: Option<Script>,
     pub(super) headroom: Vec<Headroom<'a>>,
     /// Its conditions, where the sweep had several.
     #[serde(skip)]
@@ -59,12 +77,18 @@ pub(super) struct Overall<'a> {
     pub table: &'a Across,
     #[serde(flatten)]
     pub answer: Answer,
-    pub recipe: Option<Recipe>,
+    recipe: Option<Script>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(results: &'a Results, analysis: &'a Analysis<'a>) -> Self {
-        let recipe = |entry: &Entry| Recipe::of(entry.trial);
+        let (decision, script) = (analysis.decision.as_ref(), building::script(analysis, results));
+        let recipe = |recommended: &Option<Configuration>| {
+            script
+                .clone()
+                .ok()
+                .filter(|_| decision.map(|one| &one.configuration) == recommended.as_ref())
+        };
         let finding = |verdict: &'a Verdict<'a>| {
             let (mut answer, headroom) =
                 (Answer::of(verdict, analysis, results), Headroom::all(verdict, results));
@@ -73,7 +97,7 @@ impl<'a> Report<'a> {
                 verdict,
                 answer,
                 headroom,
-                recipe: verdict.recommendation().and_then(recipe),
+                recipe: recipe(&verdict.recommended),
                 title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.axes)),
             }
         };
@@ -85,8 +109,8 @@ impl<'a> Report<'a> {
             require: &analysis.criteria.require,
             across: analysis.across.as_ref().map(|table| Overall {
                 table,
-                answer: across::answer(table, analysis),
-                recipe: table.recommended.as_ref().and(analysis.choice()).and_then(recipe),
+                answer: across::answer(table, analysis, results),
+                recipe: recipe(&table.recommended),
             }),
             workloads: &analysis.workloads,
             axes: &analysis.axes,
@@ -98,6 +122,10 @@ impl<'a> Report<'a> {
             missing_shards: results.missing_shards.iter().map(ToString::to_string).collect(),
             machines: &results.machines,
             sweep: results.sweep.as_ref(),
+            decision,
+            script,
+            question: building::question(&results.choice),
+            detour: None,
             results,
             units: Units::of(&[results]),
         }
@@ -124,11 +152,9 @@ impl<'a> Report<'a> {
         self.workloads_by_weight().into_iter().flat_map(of).collect()
     }
 
-    /// The text of build.sh, if there is a stack to build.
-    pub fn build_script(&self) -> Option<&str> {
-        let across = self.across.iter().map(|overall| &overall.recipe);
-        let recipes = across.chain(self.verdicts.iter().map(|finding| &finding.recipe));
-        Some(&recipes.flatten().next()?.program)
+    /// Says where this report departs from what the folder itself has `decided` on its `own` results.
+    pub fn beside(self, asked: &Analysis, decided: &Analysis, own: &Results) -> Self {
+        Self { detour: Some(Detour::between(asked, self.results, decided, own)), ..self }
     }
 }
 

@@ -2,7 +2,9 @@
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
+    #[value(alias = "txt")]
     Text,
+    #[value(alias = "htm")]
     Html,
     #[value(alias = "md")]
     Markdown,

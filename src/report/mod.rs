@@ -4,6 +4,7 @@ mod across;
 mod answer;
 mod best;
 mod bonnie;
+mod building;
 mod causes;
 mod changes;
 mod charts;
@@ -22,7 +23,6 @@ mod plot;
 mod prose;
 mod provenance;
 mod ranking;
-mod recipe;
 mod render;
 mod rules;
 mod settling;
@@ -43,11 +43,10 @@ pub use findings::Report;
 pub use format::Format;
 pub use page::Page;
 use page::{Block, Depth};
-use recipe::Recipe;
 pub use table::Table;
 pub use templates::render as render_template;
 
-use crate::host::files;
+use crate::{host::files, store::Ledger};
 
 impl Report<'_> {
     /// Markdown shows the plots only if they are saved, in the folder `plots`.
@@ -59,12 +58,17 @@ impl Report<'_> {
         templates::render(template, self, format.unwrap_or(Format::Html))
     }
 
-    pub fn save_plots(&self, folder: &Path) -> Result<()> {
+    pub fn save_plots(&self, folder: &Path, ledger: &mut Ledger) -> Result<()> {
         files::create_folder(folder)?;
-        self.page(Depth::Full).plots().try_for_each(|plot| plot.save(folder))
+        self.page(Depth::Full).plots().try_for_each(|plot| plot.save(folder, ledger))
     }
 
-    fn page(&self, depth: Depth) -> Page {
+    /// The answer alone, for a terminal.
+    pub fn summary(&self) -> String {
+        terminal::page(&self.answer(Depth::Brief))
+    }
+
+    fn answer(&self, depth: Depth) -> Page {
         let mut page = Page::new(self.name, provenance::subtitle(self), depth);
         page.add(Block::Warnings { items: warnings::partial(self.results).into_iter().collect() });
         if let Some(overall) = &self.across {
@@ -80,11 +84,15 @@ impl Report<'_> {
             let Answer { headline, details, cautions } = answer.clone();
             page.add(Block::Answer { title: title.clone(), headline, details, cautions });
         }
-        page.add(Block::Warnings { items: self.warnings.clone() });
-        let overall = self.across.as_ref().filter(|overall| overall.recipe.is_some());
-        if let Some(recipe) = overall.and_then(|overall| overall.recipe.as_ref()) {
-            add_recipe(&mut page, "How to build it: for all conditions", recipe);
-        }
+        let notice = self.detour.iter().filter_map(|detour| detour.notice.clone());
+        page.add(Block::Warnings { items: notice.chain(self.warnings.clone()).collect() });
+        page.text(self.question.clone().unwrap_or_default());
+        page
+    }
+
+    fn page(&self, depth: Depth) -> Page {
+        let mut page = self.answer(depth);
+        building::add(&mut page, &self.script, self.detour.as_ref(), self.results);
         let charts = Charts::new(self);
         for finding in &self.verdicts {
             page.scope = finding.title.clone();
@@ -97,11 +105,6 @@ impl Report<'_> {
             best::add(&mut page, self, finding.verdict);
             headroom::add(&mut page, &finding.headroom);
             rules::add(&mut page, finding.verdict);
-            let is_built_above =
-                overall.is_some_and(|one| one.table.recommended == finding.verdict.recommended);
-            if let Some(recipe) = finding.recipe.as_ref().filter(|_| !is_built_above) {
-                add_recipe(&mut page, "How to build it", recipe);
-            }
             causes::add(&mut page, finding, &charts);
             if depth == Depth::Full {
                 page.heading("Each workload");
@@ -117,10 +120,4 @@ impl Report<'_> {
         provenance::add(&mut page, self);
         page
     }
-}
-
-fn add_recipe(page: &mut Page, heading: &str, recipe: &Recipe) {
-    page.heading(heading);
-    page.add(Block::Code { text: recipe.script.clone(), name: "the recipe" });
-    page.add(Block::Warnings { items: recipe.warnings.clone() });
 }

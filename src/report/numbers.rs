@@ -104,6 +104,13 @@ impl Scale {
         Self { name, factor: 1024_f64.powi(-(power as i32)) }
     }
 
+    /// The same in the decimal units in which disks are sold.
+    pub fn of_capacities(sizes: impl IntoIterator<Item = f64>) -> Self {
+        let least = sizes.into_iter().reduce(f64::min).unwrap_or(1.0);
+        let power = (least.log(1000.0) + 1e-9).clamp(2.0, 5.0) as usize;
+        Self { name: ["MB", "GB", "TB", "PB"][power - 2], factor: 1000_f64.powi(-(power as i32)) }
+    }
+
     pub fn show(self, value: f64) -> String {
         figure(value * self.factor)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -68,7 +69,13 @@ pub enum Block {
     },
     Code {
         text: String,
-        name: &'static str,
+        /// What to call it on a button that copies it, if it should have one.
+        name: Option<&'static str>,
+    },
+    /// A file that the page holds, for saving.
+    Download {
+        file: &'static str,
+        address: String,
     },
     Table(Table),
     Plots {
@@ -79,6 +86,13 @@ pub enum Block {
     Pairs {
         json: String,
     },
+}
+
+impl Block {
+    pub(super) fn download(file: &'static str, text: &str) -> Self {
+        let address = format!("data:application/x-sh;base64,{}", BASE64_STANDARD.encode(text));
+        Self::Download { file, address }
+    }
 }
 
 #[derive(Serialize)]

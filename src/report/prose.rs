@@ -26,8 +26,8 @@ pub fn escape_html(text: &str) -> String {
 
 pub fn html(text: &str) -> String {
     // Such a command has no backticks, so that it can be copied from a terminal.
-    if let Some((lead, command)) = text.split_once(": raidsweep run ") {
-        return format!("{}: <code>raidsweep run {}</code>", html(lead), escape_html(command));
+    if let Some((lead, command)) = text.split_once(": raidsweep ") {
+        return format!("{}: <code>raidsweep {}</code>", html(lead), escape_html(command));
     }
     let part = |(part, is_code): (&str, bool)| match (escape_html(part), &*BREAKABLE) {
         (part, _) if is_code => format!("<code>{part}</code>"),

@@ -76,7 +76,7 @@ pub fn add(page: &mut Page, report: &Report) {
             .map(|one| Row::new([one.name.clone(), one.to_string()]));
         page.table(Table::new(["workload", "what it does"]), workloads);
         page.text(format!("The order of the trials came from seed {}.", sweep.seed));
-        page.add(Block::Code { text: sweep.text.trim_end().into(), name: "the sweep file" });
+        page.add(Block::Code { text: sweep.text.trim_end().into(), name: Some("the sweep file") });
     }
 }
 

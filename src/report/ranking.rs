@@ -28,7 +28,7 @@ impl Trade {
     fn among(verdict: &Verdict, table: &mut Table) -> Self {
         let built = verdict.ranking.iter().filter(|entry| entry.redundancy.is_some());
         let sizes = built.map(|entry| Some(entry.usable.filter(|size| size.0 > 0)?.0 as f64));
-        let scale = sizes.collect::<Option<Vec<_>>>().map(Scale::of_sizes);
+        let scale = sizes.collect::<Option<Vec<_>>>().map(Scale::of_capacities);
         table.add_measure("usable", scale.map_or("disks", |scale| scale.name));
         table.add_measure("survives", "failed disks");
         Self(scale)

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{
-    numbers::{latency, rate},
+    numbers::{change, latency, rate},
     page::Page,
     table::{Row, Table},
 };
 use crate::{
-    analysis::{Breach, Entry, Unit, Verdict},
-    model::{Requirement, Size, Subject, spelling::counted},
+    analysis::{Analysis, Breach, Entry, Objections, Unit, Verdict},
+    model::{Pick, Requirement, Size, Subject, spelling::counted},
 };
 
 fn fact(Breach { rule, workload, figure }: &Breach) -> String {
@@ -19,6 +19,9 @@ fn fact(Breach { rule, workload, figure }: &Breach) -> String {
             format!("it survives {}", counted(count as usize, "failed disk"))
         }
         (Subject::Survives, None) => "its level is not known".into(),
+        (Subject::Usable, Some(bytes)) if rule.is_decimal() => {
+            format!("{} are usable", Size(bytes as u64).as_capacity())
+        }
         (Subject::Usable, Some(bytes)) => format!("{} are usable", Size(bytes as u64).rounded()),
         (Subject::Usable, None) => "its usable size is not known".into(),
         (Subject::BytesPerS(_), Some(bytes)) => {
@@ -33,9 +36,72 @@ fn fact(Breach { rule, workload, figure }: &Breach) -> String {
 }
 
 fn reason(entry: &Entry) -> String {
-    let broken = entry.breaches.iter().map(|one| format!("{}, but {}", one.rule, fact(one)));
-    let fragile = entry.fragile.then(|| "it survives no failed disk".to_owned());
-    broken.chain(fragile).join("; ")
+    let Objections { breaches, fragile, unflushed, unplanned } = &entry.objections;
+    let mut reasons = Vec::from_iter(unplanned.then(|| "it is no longer in the sweep".to_owned()));
+    reasons.extend(breaches.iter().map(|one| format!("{}, but {}", one.rule, fact(one))));
+    reasons.extend(fragile.then(|| "it survives no failed disk".to_owned()));
+    reasons.extend(
+        unflushed.iter().map(|why| format!("it can lose data at a power cut, since {why}")),
+    );
+    reasons.join("; ")
+}
+
+const ALLOW_UNFLUSHED: &str = "If every write cache has a battery, add `allow: [unflushed]` to the sweep, or \
+                               `--allow unflushed`.";
+
+/// The end of a headline, and its details, where trials have scores and nothing can be recommended.
+pub fn why_none(verdict: &Verdict, analysis: &Analysis) -> (String, Vec<String>) {
+    if let Some(pick) = &analysis.choice.pick {
+        let advice = "`raidsweep choose` with `--reset` drops the pick.";
+        return (format!("nothing that matches the pick {pick} has a score"), vec![advice.into()]);
+    }
+    let planned =
+        verdict.ranking.iter().filter(|entry| entry.score.is_some() && !entry.objections.unplanned);
+    let only_unflushed = |entry: &&Entry| {
+        entry.objections.unflushed.is_some() && entry.objections.breaches.is_empty()
+    };
+    if let Some(entry) = planned.clone().find(only_unflushed) {
+        let detail = format!("{} is ruled out: {}. {ALLOW_UNFLUSHED}", entry.label, reason(entry));
+        ("nothing that was measured is safe at a power cut".into(), vec![detail])
+    } else if planned.count() == 0 {
+        ("nothing that is still in the sweep has a score yet".into(), Vec::new())
+    } else if analysis.criteria.require.is_empty() {
+        ("nothing that survives a failed disk has a score yet".into(), Vec::new())
+    } else {
+        (
+            "nothing that was measured meets the requirements".into(),
+            nearest(verdict, &analysis.criteria.require),
+        )
+    }
+}
+
+/// Against the best that nothing rules out.
+pub fn cost_of_pick(pick: &Pick, verdict: &Verdict, chosen: &Entry) -> String {
+    let allowed = verdict.ranking.iter().filter(|entry| !entry.objections.any());
+    let best = allowed
+        .filter_map(|entry| Some((entry, entry.expected?)))
+        .max_by(|one, other| one.1.total_cmp(&other.1));
+    let cost = match best.zip(chosen.expected) {
+        None => "Nothing meets the rules, so there is nothing to set it against.".into(),
+        Some(((best, _), _)) if std::ptr::eq(best, chosen) => {
+            "That costs nothing: it is the best anyway.".into()
+        }
+        Some(((best, top), own)) => {
+            format!(
+                "It scores {} against {}, the best that meets the rules.",
+                change(own / top),
+                best.label
+            )
+        }
+    };
+    format!("It was picked as the best with {pick}. {cost}")
+}
+
+pub fn overruled(chosen: &Entry) -> Option<String> {
+    chosen
+        .objections
+        .any()
+        .then(|| format!("Without the pick it would be ruled out: {}.", reason(chosen)))
 }
 
 pub fn add(page: &mut Page, verdict: &Verdict) {
@@ -49,22 +115,26 @@ pub fn add(page: &mut Page, verdict: &Verdict) {
 }
 
 /// Where no configuration meets them all: the nearest to each rule that none meets, or to all.
-pub fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
+fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
     let nearest_to = |rules: &[Requirement]| {
         let shortfall = |entry: &Entry| -> f64 {
             entry
+                .objections
                 .breaches
                 .iter()
                 .filter(|one| rules.contains(&one.rule))
                 .map(Breach::shortfall)
                 .sum()
         };
-        let scored = verdict.ranking.iter().filter(|entry| entry.score.is_some());
+        let scored = verdict
+            .ranking
+            .iter()
+            .filter(|entry| entry.score.is_some() && !entry.objections.unplanned);
         scored.min_by(|one, other| shortfall(one).total_cmp(&shortfall(other)))
     };
     let unmet = |rule: &Requirement| {
         let entry = nearest_to(std::slice::from_ref(rule))?;
-        let breach = entry.breaches.iter().find(|one| one.rule == *rule)?;
+        let breach = entry.objections.breaches.iter().find(|one| one.rule == *rule)?;
         Some(match breach.figure {
             Some(_) => {
                 format!("Nothing meets {rule}. The nearest is {}: {}.", entry.label, fact(breach))
@@ -91,10 +161,11 @@ pub fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
 
 /// Of a configuration that scored higher than the recommendation.
 pub fn passed_over(entry: &Entry) -> String {
-    let advice = if entry.breaches.is_empty() {
-        " To allow that, add `--require 'survives>=0'`."
-    } else {
-        ""
+    let advice = match &entry.objections {
+        Objections { unplanned: true, .. } => String::new(),
+        Objections { breaches, .. } if !breaches.is_empty() => String::new(),
+        Objections { fragile: true, .. } => " To allow that, add `--require 'survives>=0'`.".into(),
+        _ => format!(" {ALLOW_UNFLUSHED}"),
     };
     format!("{} scores higher, and is ruled out: {}.{advice}", entry.label, reason(entry))
 }

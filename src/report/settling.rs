@@ -1,10 +1,11 @@
 //! How sure a recommendation is, and what would make it sure, in words.
 
-use itertools::Itertools;
-
-use super::numbers::{percent, some_of};
+use super::{
+    building::choose_command,
+    numbers::{percent, some_of},
+};
 use crate::{
-    analysis::Verdict,
+    analysis::{Across, Analysis, Verdict},
     model::spelling::{counted, roughly},
     stack::shell_word,
     store::Results,
@@ -27,7 +28,7 @@ pub fn stake(verdict: &Verdict) -> String {
     }
 }
 
-pub fn advice(verdict: &Verdict, results: &Results) -> Vec<String> {
+pub fn advice(verdict: &Verdict, analysis: &Analysis, results: &Results) -> Vec<String> {
     let (contenders, repeats) = &verdict.contenders;
     let mut sentences = Vec::from_iter((!contenders.is_empty()).then(|| {
         format!(
@@ -42,19 +43,53 @@ pub fn advice(verdict: &Verdict, results: &Results) -> Vec<String> {
              `tolerance`, or lengthen the workloads to lessen the noise."
         ));
     }
-    if results.running.is_some() {
-        return sentences;
+    sentences.extend(command(analysis, results));
+    sentences
+}
+
+/// The same for the choice across conditions.
+pub fn across(
+    across: &Across,
+    is_sure: bool,
+    analysis: &Analysis,
+    results: &Results,
+) -> Vec<String> {
+    if is_sure {
+        let tolerance = percent(analysis.criteria.tolerance);
+        return vec![format!(
+            "This is settled: no other choice has a worst case that is over {tolerance} better, with \
+             95% confidence."
+        )];
     }
-    sentences.push(match results.sweep.as_ref().zip(results.folders.first()) {
-        Some((sweep, folder)) => {
-            let file = sweep.path.clone().unwrap_or_else(|| format!("{}.yaml", results.name));
-            let words = ["raidsweep", "run", &file, "--settle", "--out", &folder.to_string_lossy()]
-                .map(|word| shell_word(word).to_string());
-            format!("To settle it: {}", words.iter().format(" "))
+    let stake = match across.could_lose.filter(|_| !across.settled) {
+        Some(loss) => {
+            format!("Another choice's worst case could be up to {} better.", percent(loss))
         }
-        None => {
-            "To settle it, on the folder that measured these: raidsweep run SWEEP --settle".into()
-        }
-    });
+        None => "How much better another choice could be is not known yet.".into(),
+    };
+    [vec![stake], command(analysis, results)].concat()
+}
+
+fn command(analysis: &Analysis, results: &Results) -> Vec<String> {
+    if results.running.is_some() {
+        return Vec::new();
+    }
+    let Some((sweep, folder)) = results.sweep.as_ref().zip(results.folders.first()) else {
+        return vec![
+            "To settle it, on the folder that measured these: raidsweep run SWEEP --settle".into(),
+        ];
+    };
+    let file = sweep.path.clone().unwrap_or_else(|| format!("{}.yaml", results.name));
+    let words = ["raidsweep", "run", &file, "--settle", "--out", &folder.to_string_lossy()];
+    let mut sentences = Vec::from_iter(analysis.asked.asks_a_question().then(|| {
+        format!(
+            "A run settles the folder's own question, so first keep this one: {}",
+            choose_command(results, &analysis.asked)
+        )
+    }));
+    sentences.push(format!(
+        "To settle it: {}",
+        words.map(|word| shell_word(word).into_owned()).join(" ")
+    ));
     sentences
 }

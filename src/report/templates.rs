@@ -46,7 +46,7 @@ pub fn html(mut page: Page) -> Result<String> {
 pub fn markdown(mut page: Page, plots: Option<&Path>) -> Result<String> {
     page.blocks.retain(|block| match block {
         Block::Plots { .. } => plots.is_some(),
-        Block::Pairs { .. } => false,
+        Block::Pairs { .. } | Block::Download { .. } => false,
         _ => true,
     });
     let is_heading = |block: &Block| matches!(block, Block::Heading { .. });

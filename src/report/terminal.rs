@@ -54,7 +54,7 @@ pub(super) fn page(page: &Page) -> String {
                 text.lines().map(|line| format!("  {}", printable(line))).join("\n")
             }
             Block::Table(rows) => table(rows),
-            Block::Plots { .. } | Block::Pairs { .. } => continue,
+            Block::Plots { .. } | Block::Pairs { .. } | Block::Download { .. } => continue,
         });
     }
     parts.join("\n\n") + "\n"

@@ -14,7 +14,7 @@ mod local;
 mod measure;
 mod pace;
 mod precondition;
-mod read_back;
+pub mod read_back;
 pub mod recovery;
 pub mod rehearsal;
 pub mod resume;
@@ -23,7 +23,6 @@ mod rig;
 mod schedule;
 mod shell;
 mod teardown;
-pub mod verify;
 pub mod worker;
 mod writeback;
 

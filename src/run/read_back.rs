@@ -6,14 +6,14 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use crate::{
-    host::{BlockDevice, Program, files, mounts, zfs},
+    host::{BlockDevice, Program, files, mounts, sysfs, zfs},
     model::{Check, Filesystem, Size, Target, Vdev},
     scratch,
     stack::{Roles, Setting, filesystems, shell_word},
 };
 
 /// The properties of a dataset that move a figure. They are recorded under this prefix.
-const TELLING: [&str; 12] = [
+const TELLING: [&str; 13] = [
     "atime",
     "checksum",
     "compression",
@@ -24,6 +24,7 @@ const TELLING: [&str; 12] = [
     "logbias",
     "primarycache",
     "recordsize",
+    "redundant_metadata",
     "sync",
     "xattr",
 ];
@@ -48,6 +49,10 @@ pub struct Mismatch {
 impl Mismatch {
     pub fn new(setting: impl Into<String>, finding: String) -> Self {
         Self { setting: setting.into(), finding, remedy: None }
+    }
+
+    pub fn mended_by(self, command: String) -> Self {
+        Self { remedy: Some(command), ..self }
     }
 
     /// `None` if they agree.
@@ -90,12 +95,12 @@ impl ReadBack<'_> {
                 }
                 Ok(mismatches)
             }
-            Check::Profile(profile) => {
-                let device = self.devices.first(Target::Filesystem)?;
-                let profiles = mounts::btrfs_attribute(device, "allocation/data")?;
-                let finding = format!("btrfs keeps no data as {profile}");
-                let differs = !profiles.join(profile).exists();
-                Ok(differs.then(|| Mismatch::new("the level", finding)).into_iter().collect())
+            Check::Profile(profile) => self.profile("data", profile),
+            Check::MetadataProfile(profile) => {
+                Ok([self.profile("metadata", profile)?, self.profile("system", profile)?]
+                    .into_iter()
+                    .flatten()
+                    .collect())
             }
             Check::Pool { vdevs, properties } => self.pool(vdevs, properties),
             Check::Striped { stripes, size } => {
@@ -108,6 +113,28 @@ impl ReadBack<'_> {
                 Ok(differs.then(|| Mismatch::new("the stripes", finding)).into_iter().collect())
             }
         }
+    }
+
+    /// btrfs survives only what the weakest of its profiles does, so there may be no second one.
+    fn profile(&self, kind: &str, wanted: &str) -> Result<Vec<Mismatch>> {
+        let allocation =
+            mounts::btrfs_attribute(self.devices.first(Target::Filesystem)?, "allocation")?;
+        // With `--mixed`, data and metadata share their block groups.
+        let folder = Some(allocation.join(kind))
+            .filter(|own| own.exists())
+            .unwrap_or(allocation.join("mixed"));
+        let entries = std::fs::read_dir(folder)?.flatten();
+        let in_use = entries.filter(|entry| {
+            sysfs::read(&entry.path().join("total_bytes")).is_ok_and(|bytes| bytes != "0")
+        });
+        let found = in_use
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .sorted()
+            .join(" and ");
+        let finding = format!("btrfs keeps its {kind} as {found}, not as {wanted}");
+        Ok(Vec::from_iter(
+            (found != wanted).then(|| Mismatch::new(format!("the {kind} profile"), finding)),
+        ))
     }
 
     fn reads(

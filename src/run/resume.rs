@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::{
-    model::{Engine, Machine, Shard, Status, bad_input},
+    model::{Choice, Disk, Engine, Machine, Shard, Status, bad_input},
     store::{Differences, Folder, SweepRecord},
+    sweep::Sweep,
 };
 
 /// Whether the folder holds anything that new rows would have to match.
@@ -20,13 +21,7 @@ pub fn require_comparable(
     sweep: &SweepRecord,
     machine: &Machine,
 ) -> Result<()> {
-    if !has_results(earlier) {
-        return Ok(());
-    }
-    let path = path.display();
-    let Some(before) = &earlier.manifest.sweep else {
-        return Err(bad_input!("{path} holds imported results; choose another --out"));
-    };
+    let (Some(before), path) = (&earlier.manifest.sweep, path.display()) else { return Ok(()) };
     let mut differences = Differences::between(before, sweep);
     let shard = |shard: Option<Shard>| shard.map_or("none".into(), |shard| shard.to_string());
     differences.compare("shard", shard(before.shard), shard(sweep.shard));
@@ -37,7 +32,10 @@ pub fn require_comparable(
         .find(|one| one.host == machine.host)
         .or(machines.first().filter(|_| sweep.shard.is_none()));
     if let Some(known) = known {
-        differences.compare_machines(known, machine, sweep.devices);
+        differences.compare_hardware(known, machine, sweep.devices);
+    }
+    if let Some(known) = known.or(machines.first()) {
+        differences.compare_software(known, machine);
     }
     if differences.is_empty() {
         return Ok(());
@@ -47,6 +45,44 @@ pub fn require_comparable(
          go on there, or start afresh with another --out; `raidsweep compare` sets two folders \
          side by side"
     ))
+}
+
+/// The machines on record, with this one as it is now. What the sweep no longer names stays on
+/// record, in case it comes back changed.
+pub fn machines(earlier: Option<&Folder>, machine: &Machine) -> Vec<Machine> {
+    let known = earlier.iter().flat_map(|earlier| earlier.manifest.machines.clone());
+    let (own, mut all): (Vec<_>, Vec<_>) = known.partition(|one| one.host == machine.host);
+    let mut machine = machine.clone();
+    for Machine { tools, disks, .. } in own {
+        machine.tools = tools.into_iter().chain(machine.tools).collect();
+        let is_gone = |disk: &Disk| machine.disks.iter().all(|one| one.path != disk.path);
+        let directories: Vec<_> =
+            disks.into_iter().filter(|disk| disk.mounted_from.is_some() && is_gone(disk)).collect();
+        machine.disks.extend(directories);
+    }
+    all.push(machine);
+    all
+}
+
+/// The folder's choice, unless the sweep's own question has been edited since. Then a notice says so.
+pub fn choice(earlier: &Folder, sweep: &Sweep) -> (Choice, Option<String>) {
+    if !has_results(earlier) {
+        return (earlier.manifest.choice.without_question(), None);
+    }
+    let earlier = &earlier.manifest;
+    let is_edited = earlier.sweep.as_ref().is_some_and(|before| {
+        let (was, is) = (&before.criteria, &sweep.criteria);
+        before.goal != sweep.goal
+            || (&was.require, was.tolerance, &was.allow) != (&is.require, is.tolerance, &is.allow)
+    });
+    if !is_edited || !earlier.choice.asks_a_question() {
+        return (earlier.choice.clone(), None);
+    }
+    let notice = format!(
+        "The sweep's goal or rules were edited, so they take the place of the choice {}.",
+        earlier.choice.arguments().join(" ")
+    );
+    (earlier.choice.without_question(), Some(notice))
 }
 
 /// The engine of the earlier trials, since a sweep never changes it; or else the `best` one.

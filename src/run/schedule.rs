@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::{pace::Pace, retakes::Retakes};
 use crate::{
-    analysis::{Overrides, Question},
-    model::{Budget, Configuration, Shard, Stage, Status, Trial},
+    analysis::Question,
+    model::{Budget, Choice, Configuration, Shard, Stage, Status, Trial},
     plan::{Plan, Slot},
     search::{self, Search},
     store::Results,
@@ -61,7 +61,7 @@ impl<'a> Schedule<'a> {
             plan,
             extent,
             places,
-            question: Question::of(&results, &Overrides::default())?,
+            question: Question::of(&results, &Choice::default())?,
             search: Search::new(results.sweep.as_ref().map_or(0, |sweep| sweep.seed)),
             results,
             waiting,

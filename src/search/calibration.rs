@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::Replay;
 use crate::{
     analysis::{
-        Analysis, Field, Overrides, Question, Race,
-        synthetic::{Dice, Landscape, Noise, Terrain, configuration},
+        Analysis, Field, Question, Race,
+        synthetic::{Dice, Landscape, Noise, Terrain, configuration, results},
     },
+    model::Axis,
     store::Results,
 };
 
@@ -25,7 +26,7 @@ struct Tally {
 }
 
 fn question(results: &Results) -> Question {
-    Question::of(results, &Overrides::default()).unwrap()
+    Question::of(results, &Default::default()).unwrap()
 }
 
 fn settle(results: &mut Results, seed: u64) {
@@ -112,7 +113,7 @@ fn stopping_on_the_data_leaves_the_gains_interval_true() {
         let landscape = Terrain::Structured.landscape(&mut dice);
         let mut results = landscape.measured(12, NOISY, &mut dice);
         settle(&mut results, *seed);
-        let verdict = &Analysis::of(&results, &Overrides::default()).unwrap().verdicts[0];
+        let verdict = &Analysis::as_decided(&results).unwrap().verdicts[0];
         let [chosen, baseline] = [&verdict.recommended, &verdict.baseline]
             .map(|one| landscape.truth(one.as_ref().unwrap()));
         let gain = verdict.gain.unwrap();
@@ -120,6 +121,39 @@ fn stopping_on_the_data_leaves_the_gains_interval_true() {
     });
     let covered = covered.count();
     assert!(covered >= 93, "{covered}");
+}
+
+/// How many choices across two conditions were right, were settled, and were both.
+fn across(sweeps: u64, noise: Noise, auto: bool) -> [f64; 3] {
+    let mut counts = [0.0; 3];
+    for seed in 0..sweeps {
+        let mut dice = Dice::new(seed);
+        let healthy = Landscape::random(&[4, 3], 0.1, 0.03, &mut dice);
+        let both = [healthy.under_other_conditions(&mut dice), healthy];
+        let mut trials = Vec::new();
+        for (landscape, state) in both.iter().zip(["degraded", "healthy"]) {
+            let mut own = landscape.measured(if auto { 12 } else { 3 }, noise, &mut dice).trials;
+            own.iter_mut().for_each(|trial| trial.configuration.set(Axis::State, state));
+            trials.extend(own);
+        }
+        let mut results = results(trials);
+        if auto {
+            settle(&mut results, seed);
+        }
+        let decision = Analysis::as_decided(&results).unwrap().decision.unwrap();
+        let near = Landscape::worst_case_share(&both, &serde_json::json!(decision.configuration)) >= NEAR;
+        let outcome = [near, decision.settled, near && decision.settled];
+        counts.iter_mut().zip(outcome).for_each(|(count, holds)| *count += f64::from(holds));
+    }
+    counts
+}
+
+#[test]
+fn a_settled_choice_across_conditions_is_right_and_auto_mostly_settles_it() {
+    let [_, settled, rightly] = across(150, Noise::USUAL, false);
+    assert!(settled >= 30.0 && rightly >= 0.95 * settled, "{rightly} of {settled}");
+    let [near, settled, rightly] = across(60, Noise::USUAL, true);
+    assert!(near >= 57.0 && settled >= 48.0 && rightly >= 0.95 * settled, "{near}; {rightly} of {settled}");
 }
 
 #[test]

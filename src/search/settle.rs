@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::{
-    analysis::{Candidate, Field, Question, Race},
+    analysis::{Candidate, Field, Minimax, Question, Race},
     model::Configuration,
     store::Results,
 };
@@ -20,7 +20,7 @@ pub(super) fn is_open(candidate: &Candidate, allowance: Allowance) -> bool {
     candidate.attempts.len() < allowance(candidate.configuration) && in_vain.count() < MOST_IN_VAIN
 }
 
-/// `None` once every verdict is settled, or no trial that is allowed could change one.
+/// `None` once every verdict and the decision are settled, or no trial that is allowed could change one.
 pub fn settle(
     results: &Results,
     question: &Question,
@@ -29,17 +29,20 @@ pub fn settle(
     next_among(&Field::all(results, question), question, allowance)
 }
 
-/// The conditions take turns.
+/// The conditions take turns. The choice across them comes last, since it builds on their trials.
 pub(super) fn next_among(
     fields: &[Field],
     question: &Question,
     allowance: Allowance,
 ) -> Option<Configuration> {
-    let latest = |field: &&Field| field.candidates.iter().filter_map(Candidate::latest).max();
-    fields.iter().sorted_by_key(latest).find_map(|field| {
-        let place = Race::of(field, question).next(&|one| is_open(one, allowance))?;
-        Some(field.candidates[place].configuration.clone())
-    })
+    let is_open = |one: &Candidate| is_open(one, allowance);
+    let races = fields.iter().map(|field| Race::of(field, question)).collect_vec();
+    let latest = |race: &&Race| race.field.candidates.iter().filter_map(Candidate::latest).max();
+    let within = races
+        .iter()
+        .sorted_by_key(latest)
+        .find_map(|race| Some(race.field.candidates[race.next(&is_open)?].configuration));
+    within.or_else(|| Minimax::of(&races, question)?.next(&is_open)).cloned()
 }
 
 /// If the expected scores hold.

@@ -121,14 +121,37 @@ impl Needs {
     }
 }
 
-/// What a recipe needs beside a layer's steps.
+/// What build.sh needs beside a layer's steps. Each command is one line for the shell.
 #[derive(Default)]
 pub struct Production {
-    /// Shell lines before all steps.
+    /// The shell functions that its commands call.
+    pub functions: Vec<&'static str>,
+    /// The commands that refuse, before anything is written.
+    pub checks: Vec<String>,
+    /// Those before all steps.
     pub preparation: Vec<String>,
-    /// Shell lines after them, which bring it back at each boot.
+    /// Those that bring it back at each boot.
     pub persistence: Vec<String>,
+    /// Those that take it down after a failure, however much of it stands.
+    pub undo: Vec<String>,
+    /// Those that switch on its scrubs and alerts, and say how it is.
+    pub upkeep: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+impl Production {
+    /// With a layer that stands on this, and so is taken down first.
+    pub(super) fn under(self, above: Self) -> Self {
+        Self {
+            functions: [self.functions, above.functions].concat(),
+            checks: [self.checks, above.checks].concat(),
+            preparation: [self.preparation, above.preparation].concat(),
+            persistence: [self.persistence, above.persistence].concat(),
+            undo: [above.undo, self.undo].concat(),
+            upkeep: [self.upkeep, above.upkeep].concat(),
+            warnings: [self.warnings, above.warnings].concat(),
+        }
+    }
 }
 
 pub struct Ailment {

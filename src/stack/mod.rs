@@ -98,13 +98,8 @@ impl<'a> Stack<'a> {
     }
 
     pub fn production(&self, names: &Names) -> Production {
-        let mut all = Production::default();
-        for one in self.layers.iter().map(|(layer, base)| layer.production(base, names)) {
-            all.preparation.extend(one.preparation);
-            all.persistence.extend(one.persistence);
-            all.warnings.extend(one.warnings);
-        }
-        all
+        let each = self.layers.iter().map(|(layer, base)| layer.production(base, names));
+        each.fold(Production::default(), Production::under)
     }
 
     /// The first thing that is wrong with its devices. Until it `is_built`, some may be missing.

@@ -1,11 +1,11 @@
-//! Turns a step's roles into words: for running it, for showing it, and for the recipe.
+//! Turns a step's roles into words: for running it, for showing it, and for build.sh.
 
 use std::borrow::Cow;
 
 use itertools::Itertools;
 
 use super::{Roles, Stack};
-use crate::model::{Action, Arg, Filesystem, Size, Step, Target, Token, Tracks};
+use crate::model::{Action, Arg, Filesystem, Site, Size, StackName, Step, Target, Token, Tracks};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -14,7 +14,7 @@ pub enum Purpose {
     /// The test's command, as a shell would need it.
     Show,
     /// A shell line without the test-only arguments.
-    Recipe,
+    Production,
 }
 
 /// What each role is called. The names are used as they are, unquoted.
@@ -63,29 +63,29 @@ impl Names {
         names
     }
 
-    /// For a script that has the disks in MEMBERS, and as its arguments if it `needs_parts`.
-    pub fn in_production(stack: &Stack, needs_parts: bool) -> Self {
+    /// What build.sh calls the devices, given its words for the members.
+    pub fn in_production(stack: &Stack, site: &Site, members: &[String]) -> Self {
+        let name = &site.name;
         let mut names = Self {
             devices: Roles::from_iter([]),
-            new_array: "/dev/md/data".into(),
-            pool: "data".into(),
-            key_file: "/etc/cryptsetup-keys.d/data.key".into(),
-            mount_point: "/srv/data".into(),
+            new_array: format!("/dev/md/{name}"),
+            pool: name.to_string(),
+            key_file: format!("/etc/cryptsetup-keys.d/{name}.key"),
+            mount_point: site.mount.to_string(),
         };
-        let name = |target, part: usize| match target {
+        let device = |target, part: usize| match target {
             Target::Array => names.new_array.clone(),
             Target::Groups => names.group(part),
-            Target::Volume => "/dev/data/data".into(),
-            Target::Mappings(_) => format!("/dev/mapper/{}", Self::production_mapping(part)),
-            _ if needs_parts => format!("${{{}:?}}", part + 1),
-            _ => "${MEMBERS:?}".into(),
+            Target::Volume => format!("/dev/{name}/{name}"),
+            Target::Mappings(_) => format!("/dev/mapper/{}", Self::production_mapping(name, part)),
+            _ => members.get(part).cloned().unwrap_or_default(),
         };
-        names.devices = each_named(stack, name);
+        names.devices = each_named(stack, device);
         names
     }
 
-    pub(super) fn production_mapping(part: usize) -> String {
-        format!("data_crypt{}", part + 1)
+    pub(super) fn production_mapping(name: &StackName, part: usize) -> String {
+        format!("{name}_crypt{}", part + 1)
     }
 
     fn group(&self, part: usize) -> String {
@@ -97,10 +97,12 @@ impl Names {
             Purpose::Run => text.clone(),
             _ => shell_word(text).into_owned(),
         };
-        let recipe = purpose == Purpose::Recipe;
+        let is_production = purpose == Purpose::Production;
         let words = |arg: &Arg| match arg {
             Arg::Text(word) => vec![text(word)],
-            Arg::Either { production, .. } if recipe => production.iter().map(text).collect(),
+            Arg::Either { production, .. } if is_production => {
+                production.iter().map(text).collect()
+            }
             Arg::Either { test, .. } => test.iter().map(text).collect(),
             Arg::Device(target) | Arg::InUse(target) => self.devices.of(*target).to_vec(),
             Arg::NewArray => vec![self.new_array.clone()],
@@ -110,7 +112,7 @@ impl Names {
                 self.devices.of(*target).iter().map(|device| format!("{flag}{device}")).collect()
             }
             Arg::Key => vec![format!("--key-file={}", self.key_file)],
-            Arg::Confine(_) if recipe => Vec::new(),
+            Arg::Confine(_) if is_production => Vec::new(),
             Arg::Confine(target) => {
                 vec![format!("--devices={}", self.devices.of(*target).join(","))]
             }

@@ -3,7 +3,8 @@
 use super::{Stack, filesystems};
 use crate::model::{
     Age, ArrayState, Axis, Bitmap, Compression, Configuration, Encryption, Filesystem, InitialSync,
-    Layout, Level, Lvm, Precondition, RaidBy, Redundancy, Size, Stride, Zone,
+    Layout, Level, Lvm, Precondition, RaidBy, Redundancy, Size, StackName, Stride, Zone,
+    spelling::counted,
 };
 
 /// A pool resilvers only what it holds, so under `rebuilding` it holds this much at least.
@@ -46,6 +47,8 @@ pub struct Spec {
     pub age: Age,
     /// It is built to be measured, rather than to be used.
     pub is_trial: bool,
+    /// What it is called in production.
+    pub name: StackName,
 }
 
 impl Spec {
@@ -86,6 +89,7 @@ impl Spec {
             fullness: Axis::Fullness.magnitude(c.get(&Axis::Fullness)).unwrap_or(0.0) as u64,
             age: c.typed(&Axis::Age).unwrap_or(Age::Fresh),
             is_trial: true,
+            name: StackName::default(),
         };
         Some(Self {
             lvm: if spec.has_own_raid() { Lvm::None } else { spec.lvm },
@@ -120,6 +124,53 @@ impl Spec {
     /// How full the workloads find the filesystem, in percent.
     pub fn filled_percent(&self) -> u64 {
         self.fullness.max(if self.resilvers() { RESILVERED_PERCENT } else { 0 })
+    }
+
+    /// The whole stack for people, such as `RAID6 of 8 disks, 256K chunk, xfs`.
+    pub fn in_words(&self) -> String {
+        let (disks, level) =
+            (counted(self.members as usize, "disk"), self.level.to_string().to_uppercase());
+        let is_pool = self.has_own_raid() && self.filesystem == Filesystem::Zfs;
+        let kind = match self.level {
+            Level::Raid0 if is_pool => "a stripe".into(),
+            Level::Raid1 if is_pool => "a mirror".into(),
+            Level::Raid10 if is_pool => "striped mirrors".into(),
+            _ if is_pool => format!("raidz{}", self.level.parity_disks()),
+            _ if self.has_own_raid() => format!("btrfs's own {level}"),
+            _ => level,
+        };
+        let mut parts = vec![match self.level {
+            Level::None => disks,
+            _ if self.groups > 1 => {
+                format!("{} striped groups, each {kind} of {} disks", self.groups, self.width())
+            }
+            _ => format!("{kind} of {disks}"),
+        }];
+        parts.extend(self.chunk.map(|chunk| format!("{chunk} chunk")));
+        parts.extend((self.encryption == Encryption::Luks).then(|| "LUKS".into()));
+        parts.extend((self.lvm != Lvm::None).then(|| format!("{} LVM", self.lvm)));
+        parts.push(match (self.filesystem, self.mount_options.as_str()) {
+            (Filesystem::None, _) => "no filesystem".into(),
+            (filesystem, "" | "defaults") => filesystem.to_string(),
+            (filesystem, options) => format!("{filesystem} with {options}"),
+        });
+        parts.join(", ")
+    }
+
+    /// Why what a program has synced can be lost at a power cut, on drives that have a volatile
+    /// cache or not.
+    pub fn drops_flushes(&self, has_volatile_cache: bool) -> Option<String> {
+        let is_set = |option: &&str| self.mount_options.split(',').any(|own| own == *option);
+        if self.filesystem == Filesystem::Zfs && self.mkfs_options.contains("sync=disabled") {
+            Some("`sync=disabled` ignores every sync".into())
+        } else if !self.write_cache.unwrap_or(has_volatile_cache) {
+            None
+        } else if self.filesystem == Filesystem::Jfs {
+            Some("jfs never flushes the drives' caches".into())
+        } else {
+            let option = filesystems::NO_BARRIERS.into_iter().find(is_set)?;
+            Some(format!("`{option}` never flushes the drives' caches"))
+        }
     }
 
     /// The same choices without the conditions of the test: what one would really build.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::SweepRecord;
 use crate::model::{DeviceKind, Disk, Machine, Workload};
 
-/// One line for each, or two.
+/// Each is what differs, its earlier value and its later one.
 #[derive(Default)]
 pub struct Differences(Vec<[String; 3]>);
 
@@ -31,19 +31,47 @@ impl Differences {
         }
     }
 
-    pub fn compare_machines(&mut self, was: &Machine, is: &Machine, devices: DeviceKind) {
-        self.compare("host", &was.host, &is.host);
+    /// Only the tools that both have on record count, since each sweep notes just those it needs.
+    pub fn compare_software(&mut self, was: &Machine, is: &Machine) {
         self.compare("kernel", &was.kernel, &is.kernel);
-        if devices == DeviceKind::Vm {
+        for (tool, version) in &was.tools {
+            self.compare(tool, version, is.tools.get(tool).unwrap_or(version));
+        }
+    }
+
+    pub fn compare_hardware(&mut self, was: &Machine, is: &Machine, devices: DeviceKind) {
+        self.compare("host", &was.host, &is.host);
+        // What the kernel keeps for itself differs a little from boot to boot.
+        if was.memory.0.abs_diff(is.memory.0) > was.memory.0 / 20 {
             self.compare("memory", was.memory.rounded(), is.memory.rounded());
         }
-        if devices != DeviceKind::Directory {
+        if devices != DeviceKind::Vm {
+            self.compare("processor", &was.cpu, &is.cpu);
+        }
+        if devices == DeviceKind::Directory {
+            for (old, new) in was.disks.iter().cartesian_product(&is.disks) {
+                if let (true, Some(was), Some(is)) =
+                    (old.path == new.path, &old.mounted_from, &new.mounted_from)
+                {
+                    self.compare(&format!("what {} is on", old.path), was, is);
+                }
+            }
+        } else {
             // `members: 3` takes the first three, and a disk's place decides what it holds.
             let [was, is] = [was, is].map(|one| one.disks.iter().map(describe).collect_vec());
             let reordered = was.iter().sorted().eq(is.iter().sorted());
             let what = if reordered { "the order of the disks" } else { "disks" };
             self.compare(what, was.join(" "), is.join(" "));
         }
+    }
+
+    /// All of them in one sentence.
+    pub fn in_brief(&self) -> String {
+        self.0
+            .iter()
+            .unique()
+            .map(|[what, was, is]| format!("{what} ({was} against {is})"))
+            .join(", ")
     }
 
     fn compare_workloads(&mut self, was: &[Workload], is: &[Workload]) {

@@ -10,6 +10,8 @@ use crate::model::{Trial, bad_input};
 pub const TRIALS: &str = "trials.jsonl";
 /// Where torn lines are kept.
 pub const TORN: &str = "trials.torn";
+/// The failed trials of a folder that was then begun anew.
+pub const DISCARDED: &str = "trials.discarded";
 
 pub struct Log {
     pub trials: Vec<Trial>,

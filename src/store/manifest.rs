@@ -1,15 +1,19 @@
 //! What a result folder says about itself. Fields may be added, never changed.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
-        Benchmark, Budget, Configuration, Criteria, DeviceKind, Hooks, Machine, Settling, Shard,
-        Skip, Trial, Weights, bad_input,
+        Benchmark, Budget, Choice, Configuration, Criteria, Defaults, DeviceKind, Hooks, Machine,
+        Settling, Shard, Skip, Trial, Weights, bad_input,
     },
+    plan,
     sweep::Sweep,
 };
 
@@ -29,6 +33,12 @@ pub struct Manifest {
     #[serde(default)]
     pub candidates: Vec<Configuration>,
     pub skipped: Vec<Skip>,
+    /// What `choose` has asked of the folder.
+    #[serde(default)]
+    pub choice: Choice,
+    /// The folders whose trials its decision rests on too, by their paths from this one's parent.
+    #[serde(default)]
+    pub pooled_with: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,6 +60,8 @@ pub struct SweepRecord {
     pub criteria: Criteria,
     #[serde(default)]
     pub settling: Settling,
+    #[serde(default)]
+    pub defaults: Defaults,
     pub baselines: Vec<Configuration>,
     /// How many were planned, the skipped ones apart.
     pub configurations: usize,
@@ -68,7 +80,21 @@ impl Manifest {
             machines: Vec::new(),
             candidates: Vec::new(),
             skipped: Vec::new(),
+            choice: Choice::default(),
+            pooled_with: Vec::new(),
         }
+    }
+
+    pub fn pool_with(&mut self, folder: &Path, others: &[PathBuf]) -> Result<()> {
+        let own = folder.canonicalize()?;
+        self.pooled_with.clear();
+        for other in others {
+            let other = other.canonicalize()?;
+            // A sibling goes by its name alone, so that the set can be moved.
+            let sibling = other.file_name().filter(|_| other.parent() == own.parent());
+            self.pooled_with.push(sibling.map_or(other.clone(), PathBuf::from));
+        }
+        Ok(())
     }
 
     pub fn exists_in(folder: &Path) -> bool {
@@ -107,6 +133,12 @@ impl Manifest {
         if let Some(record) = self.sweep.as_mut().filter(|record| !record.rehearsal)
             && let Ok(sweep) = Sweep::parse(path, &record.text)
         {
+            let disks = self.machines.first().map_or(0, |machine| machine.disks.len());
+            let mut planned = plan::expand(&sweep, disks, &record.defaults).unwrap_or_default();
+            planned.retain(|one| self.skipped.iter().all(|skip| skip.configuration != *one));
+            if planned.len() == record.configurations {
+                self.candidates = planned;
+            }
             record.hooks = sweep.hooks;
             (record.criteria, record.settling) = (sweep.criteria, sweep.settings.settling);
         }

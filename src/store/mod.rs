@@ -2,6 +2,7 @@
 
 mod differences;
 mod folder;
+mod ledger;
 mod log;
 mod logbook;
 mod manifest;
@@ -12,6 +13,7 @@ mod writer;
 
 pub use differences::Differences;
 pub use folder::Folder;
+pub use ledger::{Ledger, PAGE, PLOTS, SCRIPT, SCRIPT_START};
 pub use logbook::Logbook;
 pub use manifest::{Manifest, SweepRecord};
 pub use results::Results;

@@ -10,7 +10,8 @@ use itertools::Itertools;
 
 use super::{Differences, Folder, Manifest, RunState, SweepRecord};
 use crate::model::{
-    Configuration, Machine, Measurement, Settling, Shard, Skip, Status, Trial, bad_input, baselines,
+    Choice, Configuration, Defaults, DeviceKind, Machine, Measurement, Settling, Shard, Skip,
+    Status, Trial, bad_input, baselines,
 };
 
 pub struct Results {
@@ -18,11 +19,13 @@ pub struct Results {
     /// Where they were read from, if they were pooled for a verdict.
     pub folders: Vec<PathBuf>,
     pub sweep: Option<SweepRecord>,
+    /// That of the first folder.
+    pub choice: Choice,
     pub machines: Vec<Machine>,
     pub trials: Vec<Trial>,
     /// How many configurations could have been run.
     pub planned: usize,
-    /// Those configurations. Imports and folders of format 1 have no such list.
+    /// Those configurations. Imports have no such list.
     pub candidates: Vec<Configuration>,
     /// One for each combination of conditions.
     pub baselines: Vec<Configuration>,
@@ -35,9 +38,31 @@ pub struct Results {
 }
 
 impl Results {
-    /// For a verdict, which is about one sweep.
+    /// For a verdict, which is about one sweep. One folder brings those that its decision rests on.
     pub fn merge(paths: &[PathBuf]) -> Result<Self> {
-        Self::pool(paths, paths.iter().map(|path| Folder::read(path)).try_collect()?)
+        let mut folders: Vec<_> = paths.iter().map(|path| Folder::read(path)).try_collect()?;
+        let mut paths = paths.to_vec();
+        if let ([own], [Folder { manifest, .. }]) = (&paths[..], &folders[..]) {
+            let (own, manifest) = (own.canonicalize()?, manifest.clone());
+            for path in manifest.pooled_with.iter().map(|other| own.with_file_name("").join(other))
+            {
+                let is_alike = |other: &Folder| {
+                    let sweeps = manifest.sweep.as_ref().zip(other.manifest.sweep.as_ref());
+                    sweeps.is_none_or(|(own, other)| own.difference_from(other).is_none())
+                };
+                match Folder::read(&path).ok().filter(is_alike) {
+                    Some(other) => {
+                        folders.push(other);
+                        paths.push(path);
+                    }
+                    None => folders[0].warnings.push(format!(
+                        "The decision rested on {} too, which is gone or holds another sweep now.",
+                        path.display()
+                    )),
+                }
+            }
+        }
+        Self::pool(&paths, folders)
     }
 
     /// As `merge`, of folders that have been read.
@@ -57,7 +82,21 @@ impl Results {
             }
         }
         let running = paths.iter().find_map(|path| RunState::if_running(path));
-        Ok(Self { folders: paths.to_vec(), running, ..Self::join(folders)? })
+        let unlike = unlike_machines(&folders);
+        let mut results = Self { folders: paths.to_vec(), running, ..Self::join(folders)? };
+        results.warnings.extend(unlike);
+        Ok(results)
+    }
+
+    /// Those that the sweep was begun with. Imported results have today's.
+    pub fn defaults(&self) -> Defaults {
+        self.sweep.as_ref().map_or_else(|| Defaults::for_disks(&[]), |sweep| sweep.defaults.clone())
+    }
+
+    /// A test of whether the sweep, as it was last run, has a configuration.
+    pub fn planned_ones(&self) -> impl Fn(&Configuration) -> bool {
+        let planned: HashSet<_> = self.candidates.iter().collect();
+        move |configuration| planned.is_empty() || planned.contains(configuration)
     }
 
     /// For an export, which takes any rows.
@@ -80,7 +119,9 @@ impl Results {
     pub fn shortfall(&self) -> Option<(usize, usize)> {
         let sweep = self.sweep.as_ref().filter(|sweep| sweep.budget.is_none())?;
         let repeats = sweep.benchmark.repeats;
-        let ran = self.trials.iter().filter(|trial| trial.repeat <= repeats).count();
+        let is_planned = self.planned_ones();
+        let counts = |trial: &&Trial| trial.repeat <= repeats && is_planned(&trial.configuration);
+        let ran = self.trials.iter().filter(counts).count();
         let planned = sweep.configurations * repeats as usize;
         (ran < planned && self.missing_shards.is_empty()).then_some((ran, planned))
     }
@@ -117,6 +158,7 @@ impl Results {
         let mut results = Self {
             name: first.name.clone(),
             sweep: sweeps.clone().next().cloned(),
+            choice: first.choice.clone(),
             missing_shards: all.filter(|shard| !shards.contains(shard)).collect(),
             folders: Vec::new(),
             planned: 0,
@@ -158,7 +200,8 @@ impl Results {
         (results.planned, results.baselines) = match &results.sweep {
             Some(sweep) => (sweep.configurations, sweep.baselines.clone()),
             None => {
-                (measured.clone().count(), baselines(measured.filter(|one| !one.is_empty()), &[]))
+                let named = measured.clone().filter(|one| !one.is_empty());
+                (measured.count(), baselines(named, &[], &Defaults::default()))
             }
         };
         Ok(results)
@@ -190,6 +233,30 @@ impl Results {
             self.trials.push(trial);
         }
     }
+}
+
+/// Hosts may differ in their hardware, whose effect is taken out. A host may not differ from itself.
+fn unlike_machines(folders: &[Folder]) -> Option<String> {
+    let machines = folders.iter().flat_map(|folder| &folder.manifest.machines);
+    let sweep = folders.iter().find_map(|folder| folder.manifest.sweep.as_ref());
+    let mut differences = Differences::default();
+    for [one, other] in machines.array_combinations() {
+        differences.compare_software(one, other);
+        if one.host == other.host {
+            differences.compare_hardware(
+                one,
+                other,
+                sweep.map_or(DeviceKind::Disks, |one| one.devices),
+            );
+        }
+    }
+    (!differences.is_empty()).then(|| {
+        format!(
+            "These trials are pooled although their machines differ in {}. The verdict may hold \
+             for neither; `raidsweep compare` sets two folders side by side.",
+            differences.in_brief()
+        )
+    })
 }
 
 impl SweepRecord {

@@ -10,8 +10,10 @@ use anyhow::{Context, Result};
 
 use super::{
     Folder, Manifest,
-    log::{Log, TORN, TRIALS},
+    ledger::{Ledger, PAGE, PLOTS, RESERVED, SCRIPT},
+    log::{DISCARDED, Log, TORN, TRIALS},
     manifest::MANIFEST,
+    state::{LOG, RunState, STATE},
 };
 use crate::{
     host::files,
@@ -26,15 +28,30 @@ pub struct Writer {
     created: Vec<PathBuf>,
 }
 
+/// A file that a new result folder would overwrite.
+fn foreign_file(folder: &Path) -> Option<&'static str> {
+    // A run that was killed before its first trial has left only these.
+    let was_started =
+        RunState::read(folder).is_some_and(|run| run.pid.and(run.started_at).is_some());
+    let is_taken = |name: &&str| {
+        let exists = fs::symlink_metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
+        exists && !(was_started && [LOG, STATE].contains(name))
+    };
+    RESERVED.into_iter().chain([PAGE, PLOTS]).find(is_taken)
+}
+
 impl Writer {
     /// Also returns what the folder already holds.
     pub fn open(folder: &Path) -> Result<(Self, Option<Folder>)> {
         let shown = folder.display();
         let resumes = Manifest::exists_in(folder);
-        let taken = |name: &&str| fs::metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
         if resumes {
             Manifest::read(folder)?;
-        } else if let Some(name) = [TRIALS, "report.html", "plots"].into_iter().find(taken) {
+            let ledger = Ledger::of_folder(folder);
+            [PAGE, SCRIPT]
+                .iter()
+                .try_for_each(|name| ledger.require_replaceable(&folder.join(name)))?;
+        } else if let Some(name) = foreign_file(folder) {
             return Err(bad_input!("{shown} holds {name} but no {MANIFEST}; choose another --out"));
         }
         let missing = folder.ancestors().take_while(|above| *above != "" && !above.exists());
@@ -55,19 +72,20 @@ impl Writer {
     fn mend_last_line(&mut self) -> Result<()> {
         let Log { torn, ends_a_line, .. } = Log::read(&self.folder)?;
         if let Some(torn) = torn {
-            let path = self.folder.join(TORN);
-            let keep = |mut file: File| {
-                file.write_all(&[torn.bytes.trim_ascii_end(), b"\n"].concat())?;
-                file.sync_all()
-            };
-            let kept = File::options().create(true).append(true).open(&path).and_then(keep);
-            kept.with_context(|| format!("cannot write {}", path.display()))?;
+            self.set_aside(TORN, &[torn.bytes.trim_ascii_end(), b"\n"].concat())?;
             self.trials.set_len(torn.offset)?;
         }
         if !ends_a_line {
             self.trials.write_all(b"\n")?;
         }
         Ok(())
+    }
+
+    fn set_aside(&self, name: &str, lines: &[u8]) -> Result<()> {
+        let path = self.folder.join(name);
+        let keep = |mut file: File| file.write_all(lines).and_then(|()| file.sync_all());
+        let kept = File::options().create(true).append(true).open(&path).and_then(keep);
+        kept.with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn append(&mut self, trials: &[Trial]) -> Result<()> {
@@ -86,9 +104,13 @@ impl Writer {
         })
     }
 
-    /// For a rehearsal, or where every trial failed. It refuses a line that it cannot read.
+    /// For a rehearsal, or where every trial failed. They move to a file of their own.
     pub fn discard_trials(&mut self) -> Result<()> {
         self.mend_last_line()?;
+        let lines = fs::read(self.folder.join(TRIALS))?;
+        if !lines.is_empty() {
+            self.set_aside(DISCARDED, &lines)?;
+        }
         Ok(self.trials.set_len(0)?)
     }
 }

@@ -1,4 +1,4 @@
-//! The keys that say when a sweep has its answer: `tolerance`, `require` and the repeats.
+//! The keys that say when a sweep has its answer: `tolerance`, `require`, `allow` and the repeats.
 
 use anyhow::Result;
 
@@ -15,10 +15,12 @@ pub fn parse(top: &Fields, workloads: &[&str], baseline: &[(Axis, String)]) -> R
         })
     };
     let rules = top.get("require").map(Node::items).transpose()?.unwrap_or_default();
+    let risks = top.get("allow").map(Node::items).transpose()?.unwrap_or_default();
     let tolerance = top.parse("tolerance", Criteria::parse_tolerance)?;
     Ok(Criteria {
         tolerance: tolerance.unwrap_or(Criteria::default().tolerance),
         require: rules.iter().map(rule).collect::<Result<_>>()?,
+        allow: risks.iter().map(|node| node.parse(spelling::variant)).collect::<Result<_>>()?,
         baseline: baseline.iter().cloned().collect(),
     })
 }

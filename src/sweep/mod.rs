@@ -29,7 +29,7 @@ use crate::{
 const LARGEST_FILE: Size = Size::mib(1);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "name",
     "description",
     "seed",
@@ -44,6 +44,7 @@ const KEYS: [&str; 16] = [
     "baseline",
     "tolerance",
     "require",
+    "allow",
     "budget",
     "hooks",
 ];

@@ -3,9 +3,10 @@
 //! It offers keys and canonical values. The parser takes more spellings, and checks more.
 
 use serde_json::{Map, Value, json};
+use strum::VariantNames;
 
 use super::workloads::{recorded, synthetic};
-use crate::model::{Axis, Domain};
+use crate::model::{Allowance, Axis, Domain};
 
 fn scalar() -> Value {
     json!({"type": ["string", "number", "boolean"]})
@@ -105,6 +106,7 @@ pub fn generate() -> Value {
         "baseline": map_of(&scalar()),
         "tolerance": described("A difference that does not matter, like 3%"),
         "require": texts,
+        "allow": one_or_many(&json!({"enum": Allowance::VARIANTS})),
         "budget": object(json!({"time": duration, "trials": count})),
         "hooks": object(json!({"before_trial": texts, "after_mount": texts, "after_trial": texts})),
     }));

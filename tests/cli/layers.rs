@@ -10,9 +10,24 @@ use regex::Regex;
 
 use crate::{files_in, project};
 
-const LAYERS: [&str; 16] = [
-    "model", "host", "recorder", "sweep", "stack", "plan", "scratch", "bench", "store", "import",
-    "analysis", "search", "run", "vm", "report", "cli",
+const LAYERS: [&str; 17] = [
+    "model",
+    "host",
+    "recorder",
+    "sweep",
+    "stack",
+    "plan",
+    "scratch",
+    "bench",
+    "store",
+    "import",
+    "analysis",
+    "search",
+    "run",
+    "production",
+    "vm",
+    "report",
+    "cli",
 ];
 
 fn source(path: &Path) -> String {

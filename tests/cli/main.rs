@@ -3,6 +3,7 @@
 
 mod bench;
 mod browser;
+mod choose;
 mod compare;
 mod export;
 #[path = "../harness/mod.rs"]
@@ -15,6 +16,8 @@ mod loads;
 #[path = "../../src/model/mangle.rs"]
 mod mangle;
 mod manual;
+mod old_folders;
+mod outputs;
 mod plan;
 mod power_cut;
 mod production;

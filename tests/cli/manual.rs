@@ -12,9 +12,9 @@ use crate::{
     project,
 };
 
-const COMMANDS: [&str; 17] = [
+const COMMANDS: [&str; 18] = [
     "init", "disks", "claim", "release", "plan", "run", "clean", "bench", "report", "compare",
-    "export", "import", "replay", "generate", "verify", "record", "status",
+    "export", "import", "replay", "generate", "verify", "record", "status", "choose",
 ];
 
 fn pages() -> Vec<(std::path::PathBuf, String)> {

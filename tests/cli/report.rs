@@ -5,8 +5,7 @@ use std::fs;
 use itertools::Itertools;
 
 use crate::{
-    harness::{Desk, assert_has, text},
-    project,
+    harness::{Desk, assert_has},
 };
 
 pub const HOSTILE: &str = "</svg></td><script>alert(1)</script>|[x](y)";
@@ -58,16 +57,27 @@ fn users_text_stays_text_in_every_format() {
 }
 
 #[test]
-fn a_recipe_quotes_options_and_warns_of_risks() {
+fn the_script_quotes_options_warns_of_risks_and_its_steps_do_nothing_when_pasted() {
     let desk = Desk::new();
-    desk.shell(&format!("cp -r '{}' folder", project("fixtures/format-1").display())).ok();
-    let trials =
-        desk.read("folder/trials.jsonl").replace("noatime", "data=writeback,$(touch run);x");
-    desk.write("folder/trials.jsonl", trials);
-    let recipe = &desk.json("report folder")["verdicts"][0]["recipe"];
-    let mount = text(&recipe["script"]).lines().find(|line| line.starts_with("mount ")).unwrap();
-    assert_has(&desk.shell(&format!("echo {mount}")).ok(), "-o data=writeback,$(touch run);x /dev");
-    assert_has(&recipe["warnings"].to_string(), "`data=writeback` trades safety for speed");
+    let table = |options| {
+        format!(
+            "trial,workload,ops_per_s,level,members,filesystem,mount_options\n1,w,9,raid1,2,ext4,\"{options}\"\n"
+        )
+    };
+    desk.import("odd", table("data=writeback,$(true);x"));
+    let script = desk.read("odd/build.sh");
+    let mount = script.lines().find_map(|line| line.strip_prefix("    run mount ")).unwrap();
+    assert_has(&desk.shell(&format!("echo {mount}")).ok(), "-o data=writeback,$(true);x /dev");
+    assert_has(&script, "`data=writeback` trades safety for speed");
+    let report = desk.run("report odd").ok();
+    let steps = report.split("\n\n").find(|block| block.contains("mdadm --create")).unwrap();
+    assert_eq!(desk.program("sh", &["-xc", steps]).run().unwrap().stderr, b"");
+
+    desk.import("astray", table("logdev=/dev/sda"));
+    assert_has(
+        &desk.run("report astray").ok(),
+        "There is no build.sh: `logdev` could name another device",
+    );
 }
 
 #[test]

@@ -1,12 +1,8 @@
 //! Going on in a folder that was edited, that is older, or whose sweep has changed.
 
-use itertools::Itertools;
 use serde_json::Value;
 
-use crate::{
-    harness::{Desk, assert_has},
-    project,
-};
+use crate::harness::{Desk, assert_has};
 
 const TRIALS: &str = "results/sweep/trials.jsonl";
 
@@ -82,34 +78,26 @@ fn a_failure_that_is_no_longer_asked_for_fails_no_run() {
 }
 
 #[test]
-fn a_folder_of_format_1_resumes_without_repeating_a_trial_but_not_on_reordered_disks() {
+fn a_changed_machine_is_refused_on_resuming_and_named_on_pooling() {
     let desk = Desk::new();
-    let read = |name| std::fs::read_to_string(project("fixtures/format-1").join(name)).unwrap();
-    let mut manifest: Value = serde_json::from_str(&read("manifest.json")).unwrap();
-    let trials = read("trials.jsonl");
-    let five = trials.lines().take(5).map(|line| format!("{line}\n")).join("");
-    desk.write("sweep.yaml", manifest["sweep"]["text"].as_str().unwrap());
-    desk.write("old/trials.jsonl", &five);
-    let run = |manifest: &Value| {
-        desk.write("old/manifest.json", manifest.to_string());
-        desk.shell("RAIDSWEEP_HOST=example raidsweep run sweep.yaml --out old")
-    };
-
-    manifest["machines"][0]["kernel"] = "another".into();
-    let mut reordered = manifest.clone();
-    reordered["machines"][0]["disks"].as_array_mut().unwrap().swap(0, 3);
-    let refusal = run(&reordered).exits(2, "the order of the disks: was scratch4").stderr;
-    // The refusal also says which kernel the guests boot here.
-    let kernel = refusal.split_whitespace().skip_while(|word| *word != "another").nth(2);
-    manifest["machines"][0]["kernel"] = kernel.unwrap().into();
-
-    run(&manifest).exits(0, "after 5 trials");
-    assert!(desk.read("old/trials.jsonl").starts_with(&five));
-    let rows = desk.rows("old");
-    let finished = rows.iter().filter(|row| row["status"] == "ok");
-    assert_eq!(finished.unique_by(|row| row["trial"].as_u64()).count(), 6);
-    // Only the missing trial ran, though on a busy machine more than once.
-    let added = desk.read("old/trials.jsonl").lines().skip(5).map(str::to_owned).collect_vec();
-    assert!(added.iter().all(|line| line.contains("raid5") && line.contains("\"repeat\":2")));
-    assert_has(&desk.read("old/manifest.json"), "\"format\": 2");
+    desk.write("job.fio", "[job]\nrw=write\nsize=64K\n");
+    desk.write(
+        "sweep.yaml",
+        "devices: {directory: d}\nbenchmark: {repeats: 1, workloads: [{name: own, fio: job.fio}]}",
+    );
+    desk.shell("mkdir on-disk; ln -s on-disk d; raidsweep run sweep.yaml --out a").ok();
+    for (pointer, finding) in [("/kernel", "kernel"), ("/tools/fio", "fio"), ("/cpu", "processor")]
+    {
+        let mut manifest: Value = serde_json::from_str(&desk.read("a/manifest.json")).unwrap();
+        *manifest["machines"][0].pointer_mut(pointer).unwrap() = "0.1".into();
+        desk.shell("rm -rf b; cp -r a b").ok();
+        desk.write("b/manifest.json", manifest.to_string());
+        desk.run("run sweep.yaml --out b").exits(2, &format!("{finding}: was 0.1"));
+        assert_has(
+            &desk.run("report b a").ok(),
+            &format!("their machines differ in {finding} (0.1 against"),
+        );
+    }
+    desk.shell("ln -sfn /dev/shm d").ok();
+    desk.run("run sweep.yaml --out a").exits(2, "what d is on: was");
 }

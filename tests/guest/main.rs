@@ -4,6 +4,7 @@
 
 mod ageing;
 mod axes;
+mod build_sh;
 mod claims;
 mod failures;
 #[path = "../harness/fio_jobs.rs"]

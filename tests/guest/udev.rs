@@ -1,7 +1,7 @@
 //! With udev running, and assembling arrays by itself.
 
 use crate::{
-    harness::{assert_has, text},
+    harness::assert_has,
     lab::{BRIEF, Lab},
 };
 
@@ -46,7 +46,7 @@ fn build_sh_makes_each_new_stack_as_verify_expects_it() {
         (
             "level: raid5, filesystem: btrfs, raid_by: filesystem",
             "btrfs balance start -dconvert=raid1 /srv/data",
-            "btrfs keeps no data as raid5",
+            "btrfs keeps its data as raid1, not as raid5",
             "umount /srv/data; grep -q 'not fit for production' results/sweep/build.sh",
         ),
     ];
@@ -77,20 +77,19 @@ fn build_sh_makes_each_new_stack_as_verify_expects_it() {
 }
 
 #[test]
-fn the_recipe_builds_the_stack_that_was_measured() {
+fn build_sh_builds_the_stack_that_was_measured() {
     with_udev(|lab| {
         let matrix = "{level: raid10, layout: f2, chunk: 64K, bitmap: internal, filesystem: ext4, \
                       mount_options: noatime, scheduler: bfq, read_ahead: 2M, member_size: 16M}";
         lab.sweep(2, &format!("matrix: {matrix}\n{BRIEF}"));
         lab.measure();
-        let report = lab.json("report results/sweep");
-        let recipe = text(&report["verdicts"][0]["recipe"]["script"]);
-        assert!(!recipe.contains("assume-clean") && !recipe.contains("--size"), "{recipe}");
-        lab.write("recipe", recipe);
+        let steps =
+            lab.json("report results/sweep")["verdicts"][0]["recipe"]["commands"].to_string();
+        assert!(!steps.contains("assume-clean") && !steps.contains("--size"), "{steps}");
         let schedulers =
             lab.shell("sed 's/.*\\[\\(.*\\)\\].*/\\1/' /sys/block/vdg/queue/scheduler").ok();
         let built = lab.shell(
-            "MEMBERS='/dev/vdg /dev/vdh' sh recipe >&2
+            "sh results/sweep/build.sh /dev/vdg /dev/vdh >&2
             umount /srv/data; mount /srv/data
             array=$(basename $(realpath /dev/md/data)); cd /sys/block/$array
             cat md/level md/layout md/chunk_size md/consistency_policy queue/read_ahead_kb
@@ -103,7 +102,7 @@ fn the_recipe_builds_the_stack_that_was_measured() {
         );
         lab.shell(&format!(
             "rm /etc/udev/rules.d/99-raidsweep.rules; udevadm control --reload
-            : >/etc/fstab; umount /srv/data; udevadm settle; mdadm --stop /dev/md/data
+            : >/etc/fstab; : >/etc/mdadm/mdadm.conf; umount /srv/data; udevadm settle; mdadm --stop /dev/md/data
             echo {} | tee /sys/block/vd[gh]/queue/scheduler",
             schedulers.trim()
         ))

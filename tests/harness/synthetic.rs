@@ -144,6 +144,21 @@ impl Landscape {
         (chosen - self.best()).exp()
     }
 
+    /// The same grid under other conditions, where every value and pair has a further effect.
+    pub fn under_other_conditions(&self, dice: &mut Dice) -> Self {
+        let shape = self.points[self.points.len() - 1].0.iter().map(|last| last + 1).collect_vec();
+        let mut other = Self::random(&shape, 0.1, 0.03, dice);
+        other.points.iter_mut().zip(&self.points).for_each(|(there, here)| there.1 += here.1);
+        other
+    }
+
+    /// A configuration's share of the best in its worst case, over the highest such share of any.
+    pub fn worst_case_share(all: &[Self], configuration: &Value) -> f64 {
+        let worst = |share: &dyn Fn(&Self) -> f64| all.iter().map(share).fold(f64::MAX, f64::min);
+        let each = (0..all[0].points.len()).map(|place| worst(&|one| (one.points[place].1 - one.best()).exp()));
+        worst(&|one| one.share_of_best(configuration)) / each.fold(0.0, f64::max)
+    }
+
     fn best(&self) -> f64 {
         self.points.iter().map(|point| point.1).fold(f64::MIN, f64::max)
     }

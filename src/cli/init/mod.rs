@@ -138,7 +138,7 @@ impl Starter {
             (self.seconds, self.max_repeats) = (Some(seconds), Some(max_repeats));
             let sweep = Sweep::parse(path, &self.render()?)?;
             // Disks that are too small for it are for `plan` to explain, with the line to change.
-            let Ok(plan) = Plan::new(&sweep, &machine, None) else { continue };
+            let Ok(plan) = Plan::new(&sweep, &machine) else { continue };
             let trial = |one| estimate::guess(one, &plan.benchmark, &machine);
             let round: f64 = plan.configurations.iter().map(trial).sum();
             if round * f64::from(max_repeats) <= NIGHT.as_secs_f64() {

@@ -20,6 +20,7 @@ pub use lines::{Line, Point};
 use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
 use serde::Serialize;
 
+use crate::store::Ledger;
 use crate::{model::spelling::printable, report::prose::escape_html};
 
 /// In pixels. A phone shows the usual width a little smaller, and has its own for what is wide.
@@ -153,10 +154,11 @@ impl Plot {
         Ok(())
     }
 
-    pub fn save(&self, folder: &Path) -> Result<()> {
+    pub fn save(&self, folder: &Path, ledger: &mut Ledger) -> Result<()> {
         let svg = self.to_svg(self.width())?;
         for (extension, bytes) in [("svg", svg.into_bytes()), ("png", self.to_png()?)] {
             let path = folder.join(format!("{}.{extension}", self.file));
+            ledger.announce(&path, &bytes)?;
             fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(())

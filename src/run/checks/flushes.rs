@@ -8,13 +8,6 @@ use crate::host::{BlockDevice, Statistics};
 /// The disks that keep writes in a volatile cache, each with its flushes when the timing ended.
 pub struct Caches(Vec<(BlockDevice, u64)>);
 
-/// The drive's own word comes first: `queue/write_cache` can be set to deny a cache that is on.
-fn has_cache(disk: &BlockDevice) -> bool {
-    let own = disk.cache_attribute().and_then(|attribute| disk.text(&attribute));
-    own.or_else(|| disk.text("queue/write_cache"))
-        .is_some_and(|mode| mode.starts_with("write back"))
-}
-
 fn flushes(disk: &BlockDevice) -> u64 {
     disk.statistics().map_or(0, Statistics::flushes)
 }
@@ -24,7 +17,7 @@ impl Caches {
         let disks = footing.members().into_iter().map(|member| member.whole_disk()).unique();
         Self(
             disks
-                .filter(|disk| disk.counts_flushes() && has_cache(disk))
+                .filter(|disk| disk.counts_flushes() && disk.has_volatile_cache())
                 .map(|disk| (disk, 0))
                 .collect(),
         )

@@ -1,6 +1,6 @@
 //! Btrfs.
 
-use super::{Driver, Grammar, Limits, Mkfs, Request};
+use super::{Driver, Grammar, Limits, Mkfs, Request, Setting};
 use crate::{
     model::{Arg, Compression, Level, Size},
     stack::Spec,
@@ -52,26 +52,51 @@ pub fn mount_options(spec: &Spec) -> Result<String, String> {
     Ok(format!("{given},compress={own}").trim_start_matches("defaults,").into())
 }
 
+/// A long flag may be cut short.
+fn is_flag(setting: &Setting, short: &str, long: &str) -> bool {
+    setting.flag == short || setting.flag.len() > 2 && long.starts_with(&setting.flag)
+}
+
+fn given_metadata(spec: &Spec) -> Option<String> {
+    let settings = BTRFS.grammar.read(&spec.mkfs_options).ok()?;
+    let last = settings.iter().rfind(|setting| is_flag(setting, "-m", "--metadata"))?;
+    Some(last.value.to_lowercase())
+}
+
+/// Unless the user says otherwise it is mirrored, as the manual advises, to survive as much as the
+/// data does.
+pub fn metadata_profile(spec: &Spec) -> String {
+    let usual = match spec.level {
+        Level::Raid6 => "raid1c3",
+        Level::Raid10 => "raid10",
+        _ => "raid1",
+    };
+    given_metadata(spec).unwrap_or(usual.into())
+}
+
+/// How many disks may fail before some of the metadata is lost, and the filesystem with it.
+pub fn metadata_survives(spec: &Spec) -> u64 {
+    match metadata_profile(spec).as_str() {
+        "raid1c4" => 3,
+        "raid1c3" | "raid6" => 2,
+        "raid1" | "raid10" | "raid5" => 1,
+        _ => 0,
+    }
+}
+
 fn mkfs(request: Request) -> Result<Mkfs, String> {
     let mut args = vec!["-q".into(), Arg::test_only("-f"), Arg::test_only("-K")];
     // It refuses a UUID that the array's members bear, so the label tells that this one is ours.
     args.extend([Arg::test_only("-L"), Arg::test_only(request.token.name())]);
     args.extend(request.limit.map(|limit| Arg::test_only(format!("--byte-count={}", limit.0))));
     if request.spec.has_own_raid() {
-        let is_given = |flags: [&str; 2]| flags.iter().any(|flag| request.values(flag).count() > 0);
-        if is_given(["-d", "--data"]) {
+        if request.settings.iter().any(|setting| is_flag(setting, "-d", "--data")) {
             return Err("mkfs_options set the data profile, and so does `level`; remove it".into());
         }
-        // Metadata is mirrored, as its manual advises, to survive as much as the data does.
-        let metadata = match request.spec.level {
-            Level::Raid6 => "raid1c3",
-            Level::Raid10 => "raid10",
-            _ => "raid1",
-        };
         args.push(format!("--data={}", request.spec.level).into());
-        args.extend(
-            (!is_given(["-m", "--metadata"])).then(|| format!("--metadata={metadata}").into()),
-        );
+        if given_metadata(request.spec).is_none() {
+            args.push(format!("--metadata={}", metadata_profile(request.spec)).into());
+        }
     }
     args.extend(request.users_args().chain([request.device.clone()]));
     Ok(Mkfs { args, stripe: None })

@@ -1,6 +1,6 @@
 //! The filesystems. Each is one file that declares what it supports, and one line in `driver`.
 
-mod btrfs;
+pub(super) mod btrfs;
 mod ext;
 mod f2fs;
 mod getopt;
@@ -8,7 +8,7 @@ mod jfs;
 mod limits;
 mod reiserfs;
 mod xfs;
-pub(super) mod zfs;
+pub mod zfs;
 
 use std::path::Path;
 
@@ -78,6 +78,10 @@ struct Mkfs {
     /// What the superblock must then say.
     stripe: Option<Stripe>,
 }
+
+/// The mount options that stop a filesystem from flushing the drives' caches.
+pub const NO_BARRIERS: [&str; 4] =
+    ["nobarrier", "barrier=0", "barrier=none", "fsync_mode=nobarrier"];
 
 /// Those that every filesystem shows.
 const SHOWN_BY_ALL: [&str; 9] = [
@@ -149,7 +153,7 @@ pub fn check_options(filesystem: Filesystem, options: &str) -> Result<(), String
 }
 
 /// The user's, and those that other axes come to.
-pub(super) fn mount_options(spec: &Spec) -> Result<String, String> {
+pub fn mount_options(spec: &Spec) -> Result<String, String> {
     match spec.filesystem {
         Filesystem::Btrfs => btrfs::mount_options(spec),
         _ => Ok(spec.mount_options.clone()),

@@ -2,7 +2,7 @@
 
 use super::{Driver, Grammar, Limits, Mkfs, Request, Setting};
 use crate::{
-    model::{Arg, Compression, Size, Vdev, spelling},
+    model::{Arg, Compression, Defaults, Size, Vdev, spelling},
     stack::Spec,
 };
 
@@ -74,6 +74,14 @@ pub fn properties(spec: &Spec) -> Vec<(String, String)> {
     AXES.iter().zip(values).filter_map(|(names, value)| Some((names[0].into(), value?))).collect()
 }
 
+/// Those that `mkfs_options` give the dataset.
+pub fn given_properties(spec: &Spec) -> Vec<(String, String)> {
+    let settings = ZFS.grammar.read(&spec.mkfs_options).unwrap_or_default();
+    let own = settings.iter().filter(|setting| setting.flag == "-O");
+    let pairs = own.filter_map(|setting| setting.value.split_once('='));
+    pairs.map(|(name, value)| (name.into(), value.into())).collect()
+}
+
 /// Up to the pool's name.
 fn mkfs(request: Request) -> Result<Mkfs, String> {
     let mut args = Vec::new();
@@ -90,8 +98,6 @@ fn mkfs(request: Request) -> Result<Mkfs, String> {
 }
 
 const USUAL_RECORD: Size = Size::kib(128);
-/// Nearly every drive has sectors of 4K, whatever it shows.
-const USUAL_ASHIFT: u64 = 12;
 /// Four labels and the boot area.
 const LABELS: Size = Size::kib(4608);
 
@@ -99,7 +105,7 @@ const LABELS: Size = Size::kib(4608);
 /// This follows OpenZFS 2's own arithmetic.
 pub fn usable(spec: &Spec, vdev: &Vdev, devices: &[Size]) -> Size {
     let parity = if vdev.kind.starts_with("raidz") { spec.level.parity_disks() } else { 0 };
-    let sector = 1 << spec.ashift.unwrap_or(USUAL_ASHIFT);
+    let sector = 1 << spec.ashift.unwrap_or(Defaults::LEAST_ASHIFT.into());
     let efficiency = |record: Size| {
         let data = record.0.div_ceil(sector);
         let rows = data.div_ceil(vdev.width.saturating_sub(parity).max(1));

@@ -4,6 +4,7 @@ use crate::{
     model::{Action, ArrayState, Axis, Check, Filesystem, Level, Phase, Redundancy, Size, Step},
     stack::{
         Names, Production, Spec,
+        filesystems::btrfs,
         geometry::Geometry,
         layer::{Base, Job, Layer},
     },
@@ -44,20 +45,27 @@ impl Layer for BtrfsRaid {
             Level::Raid1 => (all / 2).min(all - largest),
             _ => (least as f64 * data_members) as u64,
         });
-        let failures_survived = level.parity_disks() + copies - 1;
+        let failures_survived =
+            btrfs::metadata_survives(base.spec).min(level.parity_disks() + copies - 1);
         Geometry::of_one(size.map(Size), None, Redundancy { data_members, failures_survived })
     }
 
     fn build(&self, base: &Base, _: Job) -> Result<Vec<Step>, String> {
         let profile = Check::Profile(base.spec.level.to_string());
-        Ok(vec![Step::new(Phase::Mount, Action::ReadBack).check(profile)])
+        let metadata = Check::MetadataProfile(btrfs::metadata_profile(base.spec));
+        Ok(vec![Step::new(Phase::Mount, Action::ReadBack).check(profile).check(metadata)])
     }
 
-    fn production(&self, base: &Base, _: &Names) -> Production {
+    fn production(&self, base: &Base, names: &Names) -> Production {
         let warning = "btrfs's own RAID5 and RAID6 are not fit for production, by its own manual: \
                        a power cut together with a failed disk can lose data. Use md under btrfs, \
                        or another level.";
-        let warnings = base.spec.level.has_parity().then(|| warning.into()).into_iter().collect();
-        Production { warnings, ..Production::default() }
+        Production {
+            functions: vec![include_str!("btrfs_raid.sh")],
+            checks: vec!["need_at_boot 'find the members' udev udev/rules.d/64-btrfs.rules".into()],
+            upkeep: vec![format!("look_after_btrfs {}", names.mount_point)],
+            warnings: Vec::from_iter(base.spec.level.has_parity().then(|| warning.into())),
+            ..Production::default()
+        }
     }
 }

@@ -52,7 +52,7 @@ impl Layer for Luks {
             let quick = ["--pbkdf=pbkdf2", "--pbkdf-force-iterations=1000", &label];
             format.extend(quick.map(Arg::test_only).into_iter().chain([Arg::Key, device.clone()]));
             let name = job.token.mapping_name(base.place, part);
-            let name = Arg::either(name, Names::production_mapping(part));
+            let name = Arg::either(name, Names::production_mapping(&base.spec.name, part));
             let open = cryptsetup(vec!["open".into(), Arg::Key, device, name]);
             steps.extend([cryptsetup(format), open.undo(Undo::RemoveMappings(base.place))]);
         }
@@ -63,15 +63,19 @@ impl Layer for Luks {
 
     fn production(&self, base: &Base, names: &Names) -> Production {
         let key = &names.key_file;
-        let register = |(part, device): (usize, &String)| {
-            let name = Names::production_mapping(part);
-            format!("echo {name} UUID=$(cryptsetup luksUUID {device}) {key} luks >>/etc/crypttab")
+        let below = names.devices.of(base.target);
+        let mapping = |part| Names::production_mapping(&base.spec.name, part);
+        let mappings: Vec<_> = (0..below.len()).map(mapping).collect();
+        let each = |line: &dyn Fn(&String, &String) -> String| {
+            mappings.iter().zip(below).map(|(name, device)| line(name, device)).collect()
         };
         Production {
-            preparation: vec![format!(
-                "[ -e {key} ] || (umask 077; mkdir -p $(dirname {key}); head -c 64 /dev/urandom >{key})"
-            )],
-            persistence: names.devices.of(base.target).iter().enumerate().map(register).collect(),
+            functions: vec![include_str!("luks.sh")],
+            checks: vec![format!("check_luks {key} {}", mappings.join(" "))],
+            preparation: vec![format!("make_key {key}")],
+            persistence: each(&|name, device| format!("add_to_crypttab {name} {device} {key}")),
+            undo: each(&|name, _| format!("settle_udev; cryptsetup close {name}")),
+            upkeep: vec![format!("echo 'Key: {key}. Copy it to a safe place now.'")],
             warnings: vec![format!(
                 "The key is {key}. Keep a copy elsewhere: without it the data is lost, and with it \
                  anyone can read the disks."

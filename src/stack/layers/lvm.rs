@@ -3,7 +3,7 @@
 use crate::{
     model::{Arg, Axis, Check, Level, Lvm, Phase, Redundancy, Size, Step, Target, Undo},
     stack::{
-        Needs, Spec, filesystems,
+        Names, Needs, Production, Spec, filesystems,
         geometry::{Geometry, Stripe},
         layer::{Base, Job, Layer},
     },
@@ -66,7 +66,7 @@ impl Layer for Volume {
 
     fn build(&self, base: &Base, job: Job) -> Result<Vec<Step>, String> {
         let spec = base.spec;
-        let group = || Arg::either(job.token.name(), "data");
+        let group = || Arg::either(job.token.name(), spec.name.to_string());
         // No trace in /etc/lvm, and no activation by udev behind our back.
         let apart = ["--setautoactivation=n", "--config=backup{backup=0 archive=0}"];
         let mut common = vec![Arg::Confine(base.target), "--yes".into()];
@@ -80,7 +80,10 @@ impl Layer for Volume {
         vgcreate.extend([group(), Arg::Device(base.target)]);
 
         let mut args = common;
-        args.extend(["--wipesignatures=y".into(), Arg::either("--name=bench", "--name=data")]);
+        args.extend([
+            "--wipesignatures=y".into(),
+            Arg::either("--name=bench", format!("--name={}", spec.name)),
+        ]);
         args.push(match base.limit() {
             Some(size) => {
                 format!("--size={}k", size.round_down(extent).in_kib() * spec.members).into()
@@ -106,5 +109,15 @@ impl Layer for Volume {
             lvcreate = lvcreate.expect(Target::Volume, "queue/write_cache", "write back");
         }
         Ok(vec![Step::run(Phase::Volume, "vgcreate", vgcreate).undo(Undo::RemoveVolume), lvcreate])
+    }
+
+    fn production(&self, base: &Base, _: &Names) -> Production {
+        let name = &base.spec.name;
+        Production {
+            functions: vec![include_str!("lvm.sh")],
+            checks: vec![format!("check_volume_group {name}")],
+            undo: vec![format!("settle_udev; vgremove --force {name}")],
+            ..Production::default()
+        }
     }
 }

@@ -93,8 +93,10 @@ impl Layer for Pool {
     fn build(&self, base: &Base, job: Job) -> Result<Vec<Step>, String> {
         let (spec, vdev) = (base.spec, vdev(base.spec));
         // With a failed disk, the usual `wait` would hang whoever touches the pool.
-        let apart = ["-f", "-o", "cachefile=none", "-o", "failmode=continue"];
-        let mut args = Vec::from(apart.map(Arg::test_only));
+        let apart = ["-o", "cachefile=none", "-o", "failmode=continue"];
+        // Without -f it refuses disks of unequal size. They have been checked for all else.
+        let mut args = vec!["-f".into()];
+        args.extend(apart.map(Arg::test_only));
         let mounts_itself = !spec.is_trial && spec.mount_options == "defaults";
         args.extend(["-m".into(), if mounts_itself { Arg::MountPoint } else { "legacy".into() }]);
         args.extend(ZFS.arguments(base, job.token)?);
@@ -169,13 +171,12 @@ impl Layer for Pool {
             .then_some(Ailment { device, how: "the pool has lost a member" })
     }
 
-    fn production(&self, base: &Base, Names { pool, .. }: &Names) -> Production {
-        let by_id = format!(
-            "if [ -d /dev/disk/by-id ]; then guid=$(zpool get -H -o value guid {pool}); zpool \
-             export {pool}; zpool import -d /dev/disk/by-id -d /dev $guid; fi"
-        );
-        // The export would take a mount of the recipe's own with it.
-        let renames = base.target == Target::Members && base.spec.mount_options == "defaults";
+    fn production(&self, base: &Base, names: &Names) -> Production {
+        let (pool, devices) = (&names.pool, names.devices.of(base.target).join(" "));
+        let find_devices = match base.target {
+            Target::Members => format!("name_disks_by_id {pool}"),
+            _ => format!("import_after {devices}"),
+        };
         let risks = [
             (
                 "sync=disabled",
@@ -185,7 +186,11 @@ impl Layer for Pool {
         ];
         let risks = risks.iter().filter(|(option, _)| base.spec.mkfs_options.contains(option));
         Production {
-            persistence: renames.then_some(by_id).into_iter().collect(),
+            functions: vec![include_str!("pool.sh")],
+            checks: vec![format!("check_pool_name {pool}")],
+            persistence: vec![find_devices, "import_at_boot".into()],
+            undo: vec![format!("zpool destroy -f {pool}")],
+            upkeep: vec![format!("look_after_pool {pool}")],
             warnings: risks.map(|(_, risk)| (*risk).into()).collect(),
             ..Production::default()
         }

@@ -13,7 +13,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::document::{Document, Node};
-use crate::model::{Benchmark, BuiltIn, Settling, Size, Workload, bad_input, spelling};
+use crate::model::{Benchmark, BuiltIn, Load, Settling, Size, Workload, bad_input, spelling};
 
 /// The keys that every kind of workload takes.
 const COMMON: [&str; 2] = ["name", "beside"];
@@ -140,6 +140,11 @@ impl BenchmarkDraft {
 
     pub fn uses_many_files(&self) -> bool {
         self.workloads.iter().any(Workload::needs_filesystem)
+    }
+
+    pub fn uses_fio(&self) -> bool {
+        let mut parts = self.workloads.iter().flat_map(Workload::parts);
+        parts.any(|part| matches!(part.load, Load::Fio(_)))
     }
 
     /// The default data size, or the largest power of two that stays within `room`.

@@ -130,7 +130,7 @@ fn axes_that_change_together_are_compared_together() {
 }
 
 #[test]
-fn the_contents_lead_to_the_recipe_and_a_key_copies_it() {
+fn the_contents_lead_somewhere_the_script_is_offered_and_a_key_copies_the_sweep() {
     let desk = Desk::new();
     let folder = crate::project("fixtures/format-1");
     desk.run(&format!("report '{}' --output built.html", folder.display())).ok();
@@ -141,7 +141,13 @@ fn the_contents_lead_to_the_recipe_and_a_key_copies_it() {
     tab_to(&mut browser, ".controls:has(+ pre) button");
     browser.press(Key::Enter);
     browser.wait_for("$('.controls:has(+ pre) output').value");
-    assert_has(text(&browser.read("navigator.clipboard.readText()")), "mkfs");
+    assert_has(text(&browser.read("navigator.clipboard.readText()")), "devices:");
+    let script =
+        browser.read("fetch($('a[download=\"build.sh\"]').href).then(file => file.text())");
+    assert_eq!(
+        script,
+        desk.json(&format!("report '{}'", folder.display()))["verdicts"][0]["recipe"]["script"]
+    );
 }
 
 #[test]

@@ -83,8 +83,8 @@ fn a_sync_that_flushes_no_cache_is_unflushed_and_cannot_win() {
         ["nobarrier"]
     );
     let report = machine.run("report results/sweep").ok();
-    assert_has(&report, "commit synced data that stayed in a drive's cache (flag `unflushed`)");
-    assert!(!report.contains("What matters"), "one score has no differences: {report}");
+    assert_has(&report, "nobarrier it can lose data at a power cut");
+    assert_eq!(machine.json("report results/sweep")["decision"]["label"], "barrier");
 
     let scsi = machine.claim(&["512e1"]);
     let matrix = "matrix: {filesystem: jfs, member_size: 32M, write_cache: [on, off]}";

@@ -1,10 +1,7 @@
-//! The drives' own settings, in a trial and in the recipe.
+//! The drives' own settings, in a trial and in build.sh.
 
 use super::machine::Machine;
-use crate::{
-    harness::{number, text},
-    lab::BRIEF,
-};
+use crate::{harness::number, lab::BRIEF};
 
 #[test]
 fn flushes_reach_a_cache_that_the_trial_switched_on_through_lvm_too() {
@@ -27,7 +24,7 @@ fn flushes_reach_a_cache_that_the_trial_switched_on_through_lvm_too() {
 }
 
 #[test]
-fn the_recipe_ends_beside_multipath_nvme_and_its_rules_end_with_its_array() {
+fn build_sh_ends_beside_multipath_nvme_and_its_rules_end_with_its_array() {
     let machine = Machine::new();
     let (names, scheduler) = (["512e1", "512e2"], || machine.attribute("512e2", "queue/scheduler"));
     let disks = machine.claim(&names);
@@ -40,9 +37,9 @@ fn the_recipe_ends_beside_multipath_nvme_and_its_rules_end_with_its_array() {
     machine.shell("modprobe bfq").ok();
     sweep("scheduler: bfq, nr_requests: 32, write_cache: off");
     // The members differ in size, which would make mdadm ask.
-    let recipe = machine.json("report results/sweep")["verdicts"][0]["recipe"]["script"].clone();
-    machine.write("recipe", text(&recipe));
-    machine.shell(&format!("MEMBERS='{}' timeout 120 sh recipe", disks.replace(',', ""))).ok();
+    machine
+        .shell(&format!("timeout 240 sh results/sweep/build.sh {}", disks.replace(',', "")))
+        .ok();
 
     let reset = || {
         machine.set_write_cache("512e2", "write back");

@@ -81,6 +81,11 @@ impl Tier {
                 args.push(Arg::test_only("--assume-clean"));
             }
         }
+        // Otherwise mdadm starts these levels with a member missing and rebuilds it, and neither
+        // mdmonitor nor `verify` could tell the first sync from the loss of a disk.
+        if !spec.is_trial && matches!(spec.level, Level::Raid4 | Level::Raid5) {
+            args.push("--force".into());
+        }
         args.extend(self.devices.iter().copied().map(Arg::Device));
         args
     }

@@ -137,21 +137,26 @@ impl Layer for Array {
 
     fn production(&self, base: &Base, names: &Names) -> Production {
         let arrays = [Target::Groups, Target::Array].map(|role| names.devices.of(role)).concat();
-        let persistence = vec![
-            "conf=/etc/mdadm/mdadm.conf; [ -d /etc/mdadm ] || conf=/etc/mdadm.conf".into(),
-            format!("mdadm --detail --brief {} >>$conf", arrays.join(" ")),
-            "{ update-initramfs -u || dracut --force || mkinitcpio -P; } 2>/dev/null ||
-    echo 'Refresh the initramfs, or the array may get another name at boot.' >&2"
-                .into(),
-        ];
-        let warning = "With no bitmap, every crash means a resync of the whole array. Sweep \
-                       `bitmap: [none, internal]` to see what one costs; a large `bitmap_chunk` \
-                       makes that less.";
-        let warnings = (base.spec.bitmap == Some(Bitmap::None)).then(|| warning.into());
-        Production {
-            persistence,
-            warnings: warnings.into_iter().collect(),
+        let all = arrays.join(" ");
+        let mut checks = arrays.iter().map(|one| format!("check_array_name {one}")).collect_vec();
+        checks.push("check_md_at_boot".into());
+        let mut production = Production {
+            functions: vec![include_str!("production.sh")],
+            checks,
+            persistence: vec![format!("add_to_mdadm_conf {all}"), "refresh_initramfs".into()],
+            undo: arrays.iter().rev().map(|one| format!("stop_array {one}")).collect(),
             ..Production::default()
+        };
+        if base.spec.level.is_redundant() {
+            production.upkeep.push(format!("look_after_arrays {all}"));
         }
+        if base.spec.bitmap == Some(Bitmap::None) {
+            production.warnings.push(
+                "With no bitmap, every crash means a resync of the whole array. On disks over \
+                 100G, measure and build it with `bitmap: internal`."
+                    .into(),
+            );
+        }
+        production
     }
 }

@@ -1,0 +1,211 @@
+//! One stack has to serve under every condition. This finds the one whose worst loss is least, says
+//! how sure that is by drawing from each condition's posterior, and picks what to measure next.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::{Itertools, izip};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::{
+    field::{Basis, Candidate},
+    question::Question,
+    race::{LESSER_THREAT, MOST_RIVALS, RISK, Race},
+};
+use crate::model::{Axis, Configuration};
+
+const DRAWS: usize = 1000;
+
+/// A candidate under one condition: the place of the race, and its own place there.
+type Cell = (usize, usize);
+
+pub struct Minimax<'a> {
+    /// One for each combination of conditions under which something has a score.
+    pub(super) races: Vec<&'a Race<'a>>,
+    pub(super) rows: Vec<Row>,
+    /// The place of the row to build.
+    pub(super) choice: Option<usize>,
+    /// In each race, the places of those against whose best a loss is counted.
+    yardsticks: Vec<Vec<usize>>,
+    margin: f64,
+}
+
+/// A configuration without its conditions.
+pub(super) struct Row {
+    pub choices: Configuration,
+    /// Its place in each race, where it is planned there.
+    pub places: Vec<Option<usize>>,
+}
+
+/// What the draws say of the choice.
+pub(super) struct Confidence {
+    pub is_settled: bool,
+    /// By how much its worst loss exceeds the least of any at most, with 95% confidence.
+    pub could_lose: Option<f64>,
+    /// How much the uncertainty of each cell adds to the draws in which the choice is wrong.
+    blame: HashMap<Cell, f64>,
+}
+
+/// A row's worst loss on the log scale, with the two cells that it is the difference of.
+pub(super) struct Loss {
+    pub size: f64,
+    pub own: Cell,
+    best: Cell,
+}
+
+impl<'a> Minimax<'a> {
+    /// `None` unless scores under several conditions can be set side by side.
+    pub fn of(races: &'a [Race<'a>], question: &Question) -> Option<Self> {
+        let is_scored = |race: &&Race| !matches!(race.field.basis, Basis::Flagged | Basis::Runs);
+        let races = races.iter().filter(is_scored).collect_vec();
+        if races.len() < 2 {
+            return None;
+        }
+        // Under a pick, the loss also counts what the rules would have chosen.
+        let is_yardstick =
+            |one: &Candidate| one.could_score() && (one.is_eligible || !one.objections.any());
+        let yardsticks =
+            |race: &&Race| race.field.candidates.iter().positions(is_yardstick).collect();
+        let mut minimax = Self {
+            rows: rows(&races),
+            yardsticks: races.iter().map(yardsticks).collect(),
+            races,
+            choice: None,
+            margin: question.margin(),
+        };
+        let losses = minimax.expected_losses().into_iter().enumerate();
+        let losses = losses.filter_map(|(row, loss)| Some((row, loss?.size)));
+        minimax.choice = losses.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0);
+        Some(minimax)
+    }
+
+    pub(super) fn candidate(&self, (race, place): Cell) -> &'a Candidate<'a> {
+        &self.races[race].field.candidates[place]
+    }
+
+    /// `None` unless the row can win under every condition.
+    fn cells(&self, row: &Row) -> Option<Vec<Cell>> {
+        let cells = row.places.iter().enumerate().map(|(race, place)| Some((race, (*place)?)));
+        cells.map(|cell| cell.filter(|cell| self.candidate(*cell).can_win())).collect()
+    }
+
+    /// Of each row that can win, and has a `score` under every condition.
+    fn losses(&self, score: impl Fn(Cell) -> Option<f64>) -> Vec<Option<Loss>> {
+        let best = |(race, places): (usize, &Vec<usize>)| {
+            let scored =
+                places.iter().filter_map(|place| Some(((race, *place), score((race, *place))?)));
+            scored.max_by(|one, other| one.1.total_cmp(&other.1))
+        };
+        let bests = self.yardsticks.iter().enumerate().map(best).collect_vec();
+        let worst = |row: &Row| {
+            let loss = |(own, best): (Cell, &Option<(Cell, f64)>)| {
+                let (best, top) = (*best)?;
+                Some(Loss { size: top - score(own)?, own, best })
+            };
+            let each: Option<Vec<_>> = izip!(self.cells(row)?, &bests).map(loss).collect();
+            each?.into_iter().max_by(|one, other| one.size.total_cmp(&other.size))
+        };
+        self.rows.iter().map(worst).collect()
+    }
+
+    pub(super) fn expected_losses(&self) -> Vec<Option<Loss>> {
+        self.losses(|(race, place)| self.races[race].expected[place])
+    }
+
+    fn believed(&self, (race, place): Cell) -> Option<f64> {
+        Some(self.races[race].believed()?[place])
+    }
+
+    pub(super) fn confidence(&self) -> Confidence {
+        let mut confidence =
+            Confidence { is_settled: false, could_lose: None, blame: HashMap::new() };
+        let is_listed = self.races.iter().all(|race| race.field.unlisted == 0);
+        let Some(choice) = self.choice.filter(|_| is_listed) else { return confidence };
+        if self.rows.iter().filter_map(|row| self.cells(row)).count() == 1 {
+            return Confidence { is_settled: true, could_lose: Some(0.0), ..confidence };
+        }
+        // Seeded, so that the same trials always give the same answer.
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut regrets = Vec::new();
+        for _ in 0..DRAWS {
+            let drawn: Option<Vec<_>> =
+                self.races.iter().map(|race| race.draw(&mut random)).collect();
+            let Some(drawn) = drawn else { return confidence };
+            let losses = self.losses(|(race, place)| Some(drawn[race][place]));
+            let least =
+                losses.iter().flatten().min_by(|one, other| one.size.total_cmp(&other.size));
+            let Some((own, rival)) = losses[choice].as_ref().zip(least) else { return confidence };
+            regrets.push(own.size - rival.size);
+            if own.size - rival.size > self.margin {
+                for (cell, sign) in
+                    [(own.best, 1.0), (own.own, -1.0), (rival.best, -1.0), (rival.own, 1.0)]
+                {
+                    let surprise = drawn[cell.0][cell.1] - self.believed(cell).unwrap_or_default();
+                    *confidence.blame.entry(cell).or_default() += sign * surprise;
+                }
+            }
+        }
+        regrets.sort_by(f64::total_cmp);
+        let regret = regrets[((1.0 - RISK) * DRAWS as f64) as usize];
+        confidence.is_settled = regret <= self.margin && self.unconfirmed(choice).is_empty();
+        confidence.could_lose = Some(1.0 - (-regret).exp());
+        confidence
+    }
+
+    /// The cells of a row that have fewer than two scores, since one alone may be an outlier.
+    fn unconfirmed(&self, row: usize) -> Vec<Cell> {
+        let cells = self.cells(&self.rows[row]).unwrap_or_default().into_iter();
+        cells.filter(|(race, place)| self.races[*race].repeats(*place) < 2).collect()
+    }
+
+    /// `None` once the choice is settled, or no candidate that `is_open` could change it.
+    pub fn next(&self, is_open: &dyn Fn(&Candidate) -> bool) -> Option<&'a Configuration> {
+        let open = |cells: Vec<Cell>| {
+            let candidates = cells.into_iter().map(|cell| self.candidate(cell));
+            candidates
+                .filter(|one| is_open(one))
+                .min_by_key(|one| one.latest())
+                .map(|one| one.configuration)
+        };
+        // After a search, the likeliest row may not have been measured under every condition.
+        let losses = self.losses(|cell| self.believed(cell)).into_iter().enumerate();
+        let losses = losses.filter_map(|(row, loss)| Some((row, loss?.size)));
+        let likeliest = losses.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0);
+        let confidence = self.confidence();
+        if confidence.is_settled {
+            return None;
+        }
+        let mut hopefuls = self.choice.into_iter().chain(likeliest);
+        hopefuls.find_map(|row| open(self.unconfirmed(row))).or_else(|| {
+            let by_blame = |one: &(Cell, f64), other: &(Cell, f64)| {
+                other.1.total_cmp(&one.1).then(one.0.cmp(&other.0))
+            };
+            let blamed = confidence.blame.into_iter().sorted_by(by_blame).collect_vec();
+            let most = blamed.first()?.1;
+            let weighty = blamed.into_iter().filter(|(cell, blame)| {
+                *blame >= LESSER_THREAT * most && is_open(self.candidate(*cell))
+            });
+            open(weighty.take(MOST_RIVALS + 1).map(|(cell, _)| cell).collect())
+        })
+    }
+}
+
+fn rows(races: &[&Race]) -> Vec<Row> {
+    let places = |race: &&Race| -> HashMap<Configuration, usize> {
+        race.field.candidates.iter().map(|one| one.configuration.choices()).zip(0..).collect()
+    };
+    let columns = races.iter().map(places).collect_vec();
+    let all = columns.iter().flat_map(HashMap::keys).unique().sorted().collect_vec();
+    // It is the one choice that applies under some conditions only.
+    let is_tuned = |choices: &Configuration| !choices.get(&Axis::SyncSpeedMin).is_empty();
+    let untuned = |choices: &Configuration| choices.only(|axis| *axis != Axis::SyncSpeedMin);
+    let completed: HashSet<_> =
+        all.iter().filter(|one| is_tuned(one)).map(|one| untuned(one)).collect();
+    let row = |choices: &Configuration| {
+        let place = |column: &HashMap<_, _>| {
+            column.get(choices).or_else(|| column.get(&untuned(choices))).copied()
+        };
+        Row { places: columns.iter().map(place).collect(), choices: choices.clone() }
+    };
+    all.into_iter().filter(|one| !completed.contains(one)).map(row).collect()
+}

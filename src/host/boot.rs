@@ -1,0 +1,65 @@
+//! The files that say what is opened and mounted at boot. Everything here only reads.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub const FSTAB: &str = "/etc/fstab";
+pub const CRYPTTAB: &str = "/etc/crypttab";
+
+/// The lines of a file without its comments. A file that is missing has none.
+fn lines(path: &Path) -> Vec<String> {
+    let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    let is_idle = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
+    text.lines().filter(|line| !is_idle(line)).map(str::to_owned).collect()
+}
+
+fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+}
+
+/// The fields of each line of fstab or crypttab.
+pub fn table(path: &str) -> Vec<Vec<String>> {
+    let fields =
+        |line: String| line.split_whitespace().map(|field| field.replace("\\040", " ")).collect();
+    lines(Path::new(path)).into_iter().map(fields).collect()
+}
+
+pub fn mdadm_conf() -> &'static str {
+    if Path::new("/etc/mdadm").is_dir() { "/etc/mdadm/mdadm.conf" } else { "/etc/mdadm.conf" }
+}
+
+/// The words after each ARRAY. An indented line continues the one before it.
+pub fn md_arrays() -> Vec<Vec<String>> {
+    let parts = files_in(Path::new(&format!("{}.d", mdadm_conf())), "conf");
+    let mut entries: Vec<Vec<String>> = Vec::new();
+    for line in std::iter::once(mdadm_conf().into()).chain(parts).flat_map(|path| lines(&path)) {
+        let words =
+            line.split_whitespace().take_while(|word| !word.starts_with('#')).map(str::to_owned);
+        match entries.last_mut().filter(|_| line.starts_with([' ', '\t'])) {
+            Some(entry) => entry.extend(words),
+            None => entries.push(words.collect()),
+        }
+    }
+    entries.retain_mut(|entry| !entry.is_empty() && entry.remove(0).eq_ignore_ascii_case("ARRAY"));
+    entries
+}
+
+/// The administrator's own, and not those of packages.
+pub fn udev_rules() -> Vec<String> {
+    files_in(Path::new("/etc/udev/rules.d"), "rules").iter().flat_map(|path| lines(path)).collect()
+}
+
+pub fn has_systemd() -> bool {
+    Path::new("/run/systemd/system").is_dir()
+}
+
+pub fn reads_crypttab() -> bool {
+    let generator = |lib: &&str| {
+        Path::new(lib).join("systemd/system-generators/systemd-cryptsetup-generator").exists()
+    };
+    ["/usr/lib", "/lib"].iter().any(generator)
+        || !has_systemd() && Path::new("/etc/init.d/cryptdisks").exists()
+}

@@ -1,0 +1,155 @@
+//! From a verdict to a server that boots: Debian 13 with systemd, udev and the real initramfs.
+#![cfg(test)]
+
+#[allow(dead_code, reason = "shared with the other tests")]
+#[path = "../harness/mod.rs"]
+mod harness;
+mod server;
+
+use harness::assert_has;
+use itertools::Itertools;
+use server::Server;
+
+/// `build NAME MATRIX DISK...` sweeps a stack on claimed disks, builds the winner and fills it.
+const BUILD: &str = r#"
+build() {
+    name=$1 matrix=$2; shift 2
+    printf '%s\n' "devices: {disks: [$(disks "$@" | paste -sd,)]}" "matrix: {$matrix}" \
+        'benchmark: {size: 1M, duration: 10ms, repeats: 1, workloads: [block_write]}' >$name.yaml
+    raidsweep claim --yes $(disks "$@") >/dev/null
+    raidsweep run $name.yaml --out $name >/dev/null
+    raidsweep choose $name --name $name >/dev/null
+    sh $name/build.sh $(disks "$@")
+    echo "the file of $name" >/srv/$name/file
+    raidsweep verify $name
+}
+"#;
+
+const CHECK: &str = r#"
+check() { for name; do attempt cat /srv/$name/file; attempt raidsweep verify $name; done; }
+"#;
+
+fn assert_intact(said: &str, names: &[&str]) {
+    for name in names {
+        assert_has(said, &format!("the file of {name} exit 0 /srv/{name} is built as recommended"));
+    }
+}
+
+fn numbered(prefix: &str, count: usize) -> Vec<String> {
+    (1..=count).map(|number| format!("{prefix}{number}")).collect()
+}
+
+#[test]
+fn md_stacks_come_back_on_reordered_disks_and_a_missing_one_does_not_stop_the_boot() {
+    let (plain, layered) = (numbered("a", 4), numbered("b", 8));
+    let disks = plain.iter().chain(&layered).map(String::as_str).collect_vec();
+    let server = Server::new(&disks.iter().map(|disk| (*disk, "48M")).collect_vec());
+    let said = server.boot(
+        &disks,
+        &format!(
+            "{BUILD}
+            build plain 'level: raid6, chunk: [64K, 256K], bitmap: internal, stripe_cache_size: 512,
+                scheduler: bfq, write_cache: off, filesystem: ext4, mount_options: noatime' {}
+            build layered 'level: raid6, groups: 2, chunk: 64K, encryption: luks, lvm: linear,
+                group_thread_cnt: 2, read_ahead: 1M, filesystem: ext4' {}",
+            plain.join(" "),
+            layered.join(" ")
+        ),
+    );
+    for part in [
+        "update-initramfs: Generating",
+        "First sync:",
+        "Scrubs: on, by mdcheck_start.timer",
+        "by mdmonitor.service",
+    ] {
+        assert_has(&said, part);
+    }
+
+    let reversed = disks.iter().rev().copied().collect_vec();
+    let said = server.boot(
+        &reversed,
+        &format!(
+            "{CHECK} check plain layered
+            systemctl is-system-running; systemctl is-active mdcheck_start.timer mdmonitor.service
+            ls /dev/md
+            cp -a /etc /root/etc
+            sed -i /srv.plain/d /etc/fstab; sed -i /ARRAY/d /etc/mdadm/mdadm.conf
+            : >/etc/udev/rules.d/99-raidsweep.rules; echo wrong >/etc/cryptsetup-keys.d/layered.key
+            vgchange --setautoactivation n layered
+            attempt raidsweep verify plain; attempt raidsweep verify layered
+            cp -a /root/etc/. /etc"
+        ),
+    );
+    assert_intact(&said, &["plain", "layered"]);
+    for part in [
+        "running active active layered layered-1 layered-2 plain",
+        "/etc/fstab: it has no line for /srv/plain",
+        "/etc/mdadm/mdadm.conf: it has no ARRAY line",
+        "no rule in /etc/udev/rules.d sets it to bfq at boot",
+        "no rule in /etc/udev/rules.d sets it to 512 at boot",
+        "does not open layered_crypt1",
+        "LVM does not activate it at boot",
+    ] {
+        assert_has(&said, part);
+    }
+
+    let said = server.boot(&disks[..4], &format!("{CHECK} check plain layered"));
+    assert_intact(&said, &["plain"]);
+    assert_has(&said, "/srv/layered is no mount point");
+}
+
+#[test]
+fn pools_and_btrfs_come_back_on_reordered_disks_and_missing_ones_do_not_stop_the_boot() {
+    // zpool takes disks of unequal size only if it is forced to.
+    let sizes = [
+        ("z1", "128M"),
+        ("z2", "192M"),
+        ("e1", "128M"),
+        ("e2", "128M"),
+        ("t1", "256M"),
+        ("t2", "256M"),
+    ];
+    let (server, disks) = (Server::new(&sizes), sizes.map(|disk| disk.0));
+    let said = server.boot(
+        &disks,
+        &format!(
+            "{BUILD}
+            build pool 'level: raid1, filesystem: zfs, mount_options: noatime, scheduler: bfq' z1 z2
+            build sealed 'level: raid1, filesystem: zfs, encryption: luks' e1 e2
+            build tree 'level: raid1, filesystem: btrfs, raid_by: filesystem' t1 t2
+            zpool get -Ho value ashift pool"
+        ),
+    );
+    for part in [
+        "Scrubs: on, by zfs-scrub-monthly@pool.timer",
+        "by zfs-zed.service",
+        "since btrfs has no monitor",
+        "12 the script ended",
+    ] {
+        assert_has(&said, part);
+    }
+
+    let said = server.boot(
+        &["t2", "e2", "z2", "t1", "z1", "e1"],
+        &format!(
+            "{CHECK} check pool sealed tree
+            systemctl is-system-running
+            btrfs balance start -f -mconvert=single /srv/tree; attempt raidsweep verify tree
+            btrfs balance start -f -mconvert=raid1 /srv/tree
+            zpool set cachefile=none pool; attempt raidsweep verify pool; zpool set cachefile= pool"
+        ),
+    );
+    assert_intact(&said, &["pool", "sealed", "tree"]);
+    for part in [
+        "exit 0 running",
+        "btrfs keeps its metadata as single, not as raid1",
+        "it lacks the pool pool",
+    ] {
+        assert_has(&said, part);
+    }
+
+    let said = server.boot(&["e1", "e2"], &format!("{CHECK} check pool sealed tree"));
+    assert_intact(&said, &["sealed"]);
+    assert_has(&said, "/srv/pool is no mount point");
+    assert_has(&said, "/srv/tree is no mount point");
+}
