@@ -45,7 +45,8 @@ lint: compiler
 	cargo clippy $(CARGO) --all-targets -- --deny warnings
 	cargo clippy $(CARGO) --test guest --test boot -- --deny warnings
 	shellcheck .ci/run scripts/* src/vm/init.sh tests/guest/hardware/boot
-	shellcheck --exclude=SC2034,SC2154 src/production/script/*.sh $(shell find src/stack -name '*.sh')
+	@# These are parts of one script, which the tests check whole: each uses variables of the others.
+	shellcheck --exclude=SC2034,SC2153,SC2154 src/production/script/*.sh $(shell find src/stack -name '*.sh')
 	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/*.js tests/cli/browser/*.js
 
 test-host: guest-zfs

@@ -49,7 +49,10 @@ fn rightly_settled(outcomes: &[&Outcome]) -> String {
 }
 
 fn mean_trials(outcomes: &[&Outcome]) -> String {
-    format!("{:.1}", outcomes.iter().map(|one| one.trials_each).sum::<f64>() / outcomes.len() as f64)
+    format!(
+        "{:.1}",
+        outcomes.iter().map(|one| one.trials_each).sum::<f64>() / outcomes.len() as f64
+    )
 }
 
 pub fn on_landscapes() {
@@ -113,28 +116,47 @@ fn two_conditions(both: &[Landscape; 2], repeats: usize, noise: Noise, dice: &mu
 pub fn across_conditions() {
     let first = u64::from(rand::random::<u32>());
     table::head(
-        &format!("Across two conditions: within 3% of the least worst loss, over {SWEEPS} sweeps from seed {first}"),
-        &["sweeps", "noise", "3 repeats", "settled rightly", "`auto`", "trials each", "settled rightly"],
+        &format!(
+            "Across two conditions: within 3% of the least worst loss, over {SWEEPS} sweeps from seed {first}"
+        ),
+        &[
+            "sweeps",
+            "noise",
+            "3 repeats",
+            "settled rightly",
+            "`auto`",
+            "trials each",
+            "settled rightly",
+        ],
     );
-    let kinds = [("structured", Terrain::Structured, 0.0), ("no structure", Terrain::Unstructured, 0.0), ("with strays", Terrain::Structured, 0.05)];
+    let kinds = [
+        ("structured", Terrain::Structured, 0.0),
+        ("no structure", Terrain::Unstructured, 0.0),
+        ("with strays", Terrain::Structured, 0.05),
+    ];
     for ((name, terrain, strays), spread) in kinds.into_iter().cartesian_product([0.03, 0.07]) {
         let outcomes = for_each(first..first + SWEEPS, |seed| {
             let (desk, mut dice) = (Desk::new(), Dice::new(seed));
             let healthy = terrain.landscape(&mut dice);
             let both = [healthy.under_other_conditions(&mut dice), healthy];
             [(3, "report 3"), (12, "replay 12 --settle")].map(|(repeats, command)| {
-                desk.write("table.csv", two_conditions(&both, repeats, Noise { spread, strays }, &mut dice));
+                desk.write(
+                    "table.csv",
+                    two_conditions(&both, repeats, Noise { spread, strays }, &mut dice),
+                );
                 desk.run(&format!("import table.csv --out {repeats}")).ok();
                 let report = desk.json(command);
                 Outcome {
-                    near: Landscape::worst_case_share(&both, &report["decision"]["configuration"]) >= NEAR,
+                    near: Landscape::worst_case_share(&both, &report["decision"]["configuration"])
+                        >= NEAR,
                     settled: report["decision"]["settled"] == true,
                     trials_each: number(&report["trials"]) / (2 * both[0].points.len()) as f64,
                     ..Outcome::default()
                 }
             })
         });
-        let [three, auto] = [0, 1].map(|side| outcomes.iter().map(|both| &both[side]).collect_vec());
+        let [three, auto] =
+            [0, 1].map(|side| outcomes.iter().map(|both| &both[side]).collect_vec());
         table::row(&[
             name,
             &format!("{:.0}%", 100.0 * spread),

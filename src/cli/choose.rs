@@ -40,11 +40,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (folder, others) = (&self.results[0], &self.results[1..]);
+        let folder = &self.results[0];
         Manifest::read(folder)?;
         let (mut writer, _) = Writer::open(folder)?;
         let mut manifest = Manifest::read(folder)?;
         let mut results = Results::merge(&self.results)?;
+        results.forget_earlier_decision();
 
         let mut asked = Choice { name: self.name, mount: self.mount, ..self.question.into() };
         if !self.pick.is_empty() {
@@ -65,9 +66,7 @@ impl Args {
         if kept.pick.is_some() && manifest.choice.pick.is_none() {
             output::note("The new question takes the place of the earlier pick.");
         }
-        if !others.is_empty() {
-            manifest.pool_with(folder, others)?;
-        }
+        manifest.pool_with(folder, &results.folders[1..])?;
 
         publish::withdraw_script(folder)?;
         writer.save(&manifest)?;

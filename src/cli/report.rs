@@ -6,9 +6,9 @@ use super::{output, question::QuestionArgs};
 use crate::{
     analysis::Analysis,
     host::{files, machine, syscalls},
-    model::{Choice, Size},
+    model::{Choice, Size, bad_input},
     report::{Format, Report},
-    store::{Ledger, Results, RunState},
+    store::{Ledger, PAGE, Results, RunState},
 };
 
 /// Give the verdict on one or more result folders, which are pooled. Changes nothing in them
@@ -55,6 +55,14 @@ impl Args {
             report = report.beside(&analysis, &Analysis::as_decided(&own)?, &own);
         } else if asked.asks_a_question() {
             report = report.beside(&analysis, &Analysis::as_decided(&results)?, &results);
+        }
+        let real = |path: &Path| path.canonicalize().ok();
+        let is_own_page =
+            file.and_then(real).is_some_and(|file| Some(file) == real(&self.results[0].join(PAGE)));
+        if let Some(notice) = report.other_decision().filter(|_| is_own_page) {
+            return Err(bad_input!(
+                "{PAGE} shows the folder's decision, so name another file\n{notice}"
+            ));
         }
         output::no_colour_in(file);
         let beside = |plots: &'_ Path| {

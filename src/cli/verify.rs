@@ -34,6 +34,9 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let results = Results::merge(std::slice::from_ref(&self.results))?;
+        if let Some(reason) = &results.outdated {
+            return Err(bad_input!("{reason}"));
+        }
         let analysis = Analysis::as_decided(&results)?;
         let unfit = |reason| {
             bad_input!("{} recommends no stack to verify: {reason}", self.results.display())

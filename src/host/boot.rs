@@ -28,11 +28,14 @@ pub fn table(path: &str) -> Vec<Vec<String>> {
 }
 
 pub fn mdadm_conf() -> &'static str {
-    if Path::new("/etc/mdadm").is_dir() { "/etc/mdadm/mdadm.conf" } else { "/etc/mdadm.conf" }
+    let (debian, upstream) = ("/etc/mdadm/mdadm.conf", "/etc/mdadm.conf");
+    let exists = |path| Path::new(path).exists();
+    if exists(debian) || exists("/etc/mdadm") && !exists(upstream) { debian } else { upstream }
 }
 
-/// The words after each ARRAY. An indented line continues the one before it.
-pub fn md_arrays() -> Vec<Vec<String>> {
+/// The words after a keyword of mdadm.conf, for each line that has it. An indented line continues
+/// the one before it, and three letters of a keyword are enough.
+pub fn md_entries(keyword: &str) -> Vec<Vec<String>> {
     let parts = files_in(Path::new(&format!("{}.d", mdadm_conf())), "conf");
     let mut entries: Vec<Vec<String>> = Vec::new();
     for line in std::iter::once(mdadm_conf().into()).chain(parts).flat_map(|path| lines(&path)) {
@@ -43,7 +46,8 @@ pub fn md_arrays() -> Vec<Vec<String>> {
             None => entries.push(words.collect()),
         }
     }
-    entries.retain_mut(|entry| !entry.is_empty() && entry.remove(0).eq_ignore_ascii_case("ARRAY"));
+    let is_keyword = |word: String| word.len() >= 3 && keyword.starts_with(&word.to_uppercase());
+    entries.retain_mut(|entry| entry.len() > 1 && is_keyword(entry.remove(0)));
     entries
 }
 

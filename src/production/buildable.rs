@@ -22,8 +22,12 @@ impl<'a> Buildable<'a> {
         if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {
             return Err("a rehearsal measures nothing".into());
         }
-        if results.sweep.is_none() && results.trials.iter().all(|one| one.configuration.is_empty()) {
-            return Err("these runs do not say what they were measured on, which `import --axes` can tell".into());
+        if results.sweep.is_none() && results.trials.iter().all(|one| one.configuration.is_empty())
+        {
+            return Err(
+                "these runs do not say what they were measured on, which `import --axes` can tell"
+                    .into(),
+            );
         }
         let decision = decision.ok_or("nothing is recommended")?;
         let named = &decision.configuration;

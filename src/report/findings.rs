@@ -156,6 +156,11 @@ impl<'a> Report<'a> {
     pub fn beside(self, asked: &Analysis, decided: &Analysis, own: &Results) -> Self {
         Self { detour: Some(Detour::between(asked, self.results, decided, own)), ..self }
     }
+
+    /// What to say if the folder itself has decided otherwise than this report.
+    pub fn other_decision(&self) -> Option<&str> {
+        self.detour.as_ref()?.notice.as_deref()
+    }
 }
 
 fn title(verdict: &Verdict, axes: &[Axis]) -> String {

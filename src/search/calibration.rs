@@ -141,7 +141,8 @@ fn across(sweeps: u64, noise: Noise, auto: bool) -> [f64; 3] {
             settle(&mut results, seed);
         }
         let decision = Analysis::as_decided(&results).unwrap().decision.unwrap();
-        let near = Landscape::worst_case_share(&both, &serde_json::json!(decision.configuration)) >= NEAR;
+        let near =
+            Landscape::worst_case_share(&both, &serde_json::json!(decision.configuration)) >= NEAR;
         let outcome = [near, decision.settled, near && decision.settled];
         counts.iter_mut().zip(outcome).for_each(|(count, holds)| *count += f64::from(holds));
     }
@@ -153,7 +154,10 @@ fn a_settled_choice_across_conditions_is_right_and_auto_mostly_settles_it() {
     let [_, settled, rightly] = across(150, Noise::USUAL, false);
     assert!(settled >= 30.0 && rightly >= 0.95 * settled, "{rightly} of {settled}");
     let [near, settled, rightly] = across(60, Noise::USUAL, true);
-    assert!(near >= 57.0 && settled >= 48.0 && rightly >= 0.95 * settled, "{near}; {rightly} of {settled}");
+    assert!(
+        near >= 57.0 && settled >= 48.0 && rightly >= 0.95 * settled,
+        "{near}; {rightly} of {settled}"
+    );
 }
 
 #[test]

@@ -25,19 +25,28 @@ pub const PAGE: &str = "report.html";
 pub const SCRIPT: &str = "build.sh";
 pub const PLOTS: &str = "plots";
 pub const SCRIPT_START: &str = "#!/bin/sh\n# Builds the stack that raidsweep recommends";
+const OLD_SCRIPT: &str = "build.sh.old";
+/// How the plotting library paints the background, near the start of each SVG.
+const PLOT_SIGN: &str = r##"opacity="1" fill="#FFFFFF" stroke="none""##;
 const LEDGER: &str = ".written";
 /// What only `run`, `import` and `choose` write in a result folder.
 pub(super) const RESERVED: [&str; 8] =
     [MANIFEST, TRIALS, TORN, DISCARDED, LOG, STATE, SCRIPT, LEDGER];
 
-/// A file with a line for each file's contents. It is only appended to.
+/// A file with a line for each file's name and contents. It is only appended to.
 pub struct Ledger {
     path: Option<PathBuf>,
     known: HashSet<String>,
+    /// A script from before there were ledgers, of which nothing shows whether it was edited.
+    old_script: Option<Vec<u8>>,
 }
 
-fn fingerprint(contents: &[u8]) -> String {
-    format!("{:08x} {}", crc32fast::hash(contents), contents.len())
+fn fingerprint(path: &Path, contents: &[u8]) -> String {
+    format!("{:08x} {}", crc32fast::hash(contents), length_and_name(path, contents.len() as u64))
+}
+
+fn length_and_name(path: &Path, length: u64) -> String {
+    format!("{length} {:?}", path.file_name().unwrap_or_default())
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -47,7 +56,8 @@ fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 impl Ledger {
     fn at(path: Option<PathBuf>) -> Self {
         let text = path.as_ref().and_then(|path| fs::read_to_string(path).ok());
-        Self { path, known: text.unwrap_or_default().lines().map(str::to_owned).collect() }
+        let known = text.unwrap_or_default().lines().map(str::to_owned).collect();
+        Self { path, known, old_script: None }
     }
 
     /// A result folder has its own, which moves with it.
@@ -57,12 +67,17 @@ impl Ledger {
             // From before there were ledgers. Each plot was saved in two forms.
             let is_plot = |path: &PathBuf| {
                 let twins = ["svg", "png"].map(|extension| path.with_extension(extension));
-                twins.contains(path) && twins.iter().all(|twin| twin.exists())
+                twins.contains(path)
+                    && twins[1].exists()
+                    && fs::read_to_string(&twins[0]).is_ok_and(|svg| svg.contains(PLOT_SIGN))
             };
-            let plots = files_in(&folder.join(PLOTS)).filter(is_plot).flat_map(fs::read);
-            let script = fs::read(folder.join(SCRIPT)).ok();
-            let script = script.filter(|text| text.starts_with(SCRIPT_START.as_bytes()));
-            ledger.known.extend(plots.chain(script).map(|contents| fingerprint(&contents)));
+            let script = folder.join(SCRIPT);
+            ledger.old_script =
+                fs::read(&script).ok().filter(|text| text.starts_with(SCRIPT_START.as_bytes()));
+            let plots = files_in(&folder.join(PLOTS)).filter(is_plot);
+            for path in plots.chain(ledger.old_script.as_ref().map(|_| script)) {
+                ledger.known.extend(fs::read(&path).map(|contents| fingerprint(&path, &contents)));
+            }
         }
         ledger
     }
@@ -86,6 +101,18 @@ impl Ledger {
         }
     }
 
+    fn keep_old_script(&self) -> Result<()> {
+        let Some((ledger, text)) = self.path.as_ref().zip(self.old_script.as_ref()) else {
+            return Ok(());
+        };
+        let copy = ledger.with_file_name(OLD_SCRIPT);
+        if fs::read(&copy).is_ok_and(|kept| kept == *text) {
+            return Ok(());
+        }
+        self.require_replaceable(&copy)?;
+        files::replace(&copy, text)
+    }
+
     /// Whether nothing would be lost with the file.
     fn may_replace(&self, path: &Path) -> bool {
         let is_ours = |contents: Vec<u8>| {
@@ -95,13 +122,13 @@ impl Ledger {
             );
             let is_our_page = path.ends_with(PAGE)
                 && memchr::memmem::find(&contents, footer.as_bytes()).is_some();
-            is_our_page || self.known.contains(&fingerprint(&contents))
+            is_our_page || self.known.contains(&fingerprint(path, &contents))
         };
         match fs::metadata(path) {
             Ok(file) if file.len() == 0 => true,
             // The length comes first, so that nobody's disk image is read whole.
             Ok(file) => {
-                let length = format!(" {}", file.len());
+                let length = length_and_name(path, file.len());
                 let may_be =
                     path.ends_with(PAGE) || self.known.iter().any(|line| line.ends_with(&length));
                 may_be && fs::read(path).is_ok_and(is_ours)
@@ -124,7 +151,8 @@ impl Ledger {
     /// Notes contents that are about to be written to `path`, if they may be.
     pub fn announce(&mut self, path: &Path, contents: &[u8]) -> Result<()> {
         self.require_replaceable(path)?;
-        let line = fingerprint(contents);
+        self.keep_old_script()?;
+        let line = fingerprint(path, contents);
         let Some(ledger) = &self.path else { return Ok(()) };
         let mut lines = Vec::from_iter(self.known.insert(line.clone()).then_some(&line));
         if !ledger.exists() {
@@ -143,6 +171,7 @@ impl Ledger {
 
     pub fn remove(&self, path: &Path) -> Result<()> {
         self.require_replaceable(path)?;
+        self.keep_old_script()?;
         match fs::remove_file(path) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 Err(error).with_context(|| format!("cannot remove {}", path.display()))

@@ -36,9 +36,17 @@ pub struct Manifest {
     /// What `choose` has asked of the folder.
     #[serde(default)]
     pub choice: Choice,
-    /// The folders whose trials its decision rests on too, by their paths from this one's parent.
+    /// The folders whose trials its decision rests on too.
     #[serde(default)]
-    pub pooled_with: Vec<PathBuf>,
+    pub pooled_with: Vec<Pooled>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pooled {
+    /// From the parent of the folder that keeps the decision.
+    pub path: PathBuf,
+    /// How many it had when the decision was made.
+    pub trials: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -92,7 +100,10 @@ impl Manifest {
             let other = other.canonicalize()?;
             // A sibling goes by its name alone, so that the set can be moved.
             let sibling = other.file_name().filter(|_| other.parent() == own.parent());
-            self.pooled_with.push(sibling.map_or(other.clone(), PathBuf::from));
+            self.pooled_with.push(Pooled {
+                path: sibling.map_or(other.clone(), PathBuf::from),
+                trials: super::Folder::read(&other)?.trials.len(),
+            });
         }
         Ok(())
     }

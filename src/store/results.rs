@@ -33,6 +33,8 @@ pub struct Results {
     pub skipped: Vec<Skip>,
     pub missing_shards: Vec<Shard>,
     pub warnings: Vec<String>,
+    /// Why the decision may no longer be the one that build.sh was written for.
+    pub outdated: Option<String>,
     /// A run that is still adding to one of the folders.
     pub running: Option<RunState>,
 }
@@ -42,27 +44,37 @@ impl Results {
     pub fn merge(paths: &[PathBuf]) -> Result<Self> {
         let mut folders: Vec<_> = paths.iter().map(|path| Folder::read(path)).try_collect()?;
         let mut paths = paths.to_vec();
+        let mut outdated = None;
         if let ([own], [Folder { manifest, .. }]) = (&paths[..], &folders[..]) {
             let (own, manifest) = (own.canonicalize()?, manifest.clone());
-            for path in manifest.pooled_with.iter().map(|other| own.with_file_name("").join(other))
-            {
-                let is_alike = |other: &Folder| {
-                    let sweeps = manifest.sweep.as_ref().zip(other.manifest.sweep.as_ref());
-                    sweeps.is_none_or(|(own, other)| own.difference_from(other).is_none())
-                };
-                match Folder::read(&path).ok().filter(is_alike) {
-                    Some(other) => {
-                        folders.push(other);
-                        paths.push(path);
-                    }
-                    None => folders[0].warnings.push(format!(
-                        "The decision rested on {} too, which is gone or holds another sweep now.",
-                        path.display()
-                    )),
+            let is_alike = |other: &Folder| {
+                let sweeps = manifest.sweep.as_ref().zip(other.manifest.sweep.as_ref());
+                sweeps.is_none_or(|(own, other)| own.difference_from(other).is_none())
+            };
+            for pooled in &manifest.pooled_with {
+                let path = own.with_file_name("").join(&pooled.path);
+                let other = Folder::read(&path).ok().filter(is_alike);
+                if other.as_ref().is_none_or(|other| other.trials.len() != pooled.trials) {
+                    outdated = Some(format!(
+                        "build.sh was written from the trials of {} too, which has changed or is \
+                         gone. To decide again: raidsweep choose {}",
+                        path.display(),
+                        own.display()
+                    ));
                 }
+                paths.extend(other.as_ref().map(|_| path));
+                folders.extend(other);
             }
         }
-        Self::pool(&paths, folders)
+        let mut results = Self::pool(&paths, folders)?;
+        results.warnings.extend(outdated.clone());
+        Ok(Self { outdated, ..results })
+    }
+
+    /// For when the decision is about to be made again, from the trials as they are now.
+    pub fn forget_earlier_decision(&mut self) {
+        let outdated = self.outdated.take();
+        self.warnings.retain(|warning| Some(warning) != outdated.as_ref());
     }
 
     /// As `merge`, of folders that have been read.
@@ -173,6 +185,7 @@ impl Results {
             trials: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
+            outdated: None,
             running: None,
         };
         let mut copies = HashSet::new();

@@ -210,3 +210,18 @@ fn every_kind_of_script_passes_the_shells_linter() {
         desk.shell(&format!("sh {name}/build.sh")).exits(2, "and 0 were named");
     }
 }
+
+#[test]
+fn a_decision_from_several_folders_is_outdated_once_another_of_them_changes() {
+    let desk = levels();
+    let entries: [(&str, &[f64]); 1] = [("raid10,8,xfs,14902G", &[900.0, 901.0])];
+    desk.import("more", table("level,members,filesystem,member_size", &entries));
+    desk.run("report nas more --output nas/report.html").exits(2, "shows the folder's decision");
+    desk.run("choose nas more").ok();
+    assert_eq!(decided(&desk), "raid10");
+    desk.shell("rm -r more").ok();
+    desk.run("verify nas /proc").exits(2, "To decide again: raidsweep choose");
+    assert_has(&desk.run("report nas").ok(), "which has changed or is gone");
+    assert!(!desk.run("choose nas").ok().contains("is gone"));
+    assert_eq!(decided(&desk), "raid0");
+}

@@ -86,6 +86,7 @@ fn format_2_resumes_under_the_defaults_that_it_began_with_and_gets_todays_script
     let (desk, script) = (&folder.desk, folder.desk.read("old/build.sh"));
     assert_has(&script, "--bitmap=none");
     assert_has(&script, "--dry-run");
+    assert_eq!(desk.read("old/build.sh.old"), include_str!("../../fixtures/format-2/build.sh"));
     let report = desk.json("report old");
     assert_eq!(report["require"][0], "usable >= 100GiB");
     assert!(

@@ -56,10 +56,11 @@ fn an_extension_that_names_no_format_is_an_error() {
 fn a_result_folder_spares_the_users_files() {
     let desk = imported();
     desk.write("o/plots/mine.svg", "mine");
+    desk.shell("cp o/build.sh o/plots/copy").ok();
     desk.shell("raidsweep choose o --name tank; echo '# mine' >>o/build.sh; cp -r o before").ok();
     desk.run("choose o --pick raid6")
         .exits(2, "o/build.sh was not written by raidsweep, or has been edited");
-    desk.shell("diff -r o before; grep mine o/plots/mine.svg").ok();
+    desk.shell("diff -r o before; grep mine o/plots/mine.svg; test -s o/plots/copy").ok();
 
     desk.sweep_in_memory("", 1);
     for name in ["build.sh", "run.json", "run.log", "report.html", "trials.torn", "plots/a.png"] {

@@ -4,9 +4,7 @@ use std::fs;
 
 use itertools::Itertools;
 
-use crate::{
-    harness::{Desk, assert_has},
-};
+use crate::harness::{Desk, assert_has};
 
 pub const HOSTILE: &str = "</svg></td><script>alert(1)</script>|[x](y)";
 

@@ -91,6 +91,11 @@ fn nothing_is_written_where_a_name_is_taken_or_the_mount_would_hide_something() 
             "rm /etc/mdadm/mdadm.conf",
         ),
         (
+            "echo 'ARRAY /dev/md/data UUID=1' >/etc/mdadm.conf",
+            "/etc/mdadm.conf has an array named data",
+            "rm /etc/mdadm.conf",
+        ),
+        (
             "vgcreate data /dev/vdg",
             "the volume group data exists",
             "vgremove data; wipefs -a /dev/vdg",

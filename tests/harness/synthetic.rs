@@ -155,7 +155,8 @@ impl Landscape {
     /// A configuration's share of the best in its worst case, over the highest such share of any.
     pub fn worst_case_share(all: &[Self], configuration: &Value) -> f64 {
         let worst = |share: &dyn Fn(&Self) -> f64| all.iter().map(share).fold(f64::MAX, f64::min);
-        let each = (0..all[0].points.len()).map(|place| worst(&|one| (one.points[place].1 - one.best()).exp()));
+        let each = (0..all[0].points.len())
+            .map(|place| worst(&|one| (one.points[place].1 - one.best()).exp()));
         worst(&|one| one.share_of_best(configuration)) / each.fold(0.0, f64::max)
     }
 

@@ -45,7 +45,7 @@ sectors_changed() {
 samples() {
     step_size=$((size / 64))
     for offset in $(seq $step_size $step_size $((63 * step_size))) \
-        $MIB $((2 * MIB)) $((4 * MIB)) $((16 * MIB)) $((32 * MIB)) $((64 * MIB)) $((128 * MIB)); do
+        "$MIB" $((2 * MIB)) $((4 * MIB)) $((16 * MIB)) $((32 * MIB)) $((64 * MIB)) $((128 * MIB)); do
         block=$((offset / 4096))
         [ $((block * 4096)) -ge $((size - 131072)) ] || dd if="$1" bs=4096 skip=$block count=1 status=none
     done
@@ -55,8 +55,8 @@ samples() {
 start() {
     for piece in $(seq 0 $((length / MIB - 1))); do
         printf '\001'
-        cmp -s -i $((piece * MIB)):0 -n $MIB "$1" /dev/zero ||
-            dd if="$1" bs=$MIB skip="$piece" count=1 status=none
+        cmp -s -i $((piece * MIB)):0 -n "$MIB" "$1" /dev/zero ||
+            dd if="$1" bs="$MIB" skip="$piece" count=1 status=none
     done
 }
 

@@ -9,6 +9,8 @@ use crate::{
 
 /// The boot waits for the mount, so that no service starts on an empty folder, but goes on without it.
 const AT_BOOT: &str = "nofail,x-systemd.before=local-fs.target";
+/// The same for disks on the network, which comes up only after the local filesystems.
+const AT_BOOT_ON_NETWORK: &str = "nofail,x-systemd.before=remote-fs.target";
 /// Nothing else orders a mount from fstab after the import of its pool.
 const AFTER_IMPORT: &str = "x-systemd.requires=zfs-import.target";
 
@@ -99,7 +101,8 @@ fn lines(step: &Step, names: &Names) -> Vec<String> {
 fn fstab_entry(step: &Step, names: &Names) -> Option<String> {
     let Action::Mount { device, filesystem, options } = &step.action else { return None };
     let (Arg::Text(own) | Arg::Either { production: Some(own), .. }) = options else { return None };
-    let mut options = vec![own.as_str(), AT_BOOT];
+    let mut options = own.split(',').filter(|option| *option != "noauto").collect_vec();
+    options.push(if options.contains(&"_netdev") { AT_BOOT_ON_NETWORK } else { AT_BOOT });
     let mut source = names.devices.of(*device).first()?;
     if *filesystem == Filesystem::Zfs {
         source = &names.pool;

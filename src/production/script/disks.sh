@@ -52,8 +52,19 @@ check_idle() {
     lock=$STATE/locks/${1##*/}
     [ ! -e "$lock" ] || flock --nonblock "$lock" true || refuse "a sweep is running on $1"
     ! grep -qsx "$1" /sys/block/loop*/loop/backing_file || refuse "a loop device stands on $1"
-    user=$(find /proc/[0-9]*/fd -maxdepth 1 -lname "$1" 2>/dev/null | cut -d/ -f3 | head -n 1)
-    [ -z "$user" ] || refuse "process $user has $1 open"
+    for user in $(find /proc/[0-9]*/fd -maxdepth 1 -lname "$1" 2>/dev/null | cut -d/ -f3); do
+        program=$(cat "/proc/$user/comm" 2>/dev/null) || continue
+        # It keeps every disk open to watch it. One that it has taken has a map built on it.
+        [ "$program" = multipathd ] || refuse "process $user ($program) has $1 open"
+    done
+}
+
+# What may be meant, but is more often a slip.
+compare_disks() {
+    shared=$(for disk; do realpath "$(whole_sysfs "$disk")"; done | sort | uniq -d | head -n 1)
+    [ -z "$shared" ] || caution "several of these are parts of ${shared##*/}, and would fail together"
+    blockdev --getsize64 "$@" | sort -n | awk 'NR == 1 { least = $1 } END { exit $1 > 1.01 * least }' ||
+        caution "these disks differ in size, and the smallest may limit what is used of each"
 }
 
 check_blank() {

@@ -4,8 +4,9 @@
 
 FSTAB=/etc/fstab
 CRYPTTAB=/etc/crypttab
+# mdadm reads only one of these, so a new file must not hide the one that is there.
 MDADM_CONF=/etc/mdadm/mdadm.conf
-[ -d /etc/mdadm ] || MDADM_CONF=/etc/mdadm.conf
+[ -e $MDADM_CONF ] || { [ -d /etc/mdadm ] && [ ! -e /etc/mdadm.conf ]; } || MDADM_CONF=/etc/mdadm.conf
 UDEV_RULES=/etc/udev/rules.d/99-raidsweep.rules
 ZFS_IMPORT=/etc/systemd/system/zfs-import-cache.service.d/raidsweep.conf
 ENTRY_FILES="$FSTAB $CRYPTTAB $MDADM_CONF $UDEV_RULES $ZFS_IMPORT"
@@ -39,6 +40,9 @@ check_entries() {
         earlier="$earlier$(lines ours "$file" | tr -d :-)"
     done
     [ -n "$earlier" ] || return 0
+    # In mdadm.conf an indented line continues the one above it, and would pass to another array.
+    ! grep -sF -A2 "$COMMENT" "$MDADM_CONF" | grep -q '^[[:space:]]\+[^[:space:]#]' ||
+        refuse_name "the entry for $NAME in $MDADM_CONF has been edited. Remove it if the array is gone"
     # They are replaced only if the stack that they open is gone.
     for pair in $(blkid --cache-file /dev/null --match-tag UUID | tr -d '" :-'); do
         uuid=${pair#*UUID=}
@@ -64,7 +68,8 @@ check_mount_point() {
         esac
     done
     set +f
-    ! grep -qsx "Where=$1/*" /etc/systemd/system/*mount || refuse "a systemd unit mounts $1. $other"
+    ! grep -qsxE "Where=$1(/.*)?" /etc/systemd/system/*mount ||
+        refuse "a systemd unit mounts $1, or something under it. $other"
 }
 
 dataset_mount_points() {
@@ -132,13 +137,14 @@ add_to_fstab() {
 }
 
 restore_files() {
-    for file in $changed_files; do mv "$file.$BACKUP" "$file"; done
-    for file in $new_files; do rm -f "$file"; done
+    unrestored=
+    for file in $changed_files; do mv "$file.$BACKUP" "$file" || unrestored="$unrestored $file"; done
+    for file in $new_files; do rm -f "$file" || unrestored="$unrestored $file"; done
     for file in $changed_files $new_files; do rm -f "$file.raidsweep-new"; done
     for folder in $new_folders; do rmdir "$folder"; done
     ! has_systemd || systemctl daemon-reload
     ! has_udev || udevadm control --reload
-    ${after_restoring:-true}
+    ${after_restoring:-true} || unrestored="$unrestored the initramfs"
 }
 
 show_changed_files() {

@@ -28,6 +28,7 @@ main() {
     flock --nonblock 9 || refuse "another build.sh is running"
     check_all "$@"
     show_plan "$@"
+    compare_disks "$@"
     if $dry_run; then
         echo "Every check passed. This was a dry run, so nothing was written."
         exit
@@ -119,12 +120,12 @@ undo() {
     for disk; do
         clear_disk "$disk" || left="$left $disk"
     done
-    if [ -z "$left" ]; then
+    [ -z "$left" ] || echo "build.sh: something still holds$left. See lsblk, take it down, and" \
+        "clear the disks with raidsweep claim." >&2
+    [ -z "$unrestored" ] || echo "build.sh: it could not restore$unrestored. See to that before" \
+        "the next boot. The backups end in .$BACKUP" >&2
+    [ -n "$left$unrestored" ] ||
         echo "build.sh: all is undone, and the disks are blank. Mend the cause, and run it again." >&2
-    else
-        echo "build.sh: something still holds$left. See lsblk, take it down, and clear the" \
-            "disks with raidsweep claim." >&2
-    fi
     [ "$status" -eq 130 ] || status=1
     exit "$status"
 }

@@ -21,7 +21,9 @@ pub(super) fn mismatches(standing: &Standing, steps: &[Step]) -> Vec<Result<Vec<
         standing.devices.all().filter(|device| is_encrypted(device)).unique().map(encryption),
     );
     found.extend(of(Target::Volume).map(volume));
-    found.extend(standing.mount.pool().map(|pool| import(&pool.name)));
+    if let Some(pool) = standing.mount.pool() {
+        found.extend([import(&pool.name), import_order(standing)]);
+    }
     found.extend(steps.iter().map(|step| setting(standing, step)));
     found
 }
@@ -107,8 +109,10 @@ fn mounting(
     }
     let has_mount = steps.iter().any(|step| matches!(step.action, Action::Mount { .. }));
     let wanted = filesystems::mount_options(spec).ok().filter(|_| has_mount).unwrap_or_default();
-    let wanted =
-        wanted.split(',').filter(|option| !["", "defaults"].contains(option)).collect_vec();
+    let wanted = wanted
+        .split(',')
+        .filter(|option| !["", "defaults", "noauto"].contains(option))
+        .collect_vec();
     findings.extend(
         wanted.iter().filter(|one| !options.contains(one)).map(|one| format!("lacks `{one}`")),
     );
@@ -129,7 +133,7 @@ fn hex_digits(uuid: &str) -> String {
 
 fn array(array: &BlockDevice) -> Result<Vec<Mismatch>> {
     let (uuid, conf, entries) =
-        (hex_digits(&array.read("md/uuid")?), boot::mdadm_conf(), boot::md_arrays());
+        (hex_digits(&array.read("md/uuid")?), boot::mdadm_conf(), boot::md_entries("ARRAY"));
     let value = |entry: &[String], key: &str| {
         let mut pairs = entry.iter().filter_map(|word| word.split_once('='));
         pairs.find(|pair| pair.0.eq_ignore_ascii_case(key)).map(|pair| pair.1.to_owned())
@@ -145,6 +149,15 @@ fn array(array: &BlockDevice) -> Result<Vec<Mismatch>> {
         ]);
     };
     let mut findings = Vec::new();
+    if entry[0].eq_ignore_ascii_case("<ignore>") {
+        findings.push(format!("it tells mdadm to ignore {array}"));
+    }
+    let searched = boot::md_entries("DEVICE").concat();
+    if !searched.is_empty() && !searched.iter().any(|word| word == "partitions") {
+        findings.push(format!(
+            "its DEVICE line lacks `partitions`, so a member of {array} may be missed at boot"
+        ));
+    }
     if entries.iter().filter(|other| is_for_it(other) || other.first() == entry.first()).count() > 1
     {
         findings.push(format!(
@@ -182,6 +195,11 @@ fn encryption(mapping: &BlockDevice) -> Result<Vec<Mismatch>> {
         let args = ["open", "--test-passphrase", "--key-file", field(2), &device.to_string()];
         Program::new("cryptsetup", args).run().is_ok()
     };
+    // systemd finds a key of the mapping's name by itself, and a token needs none.
+    let unlocks_itself = Path::new(&format!("/etc/cryptsetup-keys.d/{name}.key")).exists()
+        || ["tpm2-device=", "fido2-device=", "pkcs11-uri=", "keyscript=", "_netdev"]
+            .iter()
+            .any(|option| field(3).contains(option));
     if !boot::reads_crypttab() {
         differs("nothing reads it at boot; install the package systemd-cryptsetup".into())
     } else if !names(field(1), &below)? {
@@ -191,6 +209,10 @@ fn encryption(mapping: &BlockDevice) -> Result<Vec<Mismatch>> {
         ))
     } else if field(3).split(',').contains("noauto") {
         differs(format!("its line for {name} has `noauto`, so that is not opened at boot"))
+    } else if !field(3).split(',').contains("nofail") {
+        differs(format!("its line for {name} lacks `nofail`, so a missing disk can stop the boot"))
+    } else if ["", "none", "-"].contains(&field(2)) && !unlocks_itself {
+        differs(format!("its line for {name} names no key, so the boot waits for a passphrase"))
     } else if field(2).starts_with('/') && !below.iter().all(opens) {
         differs(format!("the key {} is missing, or does not open {name}", field(2)))
     } else {
@@ -225,9 +247,9 @@ fn import(pool: &str) -> Result<Vec<Mismatch>> {
     }
     let guid: u64 =
         zfs::properties("zpool", pool)?.get("guid").map_or("", String::as_str).parse()?;
-    // The cache is in XDR, whose numbers are big-endian.
+    // ZFS on Linux writes the cache in the machine's own byte order.
     let is_cached = fs::read(CACHE)
-        .is_ok_and(|cache| memchr::memmem::find(&cache, &guid.to_be_bytes()).is_some());
+        .is_ok_and(|cache| memchr::memmem::find(&cache, &guid.to_ne_bytes()).is_some());
     let absent = (!is_cached).then(|| {
         Mismatch::new(CACHE, format!("it lacks the pool {pool}, so that is not imported at boot"))
             .mended_by(format!("zpool set cachefile={CACHE} {}", shell_word(pool)))
@@ -236,7 +258,20 @@ fn import(pool: &str) -> Result<Vec<Mismatch>> {
     Ok(absent.into_iter().chain(units.into_iter().filter_map(disabled)).collect())
 }
 
-/// A rule counts if it gives the value, and matches either this device's UUID or no UUID at all.
+/// Arrays and volumes appear later than disks do. ZFS's own unit waits for encrypted devices.
+fn import_order(standing: &Standing) -> Result<Vec<Mismatch>> {
+    const UNIT: &str = "zfs-import-cache.service";
+    let is_late = |target| !standing.devices.of(target).is_empty();
+    if !boot::has_systemd() || ![Target::Array, Target::Volume].into_iter().any(is_late) {
+        return Ok(Vec::new());
+    }
+    let awaited = Program::new("systemctl", ["show", "--value", "--property=After", UNIT]).run()?;
+    let finding = "it waits for no device, so it may look for the pool before that is there";
+    Ok(Vec::from_iter((!awaited.contains(".device")).then(|| Mismatch::new(UNIT, finding.into()))))
+}
+
+/// A rule counts if it gives the value, and matches this device's UUID, or else neither a UUID nor
+/// one name of the kernel's, which can be another device's at the next boot.
 fn setting(standing: &Standing, step: &Step) -> Result<Vec<Mismatch>> {
     let Action::Set { target, attribute, value } = &step.action else { return Ok(Vec::new()) };
     if matches!(target, Target::Volume | Target::Filesystem) {
@@ -259,7 +294,10 @@ fn setting(standing: &Standing, step: &Step) -> Result<Vec<Mismatch>> {
         let uuids =
             own.chain(tags.map(|(_, uuid)| uuid.clone())).map(|uuid| plain(&uuid)).collect_vec();
         let applies = |rule: &String| {
-            !rule.contains("UUID}") || uuids.iter().any(|uuid| plain(rule).contains(uuid))
+            let name = rule.split("KERNEL==\"").nth(1).and_then(|rest| rest.split('"').next());
+            let is_general =
+                !rule.contains("UUID}") && name.is_none_or(|name| name.contains(['*', '?', '[']));
+            is_general || uuids.iter().any(|uuid| plain(rule).contains(uuid))
         };
         if !rules.iter().any(applies) {
             let finding = format!("no rule in /etc/udev/rules.d sets it to {value} at boot");

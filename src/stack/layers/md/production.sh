@@ -26,6 +26,12 @@ check_md_at_boot() {
         '' | *' partitions '*) ;;
         *) refuse "a DEVICE line in $MDADM_CONF limits what is assembled at boot. Add the word partitions to it" ;;
     esac
+    # The initramfs looks for arrays by itself only while mdadm.conf lists none.
+    if ! mdadm_conf | grep -qi '^ARRAY' &&
+        lsblk --inverse --noheadings --output TYPE "$(findmnt --noheadings --nofsroot --output SOURCE /)" 2>/dev/null |
+        grep -q raid; then
+        refuse "the root filesystem is on an array that $MDADM_CONF does not list, and might not be found once it lists another. Add it with: mdadm --detail --scan >>$MDADM_CONF"
+    fi
     if printf '6.19\n%s\n' "$(uname -r)" | sort --version-sort --check=quiet; then
         caution "a kernel before 6.19 cannot assemble an array that this one makes"
     fi
