@@ -43,7 +43,7 @@ impl Site {
 
     fn take_down(&self) {
         self.shell(&format!(
-            "umount /srv/data; vgremove -f data || true; cryptsetup close data_crypt1 || true
+            "umount /srv/data; DM_DISABLE_UDEV=1 vgremove -f data || true; cryptsetup close data_crypt1 || true
             mdadm --stop /dev/md/data; rm -f /dev/md/data; for disk in {DISKS}; do blkdiscard -f $disk; done"
         ))
         .ok();
@@ -60,7 +60,8 @@ impl Deref for Site {
 
 impl Drop for Site {
     fn drop(&mut self) {
-        self.shell("rm -rf /etc/fstab* /etc/crypttab* /etc/mdadm/* /etc/udev/rules.d/* /etc/cryptsetup-keys.d /srv/data");
+        self.shell("for disk in /dev/vd[ab]; do blkdiscard -f $disk; done");
+        self.shell("rm -rf /dev/md126 /dev/data /etc/fstab* /etc/crypttab* /etc/mdadm/* /etc/udev/rules.d/* /etc/cryptsetup-keys.d /srv/data");
     }
 }
 

@@ -16,6 +16,8 @@ main() {
     [ $# -eq "$COUNT" ] || misuse "this stack takes $COUNT disks, and $# were named"
     [ "$(id -u)" -eq 0 ] || refuse "this needs root, also to check the disks; use sudo"
     export PATH="$PATH:/usr/sbin:/sbin" LC_ALL=C LVM_SUPPRESS_FD_WARNINGS=1
+    # Otherwise LVM waits for device nodes that nobody makes.
+    has_udev || export DM_DISABLE_UDEV=1
     umask 022
     for given; do
         shift
@@ -24,7 +26,7 @@ main() {
     done
 
     check_tools
-    exec 9>/run/raidsweep-build.lock
+    exec 9>/run/raidsweep.build.lock
     flock --nonblock 9 || refuse "another build.sh is running"
     check_all "$@"
     show_plan "$@"

@@ -22,7 +22,7 @@ pub(super) fn mismatches(standing: &Standing, steps: &[Step]) -> Vec<Result<Vec<
     );
     found.extend(of(Target::Volume).map(volume));
     if let Some(pool) = standing.mount.pool() {
-        found.extend([import(&pool.name), import_order(standing)]);
+        found.extend([import(&pool.name), import_order(standing), member_names(&pool.name)]);
     }
     found.extend(steps.iter().map(|step| setting(standing, step)));
     found
@@ -256,6 +256,22 @@ fn import(pool: &str) -> Result<Vec<Mismatch>> {
     });
     let units = ["zfs-import-cache.service", "zfs-import.target", "zfs.target"];
     Ok(absent.into_iter().chain(units.into_iter().filter_map(disabled)).collect())
+}
+
+/// A name of the kernel's can be another disk's at the next boot.
+fn member_names(pool: &str) -> Result<Vec<Mismatch>> {
+    let listing = Program::new("zpool", ["list", "-vHP", pool]).run()?;
+    let is_fleeting = |name: &&str| {
+        ["/dev/sd", "/dev/vd", "/dev/xvd", "/dev/nvme"].iter().any(|start| name.starts_with(start))
+    };
+    let fleeting = listing.split_whitespace().find(is_fleeting);
+    Ok(Vec::from_iter(fleeting.map(|name| {
+        let finding = format!(
+            "it knows a member as {name}, and may lack it after a reboot; export the pool, and \
+             import it with -d /dev/disk/by-id"
+        );
+        Mismatch::new(format!("the pool {pool}"), finding)
+    })))
 }
 
 /// Arrays and volumes appear later than disks do. ZFS's own unit waits for encrypted devices.

@@ -12,13 +12,22 @@ check_pool_name() {
         refuse_name "$FSTAB mounts a pool named $1"
 }
 
-# The kernel's names for the disks can change at any boot.
+# The kernel's names for the disks can change at any boot, and the pool would come back degraded.
+# An import keeps the old names if it is shown them, and lacks any disk that it is not shown.
 name_disks_by_id() {
-    [ -d /dev/disk/by-id ] || return 0
-    guid=$(zpool get -H -o value guid "$1")
-    zpool export "$1"
     settle_udev
-    zpool import -d /dev/disk/by-id -d /dev "$guid"
+    members=$(zpool list -vHPL "$1" | awk '$1 ~ /^\// { print $1 }')
+    for folder in /dev/disk/by-id /dev/disk/by-partuuid; do
+        for member in $members; do
+            [ -n "$(find "$folder" -lname "*/${member##*/}" 2>/dev/null)" ] || continue 2
+        done
+        guid=$(zpool get -H -o value guid "$1")
+        zpool export "$1"
+        settle_udev
+        zpool import -d "$folder" "$guid"
+        return
+    done
+    caution "these disks have no lasting names under /dev/disk, so the pool may lack one after a reboot"
 }
 
 # import_after DEVICE...: arrays, volumes and encrypted devices appear later than disks do.
