@@ -15,13 +15,17 @@ LINTERS := shellcheck node-typescript
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
 # The longest first.
 APART := recovery:: build_sh:: ageing:: hardware:: zfs:: udev:: loads:: record::
+# Those that need ZFS run in Debian 13, unless another kernel is named.
+WITH_ZFS := recovery:: ageing:: zfs:: udev::
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/raidsweep
+ZFS_GUEST := $(if $(RAIDSWEEP_KERNEL),,$(if $(filter $(WITH_ZFS:=%),$(ONLY)),RAIDSWEEP_KERNEL=$(CACHE)/debian-13/root))
 # One emulated processor is about twice as quick as two that share a core. A recording has a buffer
 # for each, so its tests get them all, but on one thread: with a thread each, QEMU 7.2 can hang
 # while the kernel patches a tracepoint into its running code.
 ONE_THREAD := --qemu=-accel --qemu=tcg,thread=single
 PROCESSORS := $(if $(filter record%,$(ONLY)),$(ONE_THREAD),--qemu=-smp --qemu=1)
 
-.PHONY: demo test check lint test-host test-guest test-boot test-all rehearse bench deb build compiler guest-tools guest-zfs guest-debian-13
+.PHONY: demo test check lint test-host test-guest test-boot test-debian-12 test-all rehearse bench deb build compiler guest-tools guest-zfs guest-debian-13
 # Guests and builds would disturb each other.
 .NOTPARALLEL:
 
@@ -30,7 +34,7 @@ demo: guest-tools build
 
 test: lint test-host test-guest
 
-test-all: test test-boot
+test-all: test test-boot test-debian-12
 
 # What boots no guest, browser or Slurm cluster. `plan` still looks at the guest's kernel and tools.
 check: lint guest-tools
@@ -44,24 +48,24 @@ lint: compiler
 	cargo fmt --check
 	cargo clippy $(CARGO) --all-targets -- --deny warnings
 	cargo clippy $(CARGO) --test guest --test boot -- --deny warnings
-	shellcheck .ci/run scripts/* src/vm/init.sh tests/guest/hardware/boot
+	shellcheck .ci/run scripts/* src/vm/init.sh tests/guest/hardware/boot benches/figures/peer.sh
 	@# These are parts of one script, which the tests check whole: each uses variables of the others.
 	shellcheck --exclude=SC2034,SC2153,SC2154 src/production/script/*.sh $(shell find src/stack -name '*.sh')
 	tsc --allowJs --checkJs --strict --noUnusedLocals --noEmit --target es2022 reports/*.js tests/cli/browser/*.js
 
-test-host: guest-zfs
+test-host: guest-debian-13
 	@scripts/install-packages $(PEERS) $(TESTS) shellcheck
 	cargo test $(CARGO) --no-fail-fast
 
 # Two guests at a time: one for each of the APART modules, and one for the rest.
 # ONLY=claims or ONLY=hardware::rig runs the tests so named.
-test-guest: guest-zfs
+test-guest: guest-debian-13
 	@scripts/install-packages $(TESTS)
 ifndef ONLY
 	printf 'ONLY="%s"\n' '$(APART:%=--skip=%)' $(APART) | \
 		xargs --max-lines=1 --max-procs=2 $(MAKE) --no-print-directory test-guest
 else ifeq ($(filter hardware%,$(ONLY)),)
-	$(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M $(PROCESSORS) --) --skip=hardware:: $(ONLY)
+	$(ZFS_GUEST) $(call in-guest,$(abspath $(RAIDSWEEP)) guest --disks 10 --size 160M $(PROCESSORS) --) --skip=hardware:: $(ONLY)
 else
 	$(call in-guest,$(abspath tests/guest/hardware/boot $(RAIDSWEEP))) $(ONLY)
 endif
@@ -69,11 +73,17 @@ endif
 test-boot: guest-debian-13
 	cargo test $(CARGO) --test boot
 
+# What `make test` runs in Debian 13, on the host's own distribution: Debian 12 has OpenZFS 2.1.
+test-debian-12: export RAIDSWEEP_KERNEL := $(CACHE)/kernel
+test-debian-12: guest-zfs
+	cargo test $(CARGO) --test cli -- vm::striped_mirrors power_cut::a_pools_labels
+	printf 'ONLY=%s\n' $(WITH_ZFS) | xargs --max-lines=1 --max-procs=2 $(MAKE) --no-print-directory test-guest
+
 rehearse: guest-zfs build
 	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done
 
 # ONLY="cpu report" runs those parts.
-bench: guest-tools
+bench: guest-tools $(if $(filter fairness flushes,$(or $(ONLY),fairness)),guest-zfs guest-debian-13)
 	@scripts/install-packages $(PEERS) time
 	cargo bench --locked --bench figures -- $(ONLY)
 

@@ -8,9 +8,12 @@ parameters:
   size: [65536, 1048576]
 
 hooks:
-  before_trial: >-
-    mount -t nfs -o "nconnect=$RAIDSWEEP_PARAM_NCONNECT,rsize=$RAIDSWEEP_PARAM_SIZE,wsize=$RAIDSWEEP_PARAM_SIZE"
-    fileserver:/export /mnt/nfs
+  before_trial:
+    # Mounts of one server share their connections, so beside another one `nconnect` does nothing.
+    - "if grep '^fileserver:' /proc/mounts; then echo 'unmount that first'; exit 1; fi"
+    - >-
+      mount -t nfs -o "nconnect=$RAIDSWEEP_PARAM_NCONNECT,rsize=$RAIDSWEEP_PARAM_SIZE,wsize=$RAIDSWEEP_PARAM_SIZE"
+      fileserver:/export /mnt/nfs
   after_trial: umount /mnt/nfs
 
 benchmark:

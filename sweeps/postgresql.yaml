@@ -29,4 +29,4 @@ benchmark:
       # Long enough for a checkpoint, which comes every five minutes.
       command: $(pg_config --bindir)/pgbench -h "$PWD" --client=16 --jobs=2 --time=360 postgres
       cleanup: $(pg_config --bindir)/pg_ctl -D pg -m immediate stop
-      metric: 'tps = ([0-9.]+)'
+      metric: '^tps = ([0-9.]+)'

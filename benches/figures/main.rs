@@ -3,6 +3,7 @@
 
 mod cpu;
 mod disks;
+mod fairness;
 #[path = "../../tests/harness/fio_jobs.rs"]
 mod fio_jobs;
 mod footprint;
@@ -19,9 +20,11 @@ mod table;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 15] = [
+const PARTS: [(&str, fn()); 17] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
+    ("fairness", fairness::against_fio),
+    ("flushes", fairness::flushes),
     ("bonnie", disks::against_bonnie),
     ("zones", zones::against_fio),
     ("ageing", second_year::ageing),

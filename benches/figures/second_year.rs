@@ -11,25 +11,17 @@ use crate::{
 
 const AGEING: &str = r#"
 raidsweep claim --yes /dev/vda >/dev/null 2>&1
-measure() {
-    cat >sweep.yaml <<END
+cat >sweep.yaml <<END
 devices: {disks: [/dev/vda]}
-matrix: {filesystem: [ext4, xfs, btrfs], fullness: 80%, age: $2}
-benchmark: {size: 64M, repeats: $3, workloads: [{use: block_read, block: 1M}]}
+matrix: {filesystem: [ext4, xfs, btrfs], fullness: 80%, age: [fresh, aged]}
+benchmark: {size: 64M, repeats: 3, workloads: [{use: block_read, block: 1M}]}
 END
-    RAIDSWEEP_FILL=$1 raidsweep run sweep.yaml --out $1 >log 2>&1 || cat log
-    raidsweep export $1 --format json
-}
+raidsweep run sweep.yaml --out results >log 2>&1 || cat log
+raidsweep export results --format json
 "#;
 
 pub fn ageing() {
-    let allocated = in_guest(
-        "--model hdd --disks 1 --size 1G --patience 40m",
-        &format!("{AGEING} measure allocate '[fresh, aged]' 3"),
-    );
-    // Where a file lands does not depend on the disk's speed.
-    let written =
-        in_guest("--disks 1 --size 1G --patience 40m", &format!("{AGEING} measure write aged 3"));
+    let rows = in_guest("--model hdd --disks 1 --size 1G --patience 90m", AGEING);
     let figures = |rows: &[Value], filesystem: &str, age: &str, figure: &str| {
         let rows = rows[0].as_array().unwrap().iter();
         let wanted = rows.filter(|row| row["filesystem"] == filesystem && row["age"] == age);
@@ -37,25 +29,17 @@ pub fn ageing() {
     };
     table::head(
         "A 64M file on a modelled hard disk of 1G that is 80% full",
-        &[
-            "filesystem",
-            "extents/GiB, fresh",
-            "aged",
-            "aged by writing",
-            "read MiB/s, fresh",
-            "aged",
-        ],
+        &["filesystem", "extents/GiB, fresh", "aged", "read MiB/s, fresh", "aged"],
     );
     for filesystem in ["ext4", "xfs", "btrfs"] {
         let extents =
             |rows, age| table::spread(figures(rows, filesystem, age, "extents_per_gib"), 0);
         let rate = |age| {
-            let rates = figures(&allocated, filesystem, age, "bytes_per_s");
+            let rates = figures(&rows, filesystem, age, "bytes_per_s");
             table::spread(rates.iter().map(|rate| rate / MIB), 1)
         };
-        let [fresh, aged] = ["fresh", "aged"].map(|age| extents(&allocated, age));
-        let by_writing = extents(&written, "aged");
-        table::row(&[filesystem, &fresh, &aged, &by_writing, &rate("fresh"), &rate("aged")]);
+        let [fresh, aged] = ["fresh", "aged"].map(|age| extents(&rows, age));
+        table::row(&[filesystem, &fresh, &aged, &rate("fresh"), &rate("aged")]);
     }
 }
 

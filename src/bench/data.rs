@@ -6,6 +6,7 @@ use std::{
     iter::Take,
     os::unix::fs::{FileExt, OpenOptionsExt},
     path::{Path, PathBuf},
+    sync::Arc,
     thread,
 };
 
@@ -19,11 +20,12 @@ use rand::{SeedableRng, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Bench, BenchTarget, Buffer, Stopwatch, Tally,
+    Bench, BenchTarget, Buffer, Observer, Stopwatch, Tally,
     engine::{Lane, Shape},
     playback::Playback,
     requests::{Mix, Operation, Requests},
     stopwatch::Gate,
+    untouched::Untouched,
 };
 use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Synthetic};
 
@@ -40,6 +42,8 @@ struct Pass {
     wraps: bool,
     shares_file: bool,
     most_bytes: Option<u64>,
+    /// No random request goes to a record of this size that an earlier one has brought into memory.
+    record: Option<u64>,
 }
 
 impl Bench {
@@ -83,10 +87,21 @@ impl Bench {
         }
         // A stream that a round or the warmup cut short goes on from where it was.
         let resumes = kind.is_pattern() && (workload.until_steady || workload.warmup.is_some());
+        let record = stopwatch.observer.cached_record().filter(|_| workload.direct);
         // A drive recovers in any pause, and direct I/O needs none to empty a cache.
-        stopwatch.rolls_on =
-            resumes && workload.direct && !stopwatch.timing.direct_refused && workload.until_steady;
+        stopwatch.rolls_on = resumes
+            && workload.direct
+            && !stopwatch.timing.direct_refused
+            && workload.until_steady
+            && record.is_none();
         let syncs = workload.writes() && workload.fsync == Fsync::End;
+        let finish = |observer: &dyn Observer| {
+            // How long an fsync takes is the very thing that `sync_write` measures.
+            if syncs && kind != BuiltIn::SyncWrite {
+                observer.drain()?;
+            }
+            if syncs { sync_together(distinct) } else { Ok(()) }
+        };
         loop {
             let pass = Pass {
                 blocks_per_job,
@@ -98,13 +113,13 @@ impl Bench {
                 wraps: stopwatch.rolls_on,
                 shares_file: paths.len() == 1,
                 most_bytes: stopwatch.bytes_left().filter(|_| !creates),
+                record: record.map(|record| record.0),
             };
             let lanes = self.lanes(workload, recording, &files, pass)?;
             let lanes = lanes
                 .into_iter()
                 .map(|lane| move |gate: Gate, tally: &mut Tally| lane.run(gate, tally));
-            stopwatch
-                .time(lanes.collect(), || if syncs { sync_together(distinct) } else { Ok(()) })?;
+            stopwatch.time(lanes.collect(), finish)?;
             if !stopwatch.is_rolling() {
                 break;
             }
@@ -129,7 +144,7 @@ impl Bench {
         workload: &Synthetic,
         recording: Option<&Recording>,
         files: &'a [File],
-        Pass { blocks_per_job, first: resumed, wraps, shares_file, most_bytes }: Pass,
+        Pass { blocks_per_job, first: resumed, wraps, shares_file, most_bytes, record }: Pass,
     ) -> Result<Vec<Lane<'a, Stream>>> {
         let (lanes_per_job, depth) = match self.engine {
             Engine::IoUring => (1, workload.depth as usize),
@@ -139,7 +154,10 @@ impl Bench {
         let shape = Shape { depth, longest: block.0, compressible_percent, direct };
         let (mix, random) = (mix(workload)?, workload.kind.is_random());
         let bytes = self.origin()..self.origin() + blocks_per_job * block.0;
-        let playback = recording.map(|recording| Playback::lanes(recording, bytes));
+        let all = bytes.start..bytes.start + blocks_per_job * workload.jobs * block.0;
+        let untouched = record.filter(|_| random && recording.is_none());
+        let untouched = untouched.map(|record| Arc::new(Untouched::new(all, record, block.0)));
+        let playback = recording.map(|recording| Playback::lanes(recording, bytes, record));
         let mut playback = playback.into_iter().flatten();
         let each = |bytes: u64| bytes.div_ceil(block.0 * workload.jobs * lanes_per_job) as usize;
         let most_requests = most_bytes.map_or(usize::MAX, each);
@@ -153,6 +171,7 @@ impl Bench {
                 block: workload.block.0,
                 origin: self.origin(),
                 mix,
+                untouched: untouched.clone(),
                 random: Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
             };
             let requests = playback.next().map_or(Either::Right(requests), Either::Left);

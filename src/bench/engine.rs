@@ -2,7 +2,7 @@
 
 use std::{fs::File, os::unix::fs::FileExt, time::Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::{
     Buffer, Tally,
@@ -13,18 +13,11 @@ use super::{
 };
 use crate::model::{Engine, bad_input};
 
-/// io_uring where the kernel allows it. `RAIDSWEEP_ENGINE` overrides the choice.
-pub fn best_engine() -> Result<Engine> {
-    let available = io_uring::IoUring::new(2).is_ok();
-    match std::env::var("RAIDSWEEP_ENGINE").ok().filter(|name| !name.is_empty()) {
-        None if available && Ring::has_room() => Ok(Engine::IoUring),
-        None => Ok(Engine::Threads),
-        Some(name) => match name.parse() {
-            Ok(Engine::IoUring) if !available => bail!("this kernel forbids io_uring"),
-            Ok(engine) => Ok(engine),
-            Err(_) => Err(bad_input!("RAIDSWEEP_ENGINE should be io_uring or threads")),
-        },
-    }
+/// The engine that `RAIDSWEEP_ENGINE` names, if any.
+pub fn named_engine() -> Result<Option<Engine>> {
+    let name = std::env::var("RAIDSWEEP_ENGINE").ok().filter(|name| !name.is_empty());
+    let engine = name.map(|name| name.parse()).transpose();
+    engine.map_err(|_| bad_input!("RAIDSWEEP_ENGINE should be io_uring or threads"))
 }
 
 /// What a lane needs to know of its requests beforehand.

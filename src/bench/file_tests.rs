@@ -166,7 +166,7 @@ impl Bench {
             }
         });
         let flushes = workload.writes() && workload.fsync != Fsync::Never;
-        stopwatch.time(lanes.collect(), || if flushes { self.flush() } else { Ok(()) })?;
+        stopwatch.time(lanes.collect(), |_| if flushes { self.flush() } else { Ok(()) })?;
         drop(folders);
         self.files = (verb != Verb::Delete).then_some(set);
         if self.files.is_none() {

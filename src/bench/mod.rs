@@ -13,6 +13,7 @@ mod spool;
 mod stopwatch;
 mod tally;
 mod tape;
+mod untouched;
 
 use std::{
     fs::File,
@@ -21,7 +22,7 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use buffer::Buffer;
-pub use engine::best_engine;
+pub use engine::named_engine;
 use file_tests::FileSet;
 use serde::{Deserialize, Serialize};
 pub use stopwatch::{Observer, Timing};
@@ -60,7 +61,7 @@ impl BenchTarget {
 /// what an earlier one left where that is the same thing.
 pub struct Bench {
     target: BenchTarget,
-    engine: Engine,
+    pub engine: Engine,
     /// How much of the data file has been written, and how compressible that is.
     written: u64,
     compressible_percent: f64,

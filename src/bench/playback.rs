@@ -11,7 +11,10 @@ use std::{
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::requests::{Operation, Request};
+use super::{
+    requests::{Operation, Request},
+    untouched::Untouched,
+};
 use crate::model::{Direction, Recording, RequestClass};
 
 /// Steps of this size around a circle give each class its share in any short stretch, where
@@ -27,14 +30,19 @@ pub struct Playback {
     /// How far each stream has got, reads first. The lanes share them.
     streams: Arc<[AtomicU64]>,
     turns: [usize; 2],
+    untouched: Option<Arc<Untouched>>,
     phase: f64,
     flushes_owed: f64,
     random: Xoshiro256PlusPlus,
 }
 
 impl Playback {
-    /// `bytes` must hold the largest request.
-    pub fn lanes(recording: &Recording, bytes: Range<u64>) -> impl Iterator<Item = Self> {
+    /// `bytes` must hold the largest request. A `record` is what the filesystem keeps in memory.
+    pub fn lanes(
+        recording: &Recording,
+        bytes: Range<u64>,
+        record: Option<u64>,
+    ) -> impl Iterator<Item = Self> {
         let all: f64 = recording.requests.iter().map(|class| class.percent).sum();
         let classes = recording.requests.iter().scan(0.0, |sum, class| {
             *sum += class.percent;
@@ -45,6 +53,8 @@ impl Playback {
         let units = (bytes.end - bytes.start) / unit;
         let streams: Arc<[_]> =
             (0..count).map(|stream| AtomicU64::new(stream * units / count * unit)).collect();
+        let untouched =
+            record.map(|record| Arc::new(Untouched::new(0..bytes.end - bytes.start, record, unit)));
         let flushes_per_write = recording.flushes_per_write;
         std::iter::repeat_with(move || {
             let mut random = Xoshiro256PlusPlus::from_rng(&mut rand::rng());
@@ -54,6 +64,7 @@ impl Playback {
                 bytes: bytes.clone(),
                 streams: streams.clone(),
                 turns: [0; 2],
+                untouched: untouched.clone(),
                 phase: random.random(),
                 flushes_owed: random.random(),
                 random,
@@ -61,7 +72,7 @@ impl Playback {
         })
     }
 
-    fn place(&mut self, class: RequestClass) -> u64 {
+    fn place(&mut self, class: RequestClass) -> Option<u64> {
         let RequestClass { size, aligned, sequential_percent, .. } = class;
         let last = self.bytes.end - self.bytes.start - size.0;
         let (side, each) = (class.direction as usize, self.streams.len() / 2);
@@ -73,17 +84,22 @@ impl Playback {
             let stream = next_stream();
             let offset = stream.fetch_add(size.0, Relaxed);
             if offset <= last {
-                return offset;
+                self.untouched.iter().for_each(|untouched| untouched.pass_over(offset));
+                return Some(offset);
             }
-            stream.store(size.0, Relaxed);
-            return 0;
+            let start = self.untouched.as_ref().map_or(Some(0), |one| one.redirect(0, size.0))?;
+            stream.store(start + size.0, Relaxed);
+            return Some(start);
         }
-        let offset = self.random.random_range(0..=last / aligned.0) * aligned.0;
+        let mut offset = self.random.random_range(0..=last / aligned.0) * aligned.0;
+        if let Some(untouched) = &self.untouched {
+            offset = untouched.redirect(offset, size.0)?;
+        }
         // In a class that mostly streams a jump starts a new run. Other jumps leave the streams be.
         if self.random.random_bool(sequential_percent / 100.0) {
             next_stream().store(offset + size.0, Relaxed);
         }
-        offset
+        Some(offset)
     }
 }
 
@@ -104,7 +120,7 @@ impl Iterator for Playback {
                 Operation::Write
             }
         };
-        let offset = self.bytes.start + self.place(class);
+        let offset = self.bytes.start + self.place(class)?;
         Some(Request { operation, offset, length: class.size.0 })
     }
 }
@@ -139,7 +155,7 @@ mod tests {
             peak: None,
         };
         let bytes = 1 << 20..65 << 20;
-        let lane = Playback::lanes(&recording, bytes.clone()).next().unwrap();
+        let lane = Playback::lanes(&recording, bytes.clone(), None).next().unwrap();
         let by_length = lane.take(16_000).into_group_map_by(|request| request.length);
         for (length, count) in [(65536, 6000), (131_072, 3000), (4096, 1000), (0, 6000)] {
             assert!(by_length[&length].len().abs_diff(count) < 20, "{length}");

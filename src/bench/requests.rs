@@ -1,9 +1,11 @@
 //! The stream of requests that one lane makes.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use rand::{RngExt, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::untouched::Untouched;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
@@ -52,6 +54,7 @@ pub struct Requests {
     /// The byte at which block 0 lies.
     pub origin: u64,
     pub mix: Mix,
+    pub untouched: Option<Arc<Untouched>>,
     pub random: Xoshiro256PlusPlus,
 }
 
@@ -74,6 +77,10 @@ impl Iterator for Requests {
             Some((other, share)) if self.random.sample(share) => other,
             _ => self.mix.usual,
         };
-        Some(Request { operation, offset: self.origin + index * self.block, length: self.block })
+        let mut offset = self.origin + index * self.block;
+        if let Some(untouched) = &self.untouched {
+            offset = untouched.redirect(offset, self.block)?;
+        }
+        Some(Request { operation, offset, length: self.block })
     }
 }

@@ -13,21 +13,14 @@ use io_uring::{
     IoUring, opcode,
     types::{Fixed, FsyncFlags, SubmitArgs, Timespec},
 };
-use nix::{
-    libc::{EAGAIN, EINTR, ETIME, iovec},
-    sys::resource::{Resource, getrlimit},
-};
+use nix::libc::{EAGAIN, EINTR, ETIME, iovec};
 
 use super::{
     Buffer, Tally,
     requests::{Operation, Request},
     schedule::Schedule,
 };
-use crate::{host::signals, model::Size};
-
-/// Linux's default, which holds the rings of any workload.
-const AMPLE_LOCKED_MEMORY: Size = Size::mib(8);
-const MOST_JOBS: usize = 256;
+use crate::host::signals;
 
 /// A ring that no thread has taken yet.
 pub struct Ring {
@@ -39,7 +32,7 @@ impl Ring {
     pub fn new(depth: usize) -> Result<Self> {
         // The kernel frees the last pass's rings in its own time.
         signals::retry(Duration::from_secs(2), || Ok(Self::attempt(depth)?))
-            .context("cannot set up io_uring; raise `ulimit -l`, or set RAIDSWEEP_ENGINE=threads")
+            .context("cannot set up io_uring; raise `ulimit -l`, or unset RAIDSWEEP_ENGINE")
     }
 
     fn attempt(depth: usize) -> io::Result<Self> {
@@ -53,13 +46,6 @@ impl Ring {
             }
             built => Ok(Self { ring: built?, disabled: true }),
         }
-    }
-
-    /// Before Linux 5.12 and since 6.14, rings count against a user's limit on locked memory.
-    pub fn has_room() -> bool {
-        let rings = || (0..MOST_JOBS).map(|_| Self::attempt(16)).collect::<io::Result<Vec<_>>>();
-        getrlimit(Resource::RLIMIT_MEMLOCK).is_ok_and(|(limit, _)| limit >= AMPLE_LOCKED_MEMORY.0)
-            || rings().is_ok()
     }
 
     /// Gives the ring to this thread, with a slot for each buffer.
@@ -152,7 +138,7 @@ impl Queue {
             Some(limit) => {
                 ensure!(
                     self.ring.params().is_feature_ext_arg(),
-                    "`rate` with `depth` needs Linux 5.11, or RAIDSWEEP_ENGINE=threads"
+                    "`rate` with `depth` needs Linux 5.11 under io_uring"
                 );
                 self.ring.submitter().submit_with_args(1, &SubmitArgs::new().timespec(&limit))
             }

@@ -16,7 +16,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Bench, Buffer, Stopwatch, Tally,
+    Bench, Buffer, Observer, Stopwatch, Tally,
     file_tests::{job_folders, name},
     stopwatch::Gate,
 };
@@ -75,16 +75,21 @@ impl Bench {
         self.remove_data()?;
         let root = self.folder()?.join("spool");
         let folders = job_folders(&root, workload.jobs)?;
-        let finish = || if workload.fsync == Fsync::Never { Ok(()) } else { self.flush() };
+        let finish =
+            |_: &dyn Observer| if workload.fsync == Fsync::Never { Ok(()) } else { self.flush() };
         self.flush()?;
 
         let lanes = folders.iter().map(|folder| {
             move |gate: Gate, tally: &mut Tally| deliver(folder, workload, gate, tally)
         });
         let delivered = stopwatch.time(lanes.collect(), finish)?;
-        let batches = folders.iter().zip(delivered.iter().map(|tally| tally.operations));
 
         self.flush()?;
+        // An open folder would keep the filesystem from being mounted anew.
+        drop(folders);
+        stopwatch.observer.evict_data()?;
+        let folders = job_folders(&root, workload.jobs)?;
+        let batches = folders.iter().zip(delivered.iter().map(|tally| tally.operations));
         let mut text = String::new();
         for (folder, count) in batches.clone() {
             for index in 0..count {

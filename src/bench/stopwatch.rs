@@ -27,6 +27,14 @@ pub trait Observer {
     fn evict_metadata(&mut self) -> Result<()>;
     /// The same for file data that lies elsewhere than in the page cache.
     fn evict_data(&mut self) -> Result<()>;
+    /// The size of the pieces in which the filesystem keeps data in memory in spite of O_DIRECT.
+    fn cached_record(&self) -> Option<Size> {
+        None
+    }
+    /// Has the filesystem put its data in place, where an fsync would only write it to a log.
+    fn drain(&self) -> Result<()> {
+        Ok(())
+    }
     /// Shows the file that was just measured.
     fn inspect(&mut self, file: &File);
     fn start(&mut self) -> Result<()>;
@@ -55,6 +63,8 @@ impl Observer for Unobserved {
 pub struct Timing {
     pub tally: Tally,
     pub elapsed: Duration,
+    /// The same without the final syncs.
+    pub working: Duration,
     /// The filesystem has no direct I/O, so the page cache served instead.
     pub direct_refused: bool,
     /// Of `until: steady`.
@@ -64,6 +74,12 @@ pub struct Timing {
 }
 
 impl Timing {
+    /// How many requests were in flight on average, by Little's law.
+    pub fn concurrency(&self) -> f64 {
+        let latency = &self.tally.latency;
+        latency.mean() * latency.len() as f64 / self.working.as_nanos().max(1) as f64
+    }
+
     /// Adds the rates and latencies to what the checks found.
     pub fn figures(&self, checked: Measurement) -> Result<Measurement> {
         let window = self.rounds.as_ref().map(Rounds::window).transpose()?;
@@ -133,6 +149,7 @@ impl<'a> Stopwatch<'a> {
         let timing = Timing {
             tally: Tally::new(Duration::ZERO)?,
             elapsed: Duration::ZERO,
+            working: Duration::ZERO,
             direct_refused: false,
             rounds: if let Span::Steady { limit, .. } = span {
                 Some(Rounds::within(limit))
@@ -186,7 +203,7 @@ impl<'a> Stopwatch<'a> {
     pub fn time<L>(
         &mut self,
         lanes: Vec<L>,
-        finish: impl FnOnce() -> Result<()>,
+        finish: impl FnOnce(&dyn Observer) -> Result<()>,
     ) -> Result<Vec<Tally>>
     where
         L: FnOnce(Gate, &mut Tally) -> Result<()> + Send,
@@ -234,7 +251,8 @@ impl<'a> Stopwatch<'a> {
                 .map(|lane| lane.join().map_err(|_| anyhow!("a lane panicked"))?);
             anyhow::Ok((start, joined.collect::<Result<Vec<Tally>>>()?))
         })?;
-        finish()?;
+        self.timing.working += start.elapsed();
+        finish(self.observer)?;
         let taken = start.elapsed();
         self.timing.elapsed += taken;
         self.first_start.get_or_insert(start);

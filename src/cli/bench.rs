@@ -6,7 +6,7 @@ use super::{clean, output, progress::Progress, survey};
 use crate::{
     bench::{self, BenchTarget},
     host::{machine, signals},
-    model::{Axis, BuiltIn, Hooks, Size, Status, Workload, bad_input, spelling},
+    model::{Axis, BuiltIn, Hooks, Method, Size, Status, Workload, bad_input, spelling},
     report::{export, single},
     run::{Event, Footing, Local, Rig, TrialOutcome, TrialRequest},
     sweep::{self, BenchmarkDraft},
@@ -25,7 +25,7 @@ pub struct Args {
     /// A built-in workload, or a YAML map as in a sweep file [default: bonnie]
     #[arg(long, value_name = "W")]
     workload: Vec<String>,
-    /// The data of each workload [default: 2G, or less where that does not fit]
+    /// The data of each workload [default: 2G, on ZFS up to 16G, or less where that does not fit]
     #[arg(long, value_name = "S", value_parser = sweep::data_size)]
     size: Option<Size>,
     /// Of the timed workloads [default: 10s]
@@ -61,7 +61,8 @@ impl Args {
             configuration: [(Axis::Directory, &*self.directory)].into_iter().collect(),
             repeat: 1,
             workloads: self.workloads(&settings)?,
-            engine: bench::best_engine()?,
+            engine: bench::named_engine()?.unwrap_or_default(),
+            method: Method::Current,
             timeout: self.timeout,
             hooks: Hooks::default(),
             emulated: false,
@@ -106,10 +107,10 @@ impl Args {
     }
 
     fn workloads(&self, settings: &BenchmarkDraft) -> Result<Vec<Workload>> {
-        let free = survey::directory(&self.directory)?.size;
-        let workloads = settings
-            .with_size(self.size.unwrap_or(BenchmarkDraft::size_within(Size(free.0 / 2))))?
-            .workloads;
+        let directory = survey::directory(&self.directory)?;
+        let (free, memory) = (directory.size, machine::describe()?.memory);
+        let usual = BenchmarkDraft::default_size(directory.is_zfs(), memory, Some(free));
+        let workloads = settings.with_size(self.size.unwrap_or(usual))?.workloads;
         let needed = Workload::space_for(&workloads);
         if needed > free && free.0 > 0 {
             let (needed, free) = (needed.rounded(), free.rounded());

@@ -46,7 +46,7 @@ impl Args {
 
         let (mut writer, earlier) = Writer::open(&self.out)?;
         let name = self.out.file_name().unwrap_or("imported".as_ref()).to_string_lossy();
-        let (mut manifest, earlier) = earlier
+        let (mut manifest, mut earlier) = earlier
             .map_or((Manifest::new(&name), Vec::new()), |folder| (folder.manifest, folder.trials));
         if manifest.sweep.is_some() {
             return Err(bad_input!(
@@ -55,12 +55,21 @@ impl Args {
             ));
         }
         manifest.skipped.append(&mut skipped);
+        let sources = self.files.iter().map(|path| path.display().to_string()).collect_vec();
+        let corrected = import::remove_corrected(&mut earlier, &found, &sources);
         let (count, new) = (found.len(), import::after(found, &earlier));
         if new.len() < count {
             output::note(&format!("{} of them already imported", count - new.len()));
         }
         publish::withdraw_script(&self.out)?;
         writer.save(&manifest)?;
+        if corrected > 0 {
+            writer.keep_only(&earlier)?;
+            output::note(&format!(
+                "The files no longer have {} that came from them. trials.discarded has what was there.",
+                counted(corrected, "run")
+            ));
+        }
         writer.append(&new)?;
         let names_a_stack = earlier.iter().chain(&new).any(|trial| {
             [Axis::Level, Axis::Filesystem]

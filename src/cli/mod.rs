@@ -76,6 +76,9 @@ enum Command {
     /// The process that runs the benchmark
     #[command(hide = true)]
     Worker,
+    /// The process that ends the programs of a killed run
+    #[command(hide = true)]
+    Watchdog,
     /// The process that runs trials in a guest
     #[command(hide = true)]
     Agent,
@@ -111,6 +114,7 @@ impl Command {
             Self::Generate(args) => args.run(),
             Self::Guest(args) => args.run(),
             Self::Worker => crate::run::worker::serve(),
+            Self::Watchdog => crate::run::watchdog::serve(),
             Self::Agent => crate::vm::agent::serve(),
         }
     }

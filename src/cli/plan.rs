@@ -16,6 +16,7 @@ use crate::{
     },
     plan::{Plan, estimate},
     report::{Table, terminal},
+    run::check_job_files,
     stack::{Names, Spec, Stack, shell_word},
     store::{Folder, Manifest},
     sweep::Sweep,
@@ -39,6 +40,7 @@ impl Args {
         let sweep = Sweep::load(&self.sweep)?;
         let Survey { machine, obstacle } = Survey::of(&sweep)?;
         let plan = Plan::new(&sweep, &machine)?;
+        check_job_files(&plan.benchmark.workloads)?;
         if let Some(obstacle) = obstacle {
             output::warn(&format!(
                 "this sweep cannot run here as it is, so sizes, drivers and tools are unchecked: \

@@ -52,7 +52,7 @@ impl Progress {
                 self.bar.suspend(|| output::warn(&format!("{}{reason}", self.trial)))
             }
             Event::Warning(warning) => self.bar.suspend(|| output::warn(&warning)),
-            Event::Echo(_) => {}
+            Event::Echo(_) | Event::Printed { .. } => {}
         }
     }
 

@@ -17,8 +17,7 @@ use crate::{
     bench,
     host::signals,
     model::{
-        Defaults, DeviceKind, Engine, Fault, Hooks, Machine, Shard, Status, bad_input,
-        spelling::counted,
+        Defaults, DeviceKind, Fault, Hooks, Machine, Shard, Status, bad_input, spelling::counted,
     },
     plan::Plan,
     report::{Format, Report},
@@ -94,6 +93,8 @@ impl Args {
         if let Some(earlier) = &earlier {
             resume::require_comparable(&folder, earlier, &record, &machine)?;
         }
+        let engine = resume::engine(earlier.as_ref(), bench::named_engine()?)?;
+        machine.engine = Some(engine);
         let mut manifest = Manifest::new(&sweep.name);
         manifest.machines = resume::machines(earlier.as_ref(), &machine);
         (manifest.sweep, manifest.choice) = (Some(record.clone()), choice);
@@ -131,12 +132,9 @@ impl Args {
         let (workloads, so_far) = (&plan.benchmark.workloads, schedule.progress());
         let mut watch = Watch::begin(&destination, workloads, &machine.host, so_far, phase)?;
         let mut progress = Progress::new(phase);
-        let (mut rig, best) = rig(&sweep, guest, &machine, &folder)
+        let mut rig = rig(&sweep, guest, &machine, &folder)
             .inspect_err(|error| watch.end(so_far.0, Some(error)))?;
         let mut measure = || {
-            let engine = resume::engine(earlier.as_ref(), best)?;
-            machine.engine = Some(engine);
-            manifest.machines = resume::machines(earlier.as_ref(), &machine);
             publish::withdraw_script(&folder)?;
             writer.save(&manifest)?;
             let request = TrialRequest {
@@ -145,6 +143,7 @@ impl Args {
                 repeat: 0,
                 workloads: plan.benchmark.workloads.clone(),
                 engine,
+                method: plan.defaults.method,
                 timeout: sweep.timeout,
                 hooks: sweep.hooks.clone(),
                 emulated: record.devices.is_emulated(),
@@ -308,19 +307,16 @@ impl Args {
     }
 }
 
-/// Takes the devices. Also says which engine is the best there.
+/// Takes the devices.
 fn rig(
     sweep: &Sweep,
     guest: Option<VirtualDisks>,
     machine: &Machine,
     folder: &Path,
-) -> Result<(Box<dyn Rig>, Engine)> {
+) -> Result<Box<dyn Rig>> {
     if let Some(shape) = guest {
-        let guest = Guest::boot(&Kernel::find()?, shape, sweep.timeout)?;
-        let engine = guest.engine;
-        return Ok((Box::new(guest), engine));
+        return Ok(Box::new(Guest::boot(&Kernel::find()?, shape, sweep.timeout)?));
     }
-    let engine = bench::best_engine()?;
     let local = match sweep.devices {
         Devices::Loop { count, size } => {
             Local::on_loops(count, size).context("cannot make the loop devices")?
@@ -329,8 +325,8 @@ fn rig(
         _ => {
             let members = Scratch::acquire(survey::disk_paths(sweep, &machine.host)?, folder)?;
             let rig = WithCheckups::new(Local::on_scratch(members)?, &machine.disks);
-            return Ok((Box::new(rig), engine));
+            return Ok(Box::new(rig));
         }
     };
-    Ok((Box::new(local), engine))
+    Ok(Box::new(local))
 }

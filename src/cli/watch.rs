@@ -71,6 +71,7 @@ impl<'a> Watch<'a> {
             Event::Activity(phase) => self.enter(phase),
             Event::Advance { phase, percent } => self.advance(phase, *percent),
             Event::Echo(line) => self.note(&format!("    {line}")),
+            Event::Printed { .. } => {}
             Event::Warning(text) => self.note(&format!("warning: {text}")),
             Event::TrialEnded { failure } => {
                 let trial = self.run.trial.take().unwrap_or_default();

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use nix::sys::stat::{major, makedev, minor};
 
 use super::{
@@ -144,7 +145,7 @@ impl BlockDevice {
     /// Itself and everything that it is built on.
     pub fn with_lower_layers(&self) -> Vec<Self> {
         let below = self.slaves().into_iter().flat_map(|slave| slave.with_lower_layers());
-        std::iter::once(self.clone()).chain(below).collect()
+        std::iter::once(self.clone()).chain(below).unique().collect()
     }
 
     pub fn is_attached_loop(&self) -> bool {

@@ -5,13 +5,14 @@ use std::{collections::BTreeSet, fs, path::Path};
 use super::BlockDevice;
 
 /// The name that a configuration asks for, and the module that provides it.
-const MODULES: [(&str, &str); 20] = [
+const MODULES: [(&str, &str); 21] = [
     ("raid0", "raid0"),
     ("raid1", "raid1"),
     ("raid456", "raid456"),
     ("raid10", "raid10"),
     ("dm-mod", "dm-mod"),
     ("dm-crypt", "dm-crypt"),
+    ("dm-delay", "dm-delay"),
     ("zfs", "zfs"),
     ("ext2", "ext2"),
     ("ext2", "ext4"),
@@ -51,6 +52,7 @@ pub fn of_running_kernel(release: &str) -> BTreeSet<String> {
     let words: BTreeSet<_> = loaded.split([' ', '\t', '\n', '[', ']']).collect();
     let mut drivers = in_modules(&Path::new("/lib/modules").join(release));
     drivers.extend(every().into_iter().filter(|driver| words.contains(driver.as_str())));
-    drivers.extend(Path::new("/sys/module/dm_crypt").exists().then(|| "dm-crypt".into()));
+    let is_loaded = |name: &&str| Path::new("/sys/module").join(name.replace('-', "_")).exists();
+    drivers.extend(["dm-crypt", "dm-delay"].into_iter().filter(is_loaded).map(str::to_owned));
     drivers
 }

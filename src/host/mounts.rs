@@ -29,7 +29,11 @@ pub struct Mount {
 
 impl Mount {
     pub fn pool(&self) -> Option<Pool> {
-        Pool::named(self.dataset.as_ref()?.split(['/', '@']).next()?).ok()
+        Pool::named(self.pool_name()?).ok()
+    }
+
+    pub fn pool_name(&self) -> Option<&str> {
+        self.dataset.as_ref()?.split(['/', '@']).next()
     }
 
     /// Its devices, or those of its pool.

@@ -114,8 +114,8 @@ fn by_procfs() -> Result<Work> {
     Ok(theirs.fold(own, Add::add))
 }
 
-/// By process. Kernel threads are left out: md's and the filesystem's work on our behalf.
-pub fn others_work() -> HashMap<i32, Work> {
+/// By process number and name. Kernel threads are left out: md's and the filesystem's work on our behalf.
+pub fn others_work() -> HashMap<(i32, String), Work> {
     let ours: HashSet<_> = offspring::descendants().iter().map(|stat| stat.pid).collect();
     let work = |process: Process| {
         let stat = process.stat().ok()?;
@@ -123,7 +123,10 @@ pub fn others_work() -> HashMap<i32, Work> {
             return None;
         }
         let storage = storage(&process).unwrap_or_default();
-        Some((process.pid, Work { user: ticks(stat.utime), system: ticks(stat.stime), storage }))
+        Some((
+            (process.pid, stat.comm),
+            Work { user: ticks(stat.utime), system: ticks(stat.stime), storage },
+        ))
     };
     others().filter_map(work).collect()
 }

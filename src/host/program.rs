@@ -174,15 +174,21 @@ impl Program {
     }
 
     /// Runs a command of the user's, which may print without end. It must succeed.
+    pub fn succeed(&self) -> Result<()> {
+        self.transcribe(None)?.failure.map_or(Ok(()), |cause| Err(anyhow!(cause)))
+    }
+
+    /// The same, whatever its exit status.
     pub fn transcribe(&self, pattern: Option<Regex>) -> Result<Transcript> {
         let (listener, pipe) = Listener::start(pattern)?;
         let expression = self.expression()?.stdin_null().stderr_to_stdout().stdout_file(pipe);
         let child = expression.start().with_context(|| format!("cannot start `{self}`"))?;
         let status = self.wait(&child).inspect_err(|_| kill(&child))?;
-        let transcript = listener.finish()?;
+        let mut transcript = listener.finish()?;
         if !status.success() {
             echo::tell(format_args!("{status}: {}", transcript.last_lines()));
-            bail!("`{self}` failed ({status}): {}", transcript.last_lines());
+            transcript.failure =
+                Some(format!("`{self}` failed ({status}): {}", transcript.last_lines()));
         }
         Ok(transcript)
     }

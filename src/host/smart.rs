@@ -18,7 +18,9 @@ const LIFE_LEFT: [&str; 4] =
 /// `None` without smartctl, or if the drive tells it nothing.
 pub fn vitals(disk: &BlockDevice) -> Option<Vitals> {
     let flags = ["--json", "--info", "--health", "--attributes", "--log=error"];
-    let words = flags.map(String::from).into_iter().chain([disk.to_string()]);
+    // These add the rated temperature, of an NVMe drive and of an ATA one.
+    let flags = flags.into_iter().chain(["--capabilities", "--log=scttempsts"]);
+    let words = flags.map(String::from).chain([disk.to_string()]);
     // Its exit status is a mask of what it found, so a sick drive's is not 0.
     let said = Program::new("smartctl", words).limit(Duration::from_secs(30)).finish().ok()?;
     read(&serde_json::from_slice(&said.stdout).ok()?)
@@ -34,6 +36,11 @@ fn read(json: &Value) -> Option<Vitals> {
         let shown = || raw["string"].as_str()?.split(' ').next()?.parse().ok();
         shown().or(raw["value"].as_i64())
     };
+    // Some SSDs count their reads under this number.
+    let is_uncorrectable =
+        |one: &Value| one["name"].as_str().is_some_and(|name| name.to_lowercase().contains("unc"));
+    let offline_errors =
+        raw(198).filter(|_| ata().any(|one| one["id"] == 198 && is_uncorrectable(one)));
     let life_left = ata().find(|one| LIFE_LEFT.iter().any(|name| one["name"] == *name));
     let scsi_errors = ["read", "write", "verify"]
         .map(|kind| json["scsi_error_counter_log"][kind]["total_uncorrected_errors"].as_i64());
@@ -50,7 +57,7 @@ fn read(json: &Value) -> Option<Vitals> {
         pending_sectors: raw(197),
         media_errors: nvme("media_errors")
             .or(raw(187))
-            .or(raw(198))
+            .or(offline_errors)
             .or(scsi_errors.into_iter().flatten().reduce(i64::saturating_add)),
         wear_percent: nvme("percentage_used")
             .or(number("/scsi_percentage_used_endurance_indicator"))
@@ -86,6 +93,11 @@ mod tests {
             (sas.reallocated_sectors, sas.media_errors, sas.is_hot),
             (Some(4), Some(3), true)
         );
+        let errors = |name| {
+            let table = [json!({"id": 198, "name": name, "raw": {"value": 7}})];
+            read(&json!({"ata_smart_attributes": {"table": table}}))?.media_errors
+        };
+        assert_eq!(["Offline_Uncorrectable", "Host_Reads_GiB"].map(errors), [Some(7), None]);
         let nvme = json!({"nvme_smart_health_information_log": {"critical_warning": 2}});
         assert!(read(&nvme).unwrap().is_hot);
         assert_eq!(read(&json!({"smartctl": {"exit_status": 1}})), None);

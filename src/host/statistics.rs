@@ -54,6 +54,11 @@ impl Statistics {
         self.0[0] + self.0[4]
     }
 
+    /// The time that its requests took, added up.
+    pub fn waited(self) -> Duration {
+        Duration::from_millis(self.0[3] + self.0[7])
+    }
+
     pub fn mean_wait(self) -> Duration {
         Duration::from_micros((self.0[3] + self.0[7]) * 1000 / self.requests().max(1))
     }

@@ -19,6 +19,8 @@ const SHOWN_LETTERS: usize = 200;
 
 #[derive(Default)]
 pub struct Transcript {
+    /// Why the command counts as failed, if it does.
+    pub failure: Option<String>,
     tail: Vec<u8>,
     /// The pattern's first group in its last match, anywhere in the output.
     pub last_match: Option<String>,
@@ -80,6 +82,11 @@ impl Transcript {
         if let Some(group) = last {
             self.last_match = Some(String::from_utf8_lossy(group.as_bytes()).into_owned());
         }
+    }
+
+    /// Its end, if there was more than is kept.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.tail).into_owned()
     }
 
     pub fn last_lines(&self) -> String {

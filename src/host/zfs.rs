@@ -1,6 +1,6 @@
 //! The imported ZFS pools, and the ARC's statistics. Everything here only reads.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path, time::Duration};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -57,13 +57,30 @@ pub fn properties(program: &str, name: &str) -> Result<BTreeMap<String, String>>
     Ok(pairs.map(|(property, value)| (property.into(), value.into())).collect())
 }
 
-/// How many records of files the ARC has had to fetch, from any pool.
+/// The kernel stops all I/O to a pool that has lost more than it can spare.
+pub fn is_suspended(name: &str) -> bool {
+    let state = fs::read_to_string(Path::new(STATISTICS).join(name).join("state"));
+    state.is_ok_and(|state| state.trim() == "SUSPENDED")
+}
+
+/// Returns once all that the pool has in memory is in its place on the disks.
+pub fn sync(pool: &str, limit: Duration) -> Result<()> {
+    Program::new("zpool", ["sync", pool]).limit(limit).run().map(drop)
+}
+
+/// How many records of files have been read from the disks, of any pool. From OpenZFS 2.3 on, direct
+/// reads go past the ARC, and each pool counts them.
 pub fn records_fetched() -> Option<u64> {
-    let table = fs::read_to_string(Path::new(STATISTICS).join("arcstats")).ok()?;
-    let rows = table.lines().filter_map(|line| line.split_whitespace().collect_tuple());
-    let misses =
-        rows.filter(|(name, _, _)| ["demand_data_misses", "prefetch_data_misses"].contains(name));
-    misses.map(|(.., count)| count.parse::<u64>().ok()).sum()
+    let sum = |path: &Path, names: &[&str]| {
+        let table = fs::read_to_string(path).ok()?;
+        let rows = table.lines().filter_map(|line| line.split_whitespace().collect_tuple());
+        let wanted = rows.filter(|(name, _, _)| names.contains(name));
+        wanted.map(|(.., count)| count.parse::<u64>().ok()).sum::<Option<u64>>()
+    };
+    let misses = ["demand_data_misses", "prefetch_data_misses"];
+    let pools = fs::read_dir(STATISTICS).ok()?.flatten();
+    let direct = pools.filter_map(|pool| sum(&pool.path().join("iostats"), &["direct_read_count"]));
+    Some(sum(&Path::new(STATISTICS).join("arcstats"), &misses)? + direct.sum::<u64>())
 }
 
 impl Pool {

@@ -98,18 +98,38 @@ fn axis_value(axis: &Axis, text: &str, warn: impl FnOnce(String)) -> String {
     })
 }
 
+/// What two readings of one run have in common.
+fn essence(trial: &Trial) -> Option<String> {
+    let label = trial.label.clone().filter(|_| trial.series.is_none());
+    serde_json::to_string(&Trial {
+        series: None,
+        repeat: 0,
+        label,
+        introduction: None,
+        ..trial.clone()
+    })
+    .ok()
+}
+
+/// Removes the `earlier` trials that have since been corrected in one of these files, and counts
+/// them. A file that has none of its earlier trials any more holds a new run under an old name.
+pub fn remove_corrected(earlier: &mut Vec<Trial>, found: &[Trial], files: &[String]) -> usize {
+    if earlier.is_empty() {
+        return 0;
+    }
+    let present: HashSet<_> = found.iter().map(essence).collect();
+    let kept = earlier.iter().filter(|trial| present.contains(&essence(trial)));
+    let mut edited: HashSet<_> = kept.filter_map(|trial| trial.source.clone()).collect();
+    edited.retain(|source| files.contains(source));
+    let is_corrected = |trial: &mut Trial| {
+        trial.source.as_ref().is_some_and(|source| edited.contains(source))
+            && !present.contains(&essence(trial))
+    };
+    earlier.extract_if(.., is_corrected).count()
+}
+
 /// Numbers series and repeats so that no trial hides another, and leaves out what `earlier` has.
 pub fn after(mut trials: Vec<Trial>, earlier: &[Trial]) -> Vec<Trial> {
-    let essence = |trial: &Trial| {
-        serde_json::to_string(&Trial {
-            series: None,
-            repeat: 0,
-            label: trial.label.clone().filter(|_| trial.series.is_none()),
-            introduction: None,
-            ..trial.clone()
-        })
-        .ok()
-    };
     let known: HashSet<_> = earlier.iter().map(essence).collect();
     let first_series =
         earlier.iter().filter_map(|trial| trial.series).max().map_or(0, |last| last + 1);

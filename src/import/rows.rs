@@ -92,7 +92,14 @@ pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
     let outcome = reader.take_header(header).and_then(|()| {
         records.try_for_each(|record| {
             let record = record.map_err(|error| error.to_string())?;
-            reader.line = preamble.len() + record.position().map_or(0, |at| at.line() as usize);
+            // A record's position lies before any empty lines, and before the LF of a CRLF.
+            let line = |at: &csv::Position| {
+                let ends = body.as_bytes()[at.byte() as usize..]
+                    .iter()
+                    .take_while(|byte| b"\r\n".contains(byte));
+                at.line() as usize + ends.filter(|byte| **byte == b'\n').count()
+            };
+            reader.line = preamble.len() + record.position().map_or(0, line);
             reader.take_row(&record)
         })
     });

@@ -3,10 +3,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Bitmap, Configuration, Disk, Size};
+use super::{Axis, Bitmap, Configuration, Disk, Size, Zone};
 
 /// Above this size of a member, mdadm itself adds a bitmap.
 const LARGE_DISK: Size = Size::mib(100 << 10);
+/// Ageing writes twice this, which takes a hard disk some ten minutes.
+const FILLED_MEMBER: Size = Size::mib(50 << 10);
+
+/// How trials are measured. Figures of two methods cannot stand in one ranking.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Method {
+    /// Of the folders that record none: ZFS runs direct I/O without its ARC, old files are only
+    /// allocated where they can be, and a job file runs in one piece, as it is.
+    #[default]
+    Earlier,
+    Current,
+}
 
 /// The `Default` is what a folder without such a record was begun with.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -18,6 +32,9 @@ pub struct Defaults {
     pub decimal_sizes: bool,
     /// Whether a stack is ruled out by its settings alone for dropping flushes.
     pub requires_flushes: bool,
+    pub method: Method,
+    /// The `member_size` of a sweep that fills its filesystems.
+    pub filled_member: Option<Size>,
 }
 
 impl Defaults {
@@ -31,8 +48,17 @@ impl Defaults {
         let bitmap = if all_small { Bitmap::None } else { Bitmap::Internal };
         let sector = disks.iter().map(|disk| disk.physical_sector.max(disk.sector).0).max();
         let ashift = sector.unwrap_or(0).max(1).ilog2().clamp(Self::LEAST_ASHIFT, 16);
+        let all = |test: fn(&Disk) -> bool| !disks.is_empty() && disks.iter().all(test);
+        // The kernel takes a virtual disk for a rotating one unless told otherwise. It has no model.
+        let zone = all(|disk| disk.rotates && disk.model.is_some()).then_some(Zone::All);
         let axes = [(Axis::Bitmap, bitmap.to_string()), (Axis::Ashift, ashift.to_string())];
-        Self { axes: axes.into_iter().collect(), decimal_sizes: true, requires_flushes: true }
+        Self {
+            axes: axes.into_iter().chain(zone.map(|zone| (Axis::Zone, zone.to_string()))).collect(),
+            decimal_sizes: true,
+            requires_flushes: true,
+            method: Method::Current,
+            filled_member: all(|disk| disk.size > LARGE_DISK).then_some(FILLED_MEMBER),
+        }
     }
 
     pub fn of(&self, axis: &Axis) -> &str {
@@ -66,5 +92,22 @@ mod tests {
         assert_eq!(defaults(100, 512), "none 12");
         assert_eq!(defaults(101, 16384), "internal 14");
         assert_eq!(defaults(0, 0), "internal 12");
+    }
+
+    #[test]
+    fn only_real_hard_disks_get_a_zone_and_only_large_ones_a_member_size() {
+        let defaults = |rotates, model: Option<&str>, gib: u64| {
+            let disk = Disk {
+                rotates,
+                model: model.map(Into::into),
+                size: Size(gib << 30),
+                ..Disk::default()
+            };
+            let defaults = Defaults::for_disks(&[disk]);
+            (defaults.of(&Axis::Zone).to_owned(), defaults.filled_member)
+        };
+        assert_eq!(defaults(true, Some("HDD"), 14902), ("all".into(), Some(FILLED_MEMBER)));
+        assert_eq!(defaults(false, Some("SSD"), 60), ("any".into(), None));
+        assert_eq!(defaults(true, None, 60), ("any".into(), None));
     }
 }

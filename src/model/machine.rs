@@ -65,6 +65,11 @@ impl Disk {
     pub fn is_ssd(&self) -> bool {
         !self.rotates && self.sector > Size(0) && !self.is_virtual
     }
+
+    /// Of a directory.
+    pub fn is_zfs(&self) -> bool {
+        self.mounted_from.as_ref().is_some_and(|mount| mount.starts_with("zfs "))
+    }
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -40,7 +40,7 @@ pub use compression::Compression;
 pub use configuration::{Configuration, baselines, varying_axes};
 pub use course::Course;
 pub use criteria::{Criteria, Settling};
-pub use defaults::Defaults;
+pub use defaults::{Defaults, Method};
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
 pub use goal::{Figure, Goal, Term, Weights};
@@ -57,5 +57,6 @@ pub use token::Token;
 pub use tracks::Tracks;
 pub use vitals::{Checkup, Vitals};
 pub use workload::{
-    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Warmup, Workload,
+    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Quantity, Rate, Recorded, Synthetic,
+    Warmup, Workload,
 };

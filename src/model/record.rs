@@ -39,6 +39,7 @@ pub enum Flag {
     Degraded,
     SlowMember,
     Unsteady,
+    Shallow,
 }
 
 impl Flag {
@@ -60,6 +61,7 @@ impl Flag {
             Self::Degraded => "ran on an array that lacks a disk",
             Self::SlowMember => "waited for one slow disk",
             Self::Unsteady => "did not keep a steady rate",
+            Self::Shallow => "had far fewer requests in flight than it was meant to",
         }
     }
 }
@@ -87,11 +89,16 @@ pub enum Status {
 }
 
 /// How the benchmark keeps more than one request in flight.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Display, EnumString, Serialize, Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Engine {
+    /// One thread submits a job's requests. Some filesystems then serve them one at a time.
     IoUring,
+    /// Each request in flight has a thread of its own, as a server's clients have.
+    #[default]
     Threads,
 }
 
@@ -142,6 +149,8 @@ pub struct Measurement {
     pub fullness_percent: Option<f64>,
     /// The data file's unbroken runs of blocks.
     pub extents_per_gib: Option<f64>,
+    /// How many requests were in flight, on average.
+    pub concurrency: Option<f64>,
     pub size: Option<Size>,
     pub files: Option<u64>,
     pub timeline: Option<Box<Timeline>>,
@@ -183,7 +192,8 @@ impl Measurement {
         rebuild_bytes_per_s,
         position_percent,
         fullness_percent,
-        extents_per_gib
+        extents_per_gib,
+        concurrency
     ];
 
     pub fn request_bytes(&self) -> Option<f64> {

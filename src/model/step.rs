@@ -111,6 +111,11 @@ pub enum Action {
         layer: u8,
         tracks: Tracks,
     },
+    /// Makes a mapping over each of these, which sends a flush straight to the member under it.
+    Bypass {
+        on: Target,
+        layer: u8,
+    },
     Mount {
         device: Target,
         filesystem: Filesystem,
@@ -142,7 +147,7 @@ pub enum Action {
     Populate {
         percent: u64,
         aged: bool,
-        /// Every block is written, even where allocating it would lay files out the same.
+        /// Every block is written, and not just allocated.
         solid: bool,
     },
     AwaitSync,
@@ -187,6 +192,7 @@ impl Action {
             | Self::Discard(target, _)
             | Self::Fill(target, _)
             | Self::Wipe(target) => vec![Write::Exclusive(*target)],
+            Self::Bypass { on, .. } => vec![Write::Exclusive(*on), Write::Shared(Target::Members)],
             Self::Set { target, .. } | Self::Reset { target, .. } => vec![Write::Shared(*target)],
             Self::Unmount | Self::Populate { .. } => vec![Write::Shared(Target::Filesystem)],
             Self::AwaitSync | Self::AwaitRebuild(_) | Self::ReadBack | Self::Retired(_) => {

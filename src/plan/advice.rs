@@ -8,7 +8,7 @@ use super::{
     fit,
 };
 use crate::{
-    model::{Axis, Configuration, DeviceKind, Filesystem, Machine, Skip, spelling},
+    model::{Axis, Benchmark, Configuration, DeviceKind, Filesystem, Machine, Skip, spelling},
     stack::{Spec, Stack, filesystems},
     sweep::Sweep,
 };
@@ -19,6 +19,7 @@ pub(super) fn notes(
     sweep: &Sweep,
     configurations: &[Configuration],
     skipped: &[Skip],
+    benchmark: &Benchmark,
     machine: &Machine,
 ) -> Vec<String> {
     let mut notes = Vec::new();
@@ -41,7 +42,8 @@ pub(super) fn notes(
     }
     let mut slowest = IndexMap::new();
     for spec in configurations.iter().filter_map(Spec::of) {
-        for SlowStep { name: step, seconds, .. } in estimate::slow_steps(&spec, machine) {
+        for SlowStep { name: step, seconds, .. } in estimate::slow_steps(&spec, benchmark, machine)
+        {
             let most: &mut f64 = slowest.entry(step).or_default();
             *most = most.max(seconds);
         }

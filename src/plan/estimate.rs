@@ -46,9 +46,10 @@ fn inode_tables(capacity: Size) -> f64 {
     (capacity.0 / bytes_per_inode.0 * INODE_BYTES) as f64
 }
 
-pub(super) fn slow_steps(spec: &Spec, machine: &Machine) -> Vec<SlowStep> {
+pub(super) fn slow_steps(spec: &Spec, benchmark: &Benchmark, machine: &Machine) -> Vec<SlowStep> {
     let (disk, pace) =
         (fit::smallest_member(spec, machine).unwrap_or_default(), bytes_per_s(spec, machine));
+    let spec = &spec.clone().sized_for(Workload::space_for(&benchmark.workloads), disk);
     let member = spec.member_size.unwrap_or(disk).0 as f64;
     let pass = |name, pace| SlowStep { name, seconds: member / pace, written: member };
     let syncs = spec.sync == InitialSync::Wait && spec.md_level().is_redundant();
@@ -63,7 +64,7 @@ pub(super) fn slow_steps(spec: &Spec, machine: &Machine) -> Vec<SlowStep> {
     let aged = spec.age == Age::Aged;
     let populate = || {
         let bytes = spec.capacity(disk).0 as f64 * Course::of(spec.filled_percent(), aged).added();
-        let written = if spec.fills_by_writing() { bytes / data_members(spec) } else { 0.0 };
+        let written = bytes / data_members(spec);
         let name = if aged { "ageing the filesystem" } else { "filling the filesystem" };
         SlowStep { name, seconds: written / pace + bytes / OLD_FILE_BYTES / FILES_PER_S, written }
     };
@@ -91,7 +92,7 @@ pub fn ssd_writes(
     fit::members(&spec, machine).find(|disk| disk.is_ssd())?;
     let pace = bytes_per_s(&spec, machine) * data_members(&spec);
     let loads = benchmark.workloads.iter().map(|workload| workload.written(pace).0 as f64);
-    let building = slow_steps(&spec, machine).into_iter().map(|step| step.written);
+    let building = slow_steps(&spec, benchmark, machine).into_iter().map(|step| step.written);
     Some(
         (benchmark.size.0 as f64 + loads.sum::<f64>()) / data_members(&spec)
             + building.sum::<f64>(),
@@ -107,7 +108,8 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
         Effort::Files(files) => (files as f64 / FILES_PER_S).max(1.0),
         Effort::Stream(size) => streaming(size).max(1.0),
     };
-    let slow = spec.iter().flat_map(|spec| slow_steps(spec, machine)).map(|step| step.seconds);
+    let slow =
+        spec.iter().flat_map(|spec| slow_steps(spec, benchmark, machine)).map(|step| step.seconds);
     BUILD_SECONDS
         + streaming(benchmark.size)
         + slow

@@ -106,9 +106,16 @@ fn levels_and_filesystems(sweep: &Sweep) -> Result<Vec<(&str, &str)>> {
 
 fn block(matrix: &Matrix, defaults: &Defaults, level: &str, filesystem: &str) -> Block {
     let built_in = if level.is_empty() { &[] } else { Axis::BUILT_IN };
+    let is_swept =
+        |axis: Axis| matrix.all_values(&axis).iter().any(|one| !["", axis.default()].contains(one));
+    let filled_member =
+        defaults.filled_member.filter(|_| is_swept(Axis::Fullness) || is_swept(Axis::Age));
     let values = |axis: &Axis| match (axis, matrix.values(axis, level, filesystem)) {
         (Axis::Level, _) => vec![level.into()],
         (Axis::Filesystem, _) => vec![filesystem.into()],
+        (Axis::MemberSize, []) if filled_member.is_some() => {
+            filled_member.iter().map(|size| size.to_string().into()).collect()
+        }
         (_, []) => vec![defaults.of(axis).into()],
         (_, values) => values.iter().map(|value| value.as_str().into()).collect(),
     };

@@ -85,14 +85,15 @@ fn room(configuration: &Configuration, machine: &Machine) -> Option<Size> {
     }))
 }
 
-/// One size for all, or the configurations could not be compared. Half the room, because btrfs
-/// and f2fs overwrite into new space.
+/// One size for all, or the configurations could not be compared.
 pub(super) fn default_size<'a>(
-    configurations: impl Iterator<Item = &'a Configuration>,
+    configurations: impl Iterator<Item = &'a Configuration> + Clone,
     machine: &Machine,
 ) -> Size {
-    let half = configurations.filter_map(|one| room(one, machine)).min().map(|room| room.0 / 2);
-    half.map_or(BenchmarkDraft::DEFAULT_SIZE, |half| BenchmarkDraft::size_within(Size(half)))
+    let has_zfs = configurations.clone().any(|one| one.get(&Axis::Filesystem) == "zfs")
+        || machine.disks.iter().any(Disk::is_zfs);
+    let room = configurations.filter_map(|one| room(one, machine)).min();
+    BenchmarkDraft::default_size(has_zfs, machine.memory, room)
 }
 
 pub(super) fn data_misfit(

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::fit;
 use crate::{
-    model::{Benchmark, Disk, Level, Lvm, Machine, Size},
+    model::{Benchmark, Disk, Encryption, Filesystem, Level, Lvm, Machine, Size},
     stack::{Spec, filesystems},
 };
 
@@ -18,7 +18,7 @@ pub(super) fn exceeded(spec: &Spec, benchmark: &Benchmark, machine: &Machine) ->
     let capacity = fit::capacity(spec, machine)?;
     filesystems::limit_exceeded(spec, capacity, coarsest.sector, machine)
         .or_else(|| mixed_sectors(spec, &disks))
-        .or_else(|| small_requests(benchmark, coarsest))
+        .or_else(|| small_requests(benchmark, smallest_request(spec, &disks, machine)?))
         .or_else(|| disks.iter().find_map(|disk| queue_length(spec, disk)))
 }
 
@@ -35,13 +35,31 @@ fn mixed_sectors(spec: &Spec, disks: &[&Disk]) -> Option<String> {
     )
 }
 
-fn small_requests(benchmark: &Benchmark, Disk { path, sector, .. }: &Disk) -> Option<String> {
+/// What a direct request must be a multiple of, and why.
+fn smallest_request(spec: &Spec, disks: &[&Disk], machine: &Machine) -> Option<(Size, String)> {
+    let sectors = disks.iter().map(|disk| (disk.sector, format!("{} has sectors of", disk.path)));
+    let physical = disks.iter().map(|disk| disk.physical_sector.min(Size::kib(4))).max();
+    let luks = physical.filter(|_| spec.encryption == Encryption::Luks);
+    let is_older = |version: &String| {
+        ["0.", "2.0.", "2.1.", "2.2."].iter().any(|old| version.starts_with(old))
+    };
+    let takes_pages =
+        spec.filesystem == Filesystem::Zfs && !machine.tools.get("zpool").is_some_and(is_older);
+    let layers = [
+        luks.map(|sector| (sector, "LUKS on these drives has sectors of".into())),
+        takes_pages
+            .then(|| (machine.page_size, "from 2.3 on, OpenZFS takes only whole pages of".into())),
+    ];
+    layers.into_iter().flatten().chain(sectors).max_by_key(|(size, _)| *size)
+}
+
+fn small_requests(benchmark: &Benchmark, (least, cause): (Size, String)) -> Option<String> {
     benchmark.workloads.iter().find_map(|workload| {
         let block = workload.direct_block()?;
-        (*sector > Size(0) && !block.0.is_multiple_of(sector.0)).then(|| {
+        (least > Size(0) && !block.0.is_multiple_of(least.0)).then(|| {
             format!(
-                "`{}` makes direct requests of {block}, and {path} has sectors of {sector}; make \
-                 `block` a multiple of that",
+                "`{}` makes direct requests of {block}, and {cause} {least}; make `block` a \
+                 multiple of that",
                 workload.name
             )
         })

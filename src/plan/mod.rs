@@ -89,10 +89,16 @@ impl Plan {
                 }
             }
         }
+        let is_raw = |one: &Configuration| one.get(&Axis::Filesystem) == "none";
+        if !configurations.is_empty() && configurations.iter().all(is_raw) {
+            sweep.require_figures(|workload, _| {
+                workload.needs_filesystem().then_some("needs files, and the raw device has none")
+            })?;
+        }
         Ok(Self {
             baselines: baselines(&configurations, &wanted, &defaults),
             defaults,
-            notes: advice::notes(sweep, &configurations, &skipped, machine),
+            notes: advice::notes(sweep, &configurations, &skipped, &benchmark, machine),
             seed: sweep.seed,
             configurations,
             skipped,

@@ -18,7 +18,7 @@ use peak::Peak;
 use traced::Traced;
 
 use crate::{
-    host::{BlockDevice, signals},
+    host::{BlockDevice, md, mounts, signals, zfs},
     model::{Recording, Size, spelling},
 };
 
@@ -108,6 +108,13 @@ impl Recorder {
                     .into(),
             );
         }
+        let larger = larger_whole(&device);
+        caveats.extend(larger.iter().map(|whole| {
+            format!(
+                "{device} is one member of {whole}, and sees only a share of its load, often in \
+                 smaller requests. So the load file has no peak, and reports give no headroom."
+            )
+        }));
         let whole = |figure: f64, most| (figure.round() as u64).clamp(1, most);
         let flushes_per_write = if writes > 0.0 { flushes as f64 / writes } else { 0.0 };
         let mean = totals.over(elapsed);
@@ -118,9 +125,29 @@ impl Recorder {
             flushes_per_write: flushes_per_write.min(Recording::MOST_FLUSHES_PER_WRITE),
             footprint: locality.as_ref().map(|it| it.footprint),
             mean: Some(mean),
-            peak: Some(peak.at_least(mean)),
+            peak: larger.is_none().then(|| peak.at_least(mean)),
         };
         let requests = totals.requests;
         Ok(Observation { recording, device, began, elapsed, requests, peak, caveats })
     }
+}
+
+/// The array, pool or filesystem that stands on this device and on other disks too.
+fn larger_whole(device: &BlockDevice) -> Option<String> {
+    let arrays = BlockDevice::all()
+        .into_iter()
+        .filter(md::is_array)
+        .map(|array| (array.to_string(), array.slaves()));
+    let pools =
+        zfs::pools().into_iter().map(|pool| (format!("the pool {}", pool.name), pool.devices()));
+    let mounted = mounts::all().unwrap_or_default().into_iter();
+    let mounted = mounted
+        .map(|mount| (format!("the filesystem on {}", mount.point.display()), mount.devices));
+    let stands_on_it = |member: &BlockDevice| {
+        member.with_lower_layers().iter().any(|one| one == device || one.whole_disk() == *device)
+    };
+    let is_larger = |members: &[BlockDevice]| {
+        members.iter().any(stands_on_it) && !members.iter().all(stands_on_it)
+    };
+    arrays.chain(pools).chain(mounted).find(|(_, members)| is_larger(members)).map(|(name, _)| name)
 }

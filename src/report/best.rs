@@ -9,7 +9,10 @@ use super::{
     table::{Cell, Row, Table},
     units::rate_in,
 };
-use crate::analysis::{Basis, Figures, Verdict};
+use crate::{
+    analysis::{Basis, Figures, Verdict},
+    model::{Axis, Zone},
+};
 
 /// What the checks found beneath the recommendation.
 type Extra = (&'static str, Scale, fn(&Figures) -> Option<f64>);
@@ -66,9 +69,11 @@ pub fn add(page: &mut Page, report: &Report, verdict: &Verdict) {
         page.table(table, rows.into_iter());
     }
 
+    let is_spread =
+        chosen.is_some_and(|entry| entry.configuration.typed(&Axis::Zone) == Some(Zone::All));
     let spans =
         chosen.iter().flat_map(|entry| entry.workloads.values()).filter_map(|one| one.span_percent);
-    if let Some(span) = spans.max_by(f64::total_cmp).filter(|span| *span < 25.0) {
+    if let Some(span) = spans.max_by(f64::total_cmp).filter(|span| *span < 25.0 && !is_spread) {
         page.text(format!(
             "The test file spans {} of the device at most. A small file shortens seeks and may fit \
              in a controller's cache, so full disks will be slower; `size` sets it.",

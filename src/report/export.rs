@@ -13,6 +13,7 @@ use crate::model::{
 };
 
 /// Later ones go at the end, so that no column moves.
+const FIGURES_BEFORE_ADDED_AXES: usize = 3;
 const FIGURES_BEFORE_FLAGS: usize = 15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -91,10 +92,12 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
             row.measurement?.notes.iter().cloned().reduce(|all, one| all + "; " + &one)
         }),
     ]);
+    let (added_figures, latest_figures) = added_figures.split_at(FIGURES_BEFORE_ADDED_AXES);
     columns.extend(added_figures.iter().map(of_figure));
     // Last, so that no column moves for those who pick them by number.
     columns.extend(added.into_iter().map(of_axis));
     columns.push(text("introduction", |row| row.trial?.1.introduction.clone()));
+    columns.extend(latest_figures.iter().map(of_figure));
     columns
 }
 

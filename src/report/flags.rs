@@ -47,6 +47,10 @@ pub fn explain(flag: Flag) -> &'static str {
             "The rate fell off a cliff, kept drifting or stalled, so its mean depends on how long \
              it ran. Give the workload `until: steady` and a longer `duration`, or a `warmup`."
         }
+        Flag::Shallow => {
+            "Under half of its `depth` and `jobs` were in flight, so this stack got a lighter load \
+             than the others. Leave RAIDSWEEP_ENGINE unset; on ZFS, raise `size`."
+        }
         Flag::SlowMember => {
             "One member took much longer than its peers over the same work, and an array waits for \
              its slowest. Check that drive, its cable and its write cache, or replace it."

@@ -17,7 +17,7 @@ use super::{
     read_back::ReadBack,
 };
 use crate::{
-    host::{BlockDevice, Program, files, md, signals, udev},
+    host::{BlockDevice, Program, files, md, signals, udev, zfs},
     model::{Action, Arg, Phase, Size, Step, Target, Tracks, Undo},
     scratch::{Owned, Proof, Scratch},
     stack::{Names, Purpose, Roles, Setting},
@@ -101,6 +101,12 @@ impl Executor<'_> {
         match action {
             Action::Run { args, .. } => self.sign(action, args, cleared),
             Action::Map { on, layer, tracks } => self.map(cleared.of(*on), *layer, *tracks),
+            Action::Bypass { on, layer } => {
+                let pairs = cleared.of(*on).iter().zip(cleared.of(Target::Members));
+                let tables =
+                    pairs.map(|(pieces, member)| bypass_table(pieces.device(), member.device()));
+                self.load_tables(tables, *layer)
+            }
             Action::Mount { .. } => {
                 files::create_folder(&self.live.mount_point())?;
                 self.run(action, cleared)
@@ -180,12 +186,19 @@ impl Executor<'_> {
         Ok(Program::new(program, args).limit(self.limit).folder(&empty))
     }
 
-    /// The marks stay outside the mappings, and udev is told to look for nothing inside them.
-    fn map(&mut self, devices: &[Owned], layer: u8, tracks: Tracks) -> Result<()> {
+    /// The marks stay outside the mappings.
+    fn map(&self, devices: &[Owned], layer: u8, tracks: Tracks) -> Result<()> {
+        let table = |device: &BlockDevice| {
+            linear_table(device, &tracks.extents(Tracks::interior(device.size())))
+        };
+        self.load_tables(devices.iter().map(Owned::device).map(table), layer)
+    }
+
+    /// udev is told to look for nothing inside the mappings.
+    fn load_tables(&self, tables: impl Iterator<Item = String>, layer: u8) -> Result<()> {
         let file = self.journal.folder().join("table");
-        for (part, device) in devices.iter().map(Owned::device).enumerate() {
-            let extents = tracks.extents(Tracks::interior(device.size()));
-            std::fs::write(&file, linear_table(device, &extents))?;
+        for (part, table) in tables.enumerate() {
+            std::fs::write(&file, table)?;
             let name = self.live.token.mapping_name(layer, part);
             let args = ["create", "--noudevrules", &name, &file.to_string_lossy()];
             Program::new("dmsetup", args).limit(self.limit).run()?;
@@ -202,7 +215,13 @@ impl Executor<'_> {
                 arrays.iter().filter_map(md::progress).map(|(done, total)| (done.0, total.0));
             each.min()
         };
-        self.follow("initial sync", || arrays.iter().any(syncs), progress)
+        let name = self.live.token.name();
+        if !zfs::is_imported(&name) {
+            return self.follow("initial sync", || arrays.iter().any(syncs), progress);
+        }
+        let resilvered = || Some(zfs::Pool::named(&name).ok()?.resilvered?.0);
+        let most = all.of(Target::Members).first().map_or(0, |member| member.size().0);
+        self.follow("resilver", || resilvered().is_some(), || Some((resilvered()?, most)))
     }
 
     fn await_rebuild(&self, target: Target) -> Result<()> {
@@ -248,4 +267,9 @@ fn linear_table(device: &BlockDevice, extents: &[std::ops::Range<u64>]) -> Strin
         format!("{start} {length} linear {device} {}\n", extent.start / Size::SECTOR)
     };
     extents.iter().map(line).join("")
+}
+
+/// Reads and writes go to `pieces` and flushes to `disk`, each with no delay. A flush has no data.
+fn bypass_table(pieces: &BlockDevice, disk: &BlockDevice) -> String {
+    format!("0 {} delay {pieces} 0 0 {pieces} 0 0 {disk} 0 0\n", pieces.size().0 / Size::SECTOR)
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 fn run(commands: &[String], shell: &Shell) -> Result<()> {
-    commands.iter().try_for_each(|command| shell.program(command).transcribe(None).map(drop))
+    commands.iter().try_for_each(|command| shell.program(command).succeed())
 }
 
 pub fn before(request: &TrialRequest, devices: &[BlockDevice], journal: &Journal) -> Result<()> {
@@ -34,8 +34,7 @@ pub fn after(
     tell: &mut dyn FnMut(Event),
 ) -> Result<()> {
     let shell = Shell::new(request, devices, Lifetime::Trial.mark(journal)?);
-    let run =
-        |command: &String| shell.program(command).uninterruptible().transcribe(None).map(drop);
+    let run = |command: &String| shell.program(command).uninterruptible().succeed();
     let outcomes = request.hooks.after_trial.iter().map(run).collect_vec();
     if request.hooks != Hooks::default() && shell.mark.is_running() {
         // What the hook has just told to stop is no leftover.

@@ -15,10 +15,11 @@ use super::{
     measure::Measurer,
     recovery, rehearsal,
     teardown::tear_down,
+    watchdog,
 };
 use crate::{
-    host::files,
-    model::{Axis, Fault, Phase, Size, Status, Token, Trial, Workload},
+    host::{ChildChannel, files},
+    model::{Axis, Fault, Hooks, Phase, Size, Status, Token, Trial, Workload},
     scratch::{Scratch, loops, state},
     stack::{Spec, Stack},
 };
@@ -26,12 +27,13 @@ use crate::{
 pub struct Local {
     journal: Journal,
     members: Vec<Scratch>,
+    watchdog: Option<ChildChannel>,
 }
 
 impl Local {
     /// For directories, which are measured as they are.
     pub fn without_devices() -> Result<Self> {
-        Ok(Self { journal: Journal::begin()?, members: Vec::new() })
+        Ok(Self { journal: Journal::begin()?, members: Vec::new(), watchdog: None })
     }
 
     pub fn on_scratch(members: Vec<Scratch>) -> Result<Self> {
@@ -65,6 +67,7 @@ impl Local {
     ) -> Result<()> {
         let token = Token::random();
         let spec = Spec::of(&request.configuration)
+            .map(|spec| Spec { method: request.method, ..spec })
             .map(|spec| if request.rehearsal { rehearsal::shrink_stack(spec) } else { spec });
         let members = self
             .members
@@ -117,7 +120,7 @@ impl Local {
                 request,
                 spec: spec.as_ref(),
                 steps: &trial.steps,
-                is_direct: false,
+                is_cache_off: false,
             };
             measurer.measure_all(&mut trial.measurements)
         });
@@ -136,6 +139,11 @@ impl Rig for Local {
         request: &TrialRequest,
         tell: &mut dyn FnMut(Event),
     ) -> Result<TrialOutcome> {
+        let runs_programs = request.hooks != Hooks::default()
+            || request.workloads.iter().any(Workload::runs_programs);
+        if runs_programs && self.watchdog.is_none() {
+            self.watchdog = Some(watchdog::start(&self.journal)?);
+        }
         let (start, mut trial) = (Instant::now(), request.blank_trial());
         let devices = self.members.iter().map(|member| member.device().clone()).collect_vec();
         let measured = hooks::before(request, &devices, &self.journal)

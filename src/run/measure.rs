@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     os::unix::fs::{DirBuilderExt, MetadataExt},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,10 +19,16 @@ use super::{
 };
 use crate::{
     bench::BenchTarget,
-    host::{ChildChannel, Heard, Program, mounts, processes, signals, syscalls, udev},
-    model::{ArrayState, Axis, Filesystem, Measurement, Phase, Step, Target, Workload, Write},
+    host::{ChildChannel, Heard, Program, mounts, processes, signals, syscalls, udev, zfs},
+    model::{
+        ArrayState, Axis, Filesystem, Load, Measurement, Method, Phase, Step, Target, Workload,
+        Write,
+    },
     stack::{Spec, Stack},
 };
+
+/// How often a silent worker's pool is looked at.
+const LOOK_AFTER: Duration = Duration::from_secs(2);
 
 pub struct Measurer<'a, 'b> {
     pub executor: &'a mut Executor<'b>,
@@ -31,8 +37,8 @@ pub struct Measurer<'a, 'b> {
     /// `None` for a directory.
     pub spec: Option<&'a Spec>,
     pub steps: &'a [Step],
-    /// Whether the stack's own caches are out of the way, for direct I/O.
-    pub is_direct: bool,
+    /// Whether files' data is being kept out of the stack's own caches.
+    pub is_cache_off: bool,
 }
 
 impl Measurer<'_, '_> {
@@ -81,6 +87,7 @@ impl Measurer<'_, '_> {
         worker.say(&Setup {
             target: target.clone(),
             engine,
+            method: self.request.method,
             parity_stripe,
             has_own_cache: self.spec.is_some_and(|spec| spec.filesystem == Filesystem::Zfs),
             shell: shell.clone(),
@@ -146,23 +153,23 @@ impl Measurer<'_, '_> {
         worker: &mut ChildChannel,
         workload: &Workload,
     ) -> Result<Vec<Measurement>> {
-        let direct = workload.is_direct();
-        if let Some(spec) =
-            self.spec.filter(|_| std::mem::replace(&mut self.is_direct, direct) != direct)
-        {
-            Stack::of(spec)
-                .caching(direct)
-                .iter()
-                .try_for_each(|step| self.executor.apply(step))?;
-        }
-        let (start, limit) = (Instant::now(), self.request.timeout);
+        let (mut start, limit) = (Instant::now(), self.request.timeout);
+        let (off_to_prepare, off_to_time) = self.cache_is_off(workload);
+        self.switch_cache(off_to_prepare)?;
         let mut first_pass = true;
         worker.say(&Command::Measure(workload.clone()))?;
         loop {
-            match worker.hear(limit.saturating_sub(start.elapsed()))? {
+            match worker.hear(limit.saturating_sub(start.elapsed()).min(LOOK_AFTER))? {
                 Heard::Message(Reply::Evict) => self.evict_metadata()?,
                 Heard::Message(Reply::Starting) if std::mem::take(&mut first_pass) => {
-                    self.start_workload()?
+                    // Waiting for an earlier rebuild is not the workload's time.
+                    let paused = Instant::now();
+                    self.switch_cache(off_to_time)?;
+                    self.start_workload()?;
+                    start += paused.elapsed();
+                }
+                Heard::Message(Reply::Printed(text)) => {
+                    (self.executor.tell)(Event::Printed { workload: workload.name.clone(), text })
                 }
                 Heard::Message(Reply::Starting) => {}
                 Heard::Message(Reply::Measured(measured)) => {
@@ -173,6 +180,10 @@ impl Measurer<'_, '_> {
                 }
                 Heard::Message(Reply::Failed(cause)) => bail!(cause),
                 Heard::HungUp => bail!("the benchmark process died"),
+                Heard::Silence if zfs::is_suspended(&self.executor.live.token.name()) => {
+                    bail!("ZFS has suspended the pool")
+                }
+                Heard::Silence if start.elapsed() < limit => continue,
                 Heard::Silence => {
                     bail!(
                         "it ran into the time limit of {}; `timeout:` sets it",
@@ -182,6 +193,24 @@ impl Measurer<'_, '_> {
             }
             worker.say(&Command::Proceed)?;
         }
+    }
+
+    /// Whether data is kept out of ZFS's ARC while a workload is prepared, and while it is timed.
+    fn cache_is_off(&self, workload: &Workload) -> (bool, bool) {
+        let is_current = self.request.method == Method::Current;
+        // We cannot choose fio's requests, and before 2.3 ZFS caches them in spite of O_DIRECT.
+        let to_time =
+            workload.is_direct() && (!is_current || matches!(workload.load, Load::Fio(_)));
+        // A server keeps the pool from being exported, so what is prepared must not get in at all.
+        let may_be_held =
+            !self.request.hooks.after_mount.is_empty() || matches!(workload.load, Load::Command(_));
+        (to_time || is_current && may_be_held, to_time)
+    }
+
+    fn switch_cache(&mut self, is_off: bool) -> Result<()> {
+        let changes = std::mem::replace(&mut self.is_cache_off, is_off) != is_off;
+        let steps = self.spec.filter(|_| changes).map(|spec| Stack::of(spec).caching(is_off));
+        steps.iter().flatten().try_for_each(|step| self.executor.apply(step))
     }
 
     fn evict_metadata(&mut self) -> Result<()> {

@@ -23,13 +23,14 @@ mod rig;
 mod schedule;
 mod shell;
 mod teardown;
+pub mod watchdog;
 pub mod worker;
 mod writeback;
 
 use anyhow::Result;
 pub use checks::Footing;
 pub use checkups::WithCheckups;
-pub use loads::require_available;
+pub use loads::{check_job_files, require_available};
 pub use local::Local;
 pub use pace::Pace;
 pub use rig::{Event, Rig, Stop, TrialOutcome, TrialRequest};
@@ -65,20 +66,27 @@ pub fn run_trials(
             seconds_left,
         });
 
-        let TrialOutcome { trial, stop } = rig.trial(&request, tell)?;
+        let TrialOutcome { trial, stop } = rig.trial(&request, &mut |event| match event {
+            Event::Printed { workload, text } => {
+                let heading = format!("{label}, repeat {}: {workload}", slot.repeat);
+                if let Err(error) = writer.note_output(&heading, &text) {
+                    tell(Event::Warning(format!("{error:#}")));
+                }
+            }
+            other => tell(other),
+        })?;
         let was_cut_short = |status| status == Status::Failed && signals::is_coming();
         if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
             trial.label = Some(label);
             trial.stage = stage;
-            if trial
-                .configuration
-                .typed(&Axis::State)
-                .is_some_and(|state: ArrayState| state != ArrayState::Healthy)
-            {
-                trial
-                    .measurements
-                    .iter_mut()
-                    .for_each(|one| one.flags.retain(|flag| *flag != Flag::Degraded));
+            // What the sweep has asked for is no alarm.
+            let intended: &[Flag] = match trial.configuration.typed(&Axis::State) {
+                Some(ArrayState::Degraded) => &[Flag::Degraded],
+                Some(ArrayState::Rebuilding) => &[Flag::Degraded, Flag::Syncing],
+                _ => &[],
+            };
+            for measurement in &mut trial.measurements {
+                measurement.flags.retain(|flag| !intended.contains(flag));
             }
             if request.emulated {
                 trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));

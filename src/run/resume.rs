@@ -85,13 +85,13 @@ pub fn choice(earlier: &Folder, sweep: &Sweep) -> (Choice, Option<String>) {
     (earlier.choice.without_question(), Some(notice))
 }
 
-/// The engine of the earlier trials, since a sweep never changes it; or else the `best` one.
-pub fn engine(earlier: Option<&Folder>, best: Engine) -> Result<Engine> {
-    match earlier.and_then(|earlier| earlier.manifest.machines.first()?.engine) {
-        Some(Engine::IoUring) if best == Engine::Threads => Err(bad_input!(
-            "the earlier trials used the engine io_uring, and now only threads are allowed; allow \
-             it again, or start afresh with another --out"
+/// The engine of the earlier trials, since a sweep never changes it; or else the `named` one.
+pub fn engine(earlier: Option<&Folder>, named: Option<Engine>) -> Result<Engine> {
+    match (earlier.and_then(|earlier| earlier.manifest.machines.first()?.engine), named) {
+        (Some(was), Some(is)) if was != is => Err(bad_input!(
+            "the earlier trials used the engine {was}, and RAIDSWEEP_ENGINE names {is}; unset \
+             that, or start afresh with another --out"
         )),
-        engine => Ok(engine.unwrap_or(best)),
+        (was, is) => Ok(was.or(is).unwrap_or_default()),
     }
 }

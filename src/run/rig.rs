@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Error, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Configuration, Engine, Fault, Hooks, Trial, Workload};
+use crate::model::{Configuration, Engine, Fault, Hooks, Method, Trial, Workload};
 
 pub trait Rig {
     /// An error means that the rig itself is lost.
@@ -25,6 +25,7 @@ pub struct TrialRequest {
     pub repeat: u32,
     pub workloads: Vec<Workload>,
     pub engine: Engine,
+    pub method: Method,
     pub timeout: Duration,
     pub hooks: Hooks,
     pub emulated: bool,
@@ -65,6 +66,11 @@ pub enum Event {
         failure: Option<String>,
     },
     Warning(String),
+    /// What a workload's program printed.
+    Printed {
+        workload: String,
+        text: String,
+    },
     /// A guest's command, or its error, for the log.
     Echo(String),
 }

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use itertools::Itertools;
 
 use super::{
@@ -81,6 +81,14 @@ impl Teardown<'_> {
         let mut outcome = trial.work_folder.as_ref().map_or(Ok(()), |folder| {
             self.patience.retry(|| ignore_missing(fs::remove_dir_all(folder), folder))
         });
+        let pool = trial.token.name();
+        if zfs::is_suspended(&pool) {
+            // Unmounting or destroying it would hang, with a lock that every other pool needs.
+            outcome = Err(anyhow!(
+                "the pool {pool} has lost more disks than it can spare, so ZFS has suspended it and \
+                 cannot let go of it. Other pools go on working, but `sync` may hang. It takes a reboot"
+            ));
+        }
         for pending in trial.pending.iter().rev() {
             // Settings go back even under a stack that will not come down.
             if outcome.is_ok() || matches!(pending.undo, Undo::Restore(_)) {

@@ -18,13 +18,14 @@ use super::{
 use crate::{
     bench::{Bench, BenchTarget},
     host::{ChildChannel, Heard, Program, offspring, receive, send},
-    model::{Engine, Measurement, Size, Workload},
+    model::{Engine, Measurement, Method, Size, Workload},
 };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Setup {
     pub target: BenchTarget,
     pub engine: Engine,
+    pub method: Method,
     pub parity_stripe: Option<Size>,
     /// The stack keeps file data where only its eviction reaches it, as ZFS does.
     pub has_own_cache: bool,
@@ -41,9 +42,10 @@ pub(super) enum Command {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
-    /// These two wait for `Proceed`.
+    /// These three wait for `Proceed`.
     Evict,
     Starting,
+    Printed(String),
     Measured(Vec<Measurement>),
     Failed(String),
 }
@@ -61,7 +63,13 @@ fn work() -> Result<()> {
         loads::measure(
             workload,
             &mut bench,
-            &mut Watcher { parent, inspector, shell: &setup.shell },
+            &mut Watcher {
+                parent,
+                inspector,
+                shell: &setup.shell,
+                method: setup.method,
+                has_own_pool: setup.has_own_cache,
+            },
         )
     };
     loop {
@@ -157,6 +165,10 @@ impl Parent for Trial<'_> {
             self.summon_companion(other)?;
         }
         ask(&Reply::Starting)
+    }
+
+    fn keep_output(&mut self, text: String) -> Result<()> {
+        ask(&Reply::Printed(text))
     }
 
     fn is_endless(&self) -> bool {

@@ -57,7 +57,7 @@ pub(super) trait Layer: Sync {
     }
 
     /// The steps that keep its own cache out of direct I/O, or let it back in.
-    fn caching(&self, _base: &Base, _direct: bool) -> Vec<Step> {
+    fn caching(&self, _base: &Base, _is_off: bool) -> Vec<Step> {
         Vec::new()
     }
 

@@ -92,9 +92,9 @@ impl<'a> Stack<'a> {
         self.layers.iter().rev().flat_map(|(layer, base)| layer.eviction(base)).collect()
     }
 
-    /// Keeps the layers' own caches out of direct I/O, or lets them back in.
-    pub fn caching(&self, direct: bool) -> Vec<Step> {
-        self.layers.iter().flat_map(|(layer, base)| layer.caching(base, direct)).collect()
+    /// Keeps files' data out of the layers' own caches, or lets it back in.
+    pub fn caching(&self, is_off: bool) -> Vec<Step> {
+        self.layers.iter().flat_map(|(layer, base)| layer.caching(base, is_off)).collect()
     }
 
     pub fn production(&self, names: &Names) -> Production {

@@ -178,6 +178,7 @@ impl Names {
                     format!("map pieces of {} from {bands} bands of each member", piece.rounded())
                 }
             },
+            Action::Bypass { .. } => "send flushes past the pieces, to each member".into(),
             Action::Discard(target, size) => {
                 format!("discard {} of {}", reach(size), place(target))
             }
@@ -187,7 +188,7 @@ impl Names {
                 let ageing = if *aged { ", and age it" } else { "" };
                 format!("fill the filesystem to {percent}% with files{ageing}")
             }
-            Action::AwaitSync => "wait for the initial sync".into(),
+            Action::AwaitSync => "wait until the sync has ended".into(),
             other => self.line(other, Purpose::Show)?,
         })
     }

@@ -1,10 +1,10 @@
 //! A configuration in types, and the figures that follow from its stack.
 
-use super::{Stack, filesystems};
+use super::{Stack, filesystems, layers::zone};
 use crate::model::{
     Age, ArrayState, Axis, Bitmap, Compression, Configuration, Encryption, Filesystem, InitialSync,
-    Layout, Level, Lvm, Precondition, RaidBy, Redundancy, Size, StackName, Stride, Zone,
-    spelling::counted,
+    Layout, Level, Lvm, Method, Precondition, RaidBy, Redundancy, Size, StackName, Stride, Tracks,
+    Zone, spelling::counted,
 };
 
 /// A pool resilvers only what it holds, so under `rebuilding` it holds this much at least.
@@ -47,6 +47,7 @@ pub struct Spec {
     pub age: Age,
     /// It is built to be measured, rather than to be used.
     pub is_trial: bool,
+    pub method: Method,
     /// What it is called in production.
     pub name: StackName,
 }
@@ -89,6 +90,7 @@ impl Spec {
             fullness: Axis::Fullness.magnitude(c.get(&Axis::Fullness)).unwrap_or(0.0) as u64,
             age: c.typed(&Axis::Age).unwrap_or(Age::Fresh),
             is_trial: true,
+            method: Method::Current,
             name: StackName::default(),
         };
         Some(Self {
@@ -116,9 +118,20 @@ impl Spec {
         self.has_own_raid() && self.state == ArrayState::Rebuilding
     }
 
-    /// Whether files that are only allocated would lie elsewhere than written ones, or nowhere.
+    /// Files that are only allocated lie otherwise than written ones.
     pub fn fills_by_writing(&self) -> bool {
-        !matches!(self.filesystem, Filesystem::Ext4 | Filesystem::Xfs | Filesystem::Btrfs)
+        self.method == Method::Current
+            || !matches!(self.filesystem, Filesystem::Ext4 | Filesystem::Xfs | Filesystem::Btrfs)
+    }
+
+    /// With the `member_size` that its zone comes to, for so much data on such a disk.
+    pub fn sized_for(self, data: Size, disk: Size) -> Self {
+        let zoned = match zone::tracks(&self, data) {
+            _ if self.zone == Zone::Any => None,
+            Tracks::Spread { size, .. } => Some(size.min(disk)),
+            Tracks::Outer(_) | Tracks::Inner(_) => Some(Size(disk.0 / 10)),
+        };
+        Self { member_size: self.member_size.or(zoned), ..self }
     }
 
     /// How full the workloads find the filesystem, in percent.

@@ -23,6 +23,7 @@ use crate::{
 
 pub const PAGE: &str = "report.html";
 pub const SCRIPT: &str = "build.sh";
+pub(super) const OUTPUT: &str = "programs.log";
 pub const PLOTS: &str = "plots";
 pub const SCRIPT_START: &str = "#!/bin/sh\n# Builds the stack that raidsweep recommends";
 const OLD_SCRIPT: &str = "build.sh.old";
@@ -30,8 +31,8 @@ const OLD_SCRIPT: &str = "build.sh.old";
 const PLOT_SIGN: &str = r##"opacity="1" fill="#FFFFFF" stroke="none""##;
 const LEDGER: &str = ".written";
 /// What only `run`, `import` and `choose` write in a result folder.
-pub(super) const RESERVED: [&str; 8] =
-    [MANIFEST, TRIALS, TORN, DISCARDED, LOG, STATE, SCRIPT, LEDGER];
+pub(super) const RESERVED: [&str; 9] =
+    [MANIFEST, TRIALS, TORN, DISCARDED, LOG, STATE, SCRIPT, LEDGER, OUTPUT];
 
 /// A file with a line for each file's name and contents. It is only appended to.
 pub struct Ledger {

@@ -253,6 +253,10 @@ fn unlike_machines(folders: &[Folder]) -> Option<String> {
     let machines = folders.iter().flat_map(|folder| &folder.manifest.machines);
     let sweep = folders.iter().find_map(|folder| folder.manifest.sweep.as_ref());
     let mut differences = Differences::default();
+    let sweeps = folders.iter().filter_map(|folder| folder.manifest.sweep.as_ref());
+    for (one, other) in sweeps.map(|sweep| sweep.defaults.method).tuple_windows() {
+        differences.compare("raidsweep's method", one, other);
+    }
     for [one, other] in machines.array_combinations() {
         differences.compare_software(one, other);
         if one.host == other.host {
@@ -265,7 +269,7 @@ fn unlike_machines(folders: &[Folder]) -> Option<String> {
     }
     (!differences.is_empty()).then(|| {
         format!(
-            "These trials are pooled although their machines differ in {}. The verdict may hold \
+            "These trials are pooled although they differ in {}. The verdict may hold \
              for neither; `raidsweep compare` sets two folders side by side.",
             differences.in_brief()
         )

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use super::{
     Folder, Manifest,
-    ledger::{Ledger, PAGE, PLOTS, RESERVED, SCRIPT},
+    ledger::{Ledger, OUTPUT, PAGE, PLOTS, RESERVED, SCRIPT},
     log::{DISCARDED, Log, TORN, TRIALS},
     manifest::MANIFEST,
     state::{LOG, RunState, STATE},
@@ -102,6 +102,16 @@ impl Writer {
             let path = self.folder.join(TRIALS);
             format!("cannot write {}; mend that, and run the same command to go on", path.display())
         })
+    }
+
+    pub fn keep_only(&mut self, trials: &[Trial]) -> Result<()> {
+        self.discard_trials()?;
+        self.append(trials)
+    }
+
+    /// Keeps what a workload's program printed.
+    pub fn note_output(&self, heading: &str, text: &str) -> Result<()> {
+        self.set_aside(OUTPUT, format!("==> {heading} <==\n{}\n\n", text.trim_end()).as_bytes())
     }
 
     /// For a rehearsal, or where every trial failed. They move to a file of their own.

@@ -23,7 +23,10 @@ pub use workloads::{BenchmarkDraft, data_size, file_count};
 
 use crate::{
     host::files,
-    model::{Axis, Budget, Criteria, Goal, Hooks, Size, Weights, spelling},
+    model::{
+        Axis, Budget, Criteria, Figure, Goal, Hooks, Quantity, Size, Subject, Term, Weights,
+        Workload, spelling,
+    },
 };
 
 const LARGEST_FILE: Size = Size::mib(1);
@@ -86,7 +89,7 @@ impl Sweep {
         let default_seed = crc32fast::hash(name.as_bytes()).into();
         let seed = top.parse("seed", |text| spelling::count(text, 0..=u64::MAX))?;
         let default_timeout = DEFAULT_TIMEOUT.max(settings.longest_duration() * 2);
-        Ok(Self {
+        let sweep = Self {
             name,
             description: top.get("description").map(Node::text).transpose()?.map(str::to_owned),
             seed: seed.unwrap_or(default_seed),
@@ -104,7 +107,38 @@ impl Sweep {
             matrix,
             settings,
             document,
-        })
+        };
+        sweep.require_figures(Workload::lacks)?;
+        Ok(sweep)
+    }
+
+    /// Refuses a goal or a rule on a figure that no trial can give. `lacks` says why there is none.
+    pub fn require_figures(
+        &self,
+        lacks: impl Fn(&Workload, Quantity) -> Option<&'static str>,
+    ) -> Result<()> {
+        let names = self.settings.names();
+        let weighed = self.goal.iter().filter(|(_, weight)| **weight > 0.0);
+        let goals = weighed.map(|(key, _)| ("goal", Goal::terms(key, 1.0, &names), Quantity::Rate));
+        let rules = self.criteria.require.iter().map(|rule| {
+            let is_in_bytes = matches!(rule.subject, Subject::BytesPerS(_));
+            (
+                "require",
+                rule.terms(&names),
+                if is_in_bytes { Quantity::Bytes } else { Quantity::Rate },
+            )
+        });
+        for (key, terms, rate) in goals.chain(rules) {
+            for Term { workload: row, figure, .. } in terms.unwrap_or_default() {
+                let quantity = if figure == Figure::Rate { rate } else { Quantity::Latency };
+                let workload = self.settings.workloads.iter().find(|one| one.rows().contains(&row));
+                if let Some(cause) = workload.and_then(|workload| lacks(workload, quantity)) {
+                    return Err(self
+                        .error(&[key], format!("no trial can give this figure: `{row}` {cause}")));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn text(&self) -> &str {

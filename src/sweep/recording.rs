@@ -29,14 +29,24 @@ fn parse(origin: &str, text: &str) -> Result<Recording> {
         return Err(listed.error("every share is 0%, so there is nothing to play"));
     }
     let count = |key, most| top.parse(key, |text| spelling::count(text, 1..=most));
+    let [mean, peak] = ["mean", "peak"].map(|key| top.get(key).map(throughput).transpose());
+    let (mean, peak) = (mean?, peak?);
+    let exceeds = |(mean, peak): (Throughput, Throughput)| {
+        mean.requests_per_s > peak.requests_per_s || mean.bytes_per_s > peak.bytes_per_s
+    };
+    if mean.zip(peak).is_some_and(exceeds) {
+        return Err(top
+            .require("peak")?
+            .error("it is below the `mean`; raise it, or remove the `mean`"));
+    }
     Ok(Recording {
         requests,
         streams: count("streams", Recording::MOST_STREAMS)?.unwrap_or(1),
         depth: count("depth", Recording::DEEPEST)?.unwrap_or(1),
         flushes_per_write: top.parse("flushes_per_write", flushes)?.unwrap_or(0.0),
         footprint: top.parse("footprint", super::data_size)?,
-        mean: top.get("mean").map(throughput).transpose()?,
-        peak: top.get("peak").map(throughput).transpose()?,
+        mean,
+        peak,
     })
 }
 
@@ -116,6 +126,12 @@ mod tests {
             (&format!("{good}depth: 0"), "from 1 to 256"),
             (&format!("{good}flushes_per_write: nan"), "from 0 to 100"),
             (&format!("{good}peak: {{requests: 0/s, bytes: 1M/s}}"), "above zero"),
+            (
+                &format!(
+                    "{good}mean: {{requests: 9/s, bytes: 1M/s}}\npeak: {{requests: 8/s, bytes: 1M/s}}"
+                ),
+                "below the `mean`",
+            ),
         ] {
             let error = parse("load", text).unwrap_err().to_string();
             assert!(error.contains(complaint), "{error}");

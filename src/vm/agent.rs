@@ -6,9 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    bench,
     host::{echo, files, receive, send},
-    model::{Axis, Engine},
+    model::Axis,
     run::{Event, Local, Rig, TrialOutcome, TrialRequest},
     scratch,
 };
@@ -20,7 +19,7 @@ pub(super) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
-    Ready(Engine),
+    Ready,
     Heartbeat,
     Event(Event),
     Outcome(Box<TrialOutcome>),
@@ -37,7 +36,7 @@ pub fn serve() -> Result<()> {
 
 fn work() -> Result<()> {
     let mut local = Local::on_scratch(scratch::virtual_disks()?)?;
-    reply(&Reply::Ready(bench::best_engine()?))?;
+    reply(&Reply::Ready)?;
     echo::listen(|line| drop(reply(&Reply::Event(Event::Echo(line.into())))));
     thread::spawn(|| {
         while reply(&Reply::Heartbeat).is_ok() {

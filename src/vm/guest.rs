@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     host::Heard,
-    model::{Disk, Engine, Queue, Size, Status, Trial},
+    model::{Disk, Queue, Size, Status, Trial},
     run::{Event, Rig, Stop, TrialOutcome, TrialRequest},
     stack::{CACHE_TYPE, shell_word},
     sweep::{HardDisk, Pace, VirtualDisks},
@@ -26,7 +26,6 @@ const VIRTIO_TAGS: u64 = 256;
 pub struct Guest {
     qemu: Qemu,
     patience: Duration,
-    pub engine: Engine,
 }
 
 pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
@@ -63,19 +62,15 @@ impl Guest {
         let (folder, program) = (std::env::current_dir()?, std::env::current_exe()?);
         let words = [folder.to_string_lossy(), program.to_string_lossy()];
         let [folder, program] = words.each_ref().map(|word| shell_word(word));
-        let passed_on = ["RAIDSWEEP_ENGINE", "RAIDSWEEP_FILL"]
-            .map(|name| format!("{name}={}", shell_word(&std::env::var(name).unwrap_or_default())))
-            .join(" ");
-        let command = format!("cd {folder}\n{passed_on} {program} agent <&3 >&3 3>&-\n");
+        let command = format!("cd {folder}\n{program} agent <&3 >&3 3>&-\n");
         let qemu =
             Qemu::boot(kernel, &Disks { shape, images: Vec::new(), others: Vec::new() }, &command)?;
         let patience = timeout.clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
-        let mut guest = Self { qemu, patience, engine: Engine::Threads };
+        let guest = Self { qemu, patience };
         match guest.hear("while booting")? {
-            Reply::Ready(engine) => guest.engine = engine,
+            Reply::Ready => Ok(guest),
             _ => bail!("the guest spoke out of turn"),
         }
-        Ok(guest)
     }
 
     fn hear(&self, when: &str) -> Result<Reply> {

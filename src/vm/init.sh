@@ -7,13 +7,15 @@ set -e
 # shellcheck source=/dev/null
 . /settings
 : "${release:?}" "${modules:?}" "${host:?}"
-mkdir -p /lower /upper /new
+mkdir -p /lower /system /upper /new
 for module in /modules/*.ko; do [ ! -e "$module" ] || insmod "$module"; done
 
-mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000 host /lower
+share() { mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000 "$@"; }
+share host /lower
+[ -z "${system:-}" ] || share system /system
 mount -t tmpfs -o size=75% upper /upper
 mkdir /upper/files /upper/work
-mount -t overlay -o lowerdir=/lower,upperdir=/upper/files,workdir=/upper/work root /new
+mount -t overlay -o "lowerdir=${system:-}/lower,upperdir=/upper/files,workdir=/upper/work" root /new
 mount -t proc proc /new/proc
 mount -t sysfs sysfs /new/sys
 mount -t devtmpfs dev /new/dev
@@ -28,7 +30,7 @@ for folder in /run /dev/shm /var/lib/raidsweep /etc/mdadm /etc/lvm; do
 done
 chroot /new mkdir -p "/lib/modules/$release"
 mount -o bind "/lower$modules" "/new$(chroot /new realpath "/lib/modules/$release")"
-if [ -n "${tools:-}" ] && [ -e "/lower$tools/versions" ]; then
+if [ -n "${tools:-}" ] && [ -d "/lower$tools/usr" ]; then
     for file in "/lower$tools"/usr/*/*; do ln -sf "${file#/lower}" "/new${file#"/lower$tools"}"; done
 fi
 hostname "$host"

@@ -28,6 +28,7 @@ pub fn build(kernel: &Kernel, command: &str) -> Result<File> {
         ("release", kernel.release.clone()),
         ("modules", kernel.modules()?.display().to_string()),
         ("tools", kernel.tools().canonicalize().unwrap_or_default().display().to_string()),
+        ("system", kernel.system().map_or("", |_| "/system:").into()),
         ("host", machine::host_name()?),
     ];
     let settings =

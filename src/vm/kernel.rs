@@ -68,6 +68,11 @@ impl Kernel {
         })
     }
 
+    /// The whole system that it came with, if it has one, which a guest lays over the host's.
+    pub fn system(&self) -> Option<&Path> {
+        (self.root != Path::new("/") && self.root.join("usr/bin/sh").exists()).then_some(&self.root)
+    }
+
     /// Programs that were built for it, which a guest lays over the host's.
     pub fn tools(&self) -> PathBuf {
         self.root.join("tools")

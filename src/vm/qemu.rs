@@ -129,10 +129,12 @@ impl Qemu {
         option("-chardev", "stdio,id=line,signal=off");
         option("-device", "virtio-serial-pci");
         option("-device", "virtserialport,chardev=line,nr=1");
-        option(
-            "-virtfs",
-            "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
-        );
+        let system =
+            kernel.system().map(|root| ("system", root.to_string_lossy().replace(',', ",,")));
+        for (tag, path) in [("host", "/".into())].into_iter().chain(system) {
+            let manner = "security_model=none,readonly=on,multidevs=remap";
+            option("-virtfs", &format!("local,path={path},mount_tag={tag},{manner}"));
+        }
         let mut files = vec![initramfs];
         for (index, (serial, image)) in disks.open()?.into_iter().enumerate() {
             let Backend { drive, device, file } = Backend::new(disks.shape.pace, image)?;

@@ -1,11 +1,8 @@
 //! A Debian 13 server in QEMU, which boots from its own disk with its own initramfs.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
-use crate::harness::{Desk, RAIDSWEEP};
+use crate::harness::{Desk, RAIDSWEEP, debian_13_folder};
 
 /// Emulation is slow, and a missing disk is waited for.
 const LONGEST_BOOT: &str = "40m";
@@ -27,16 +24,12 @@ pub struct Server {
     desk: Desk,
 }
 
-fn system() -> PathBuf {
-    let home = || Path::new(&env::var("HOME").unwrap()).join(".cache");
-    env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("raidsweep/debian-13")
-}
-
 impl Server {
     /// With blank disks, each given by its serial number and size.
     pub fn new(disks: &[(&str, &str)]) -> Self {
         let desk = Desk::new();
-        desk.shell(&format!("cp --sparse=always '{}/root.img' .", system().display())).ok();
+        desk.shell(&format!("cp --sparse=always '{}/root.img' .", debian_13_folder().display()))
+            .ok();
         for (serial, size) in disks {
             desk.shell(&format!("truncate -s {size} {serial}")).ok();
         }

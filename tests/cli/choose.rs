@@ -223,5 +223,5 @@ fn a_decision_from_several_folders_is_outdated_once_another_of_them_changes() {
     desk.run("verify nas /proc").exits(2, "To decide again: raidsweep choose");
     assert_has(&desk.run("report nas").ok(), "which has changed or is gone");
     assert!(!desk.run("choose nas").ok().contains("is gone"));
-    assert_eq!(decided(&desk), "raid0");
+    assert_eq!(decided(&desk), "raid5");
 }

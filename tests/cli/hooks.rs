@@ -47,7 +47,7 @@ fn a_hooks_daemon_lasts_until_the_after_hook_and_one_on_the_mount_until_the_tear
 }
 
 #[test]
-fn ctrl_c_and_clean_end_a_runs_daemons_and_no_others() {
+fn ctrl_c_and_a_kill_end_a_runs_daemons_and_no_others() {
     let start = |desk: &Desk| {
         let daemon = desk.daemon();
         let work = format!("prepare: {daemon}, command: {daemon}; sleep 999");
@@ -68,7 +68,7 @@ fn ctrl_c_and_clean_end_a_runs_daemons_and_no_others() {
     let (killed, other) = (Desk::new(), Desk::new());
     let (first, second) = (start(&killed), start(&other));
     first.signal(Signal::SIGKILL).wait();
-    assert_eq!(killed.daemons(), [true; 3]);
+    wait_until(|| killed.daemons() == [false; 3]);
     killed.run("clean").ok();
     assert_eq!([killed.daemons(), other.daemons()], [[false; 3], [true; 3]]);
     second.signal(Signal::SIGINT).wait().exits(130, "interrupted");

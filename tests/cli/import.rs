@@ -214,3 +214,49 @@ fn bon_csv2html_reads_as_the_line_that_it_was_made_from() {
     let page = desk.shell("bon_csv2html <line.csv").ok();
     assert_eq!(figures(rows_of(page)), figures(rows_of(line)));
 }
+
+#[test]
+fn fios_clients_are_summed_and_only_runs_that_show_their_settings_are_repeats() {
+    let declared = "db: (g=0): rw=read, bs=(R) 1024KiB-1024KiB, (W) 1024KiB-1024KiB, ioengine=psync, iodepth=1\n";
+    let result = |mib: u32| {
+        format!(
+            "db: (groupid=0, jobs=1): err= 0: pid={mib}:\n  read: IOPS={mib}, BW={mib}.0MiB/s ({:.1}MB/s)({}MiB/10000msec)\n\
+             Run status group 0 (all jobs):\n   READ: bw={mib}MiB/s, io=1MiB, run=10000-10000msec\n",
+            f64::from(mib) * 1.048_576,
+            mib * 10
+        )
+    };
+    let total = "All clients: (groupid=0, jobs=2): err= 0: pid=0:\n  read: IOPS=50, BW=50.0Mi (52.4M)(500MiB/10000msec)\n";
+    let figures = |text: String| {
+        let figure = |row: Value| {
+            ((number(&row["bytes_per_s"]) / 1_048_576.0).round(), number(&row["repeat"]))
+        };
+        rows_of(text).into_iter().map(figure).collect_vec()
+    };
+    let (one, other) = (result(20), result(30));
+    assert_eq!(
+        figures(format!("<a> {declared}<b> {declared}<a> \n{one}<b> \n{other}{total}")),
+        [(50.0, 1.0)]
+    );
+    assert_eq!(figures(total.into()), [(50.0, 1.0)]);
+    assert_eq!(figures(format!("{declared}{one}{declared}{other}")), [(20.0, 1.0), (30.0, 2.0)]);
+    assert_eq!(figures(format!("{one}{other}")), [(20.0, 1.0), (30.0, 1.0)]);
+}
+
+#[test]
+fn a_corrected_table_replaces_its_mistake_and_an_error_names_its_line_whatever_ends_it() {
+    let desk = Desk::new();
+    let table =
+        |rate: &str| format!("trial,chunk,workload,ops_per_s\r\n1,64K,w,{rate}\r\n2,256K,w,20\r\n");
+    desk.write("table.csv", table("many"));
+    desk.run("import table.csv --out runs").exits(2, "table.csv:2:");
+    for rate in ["1000", "10"] {
+        desk.write("table.csv", table(rate));
+        desk.run("import table.csv --out runs").ok();
+    }
+    assert_eq!(
+        desk.rows("runs").iter().map(|row| number(&row["ops_per_s"])).collect_vec(),
+        [20.0, 10.0]
+    );
+    assert_has(&desk.read("runs/trials.discarded"), "1000");
+}

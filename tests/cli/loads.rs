@@ -109,8 +109,59 @@ benchmark: {size: 2M, repeats: 1, workloads: [{name: mine, fio: mine.fio}]}",
     }
     desk.write("etc/mine.fio", jobs.replace("4k", "8k"));
     desk.run("run etc/sweep.yaml").exits(2, "workload mine");
-    desk.write("etc/mine.fio", "[job]\n\nfilename=elsewhere");
-    desk.run("plan etc/sweep.yaml").exits(2, "etc/mine.fio, line 3: `filename`");
+    desk.write("etc/mine.fio", "[job]\n\nfilename=../elsewhere");
+    desk.run("plan etc/sweep.yaml").exits(2, "etc/mine.fio, line 3: `filename=../elsewhere`");
+}
+
+#[test]
+fn jobs_share_a_bare_filename_and_take_aliases_and_a_size_in_percent() {
+    let desk = Desk::new();
+    desk.write(
+        "jobs.fio",
+        "[global]\nfilename=shared.dat\nsize=50%\nnr_files=1\n[fill]\nrw=write\nbs=64k\n\
+         [log]\nstonewall\nrw=randwrite\nfdatasync=1\nnumber_ios=50\ntimeout=5\n\
+         [bursts]\nstonewall\ndirect=1\nrate_iops=200\nthinktime=1500ms\nthinktime_blocks=120\nnumber_ios=230",
+    );
+    fs::create_dir(desk.path("data")).unwrap();
+    desk.write("sweep.yaml", "devices: {directory: data}\nbenchmark: {size: 2M, repeats: 1, workloads: [{fio: jobs.fio}]}");
+    desk.run("run sweep.yaml").ok();
+    let rows = desk.rows("results/sweep");
+    let moved = number(&rows[0]["bytes_per_s"]) * number(&rows[0]["seconds"]);
+    assert!((moved / f64::from(1 << 20) - 1.0).abs() < 0.01, "{rows:?}");
+    assert_has(text(&rows[2]["notes"]), "stalled for");
+
+    // What fio printed is kept, and shows the write's and the sync's latencies apart.
+    desk.shell("raidsweep import results/sweep/programs.log --out raw").ok();
+    let raw = desk.rows("raw");
+    let p99 = |name: &str| {
+        number(&raw.iter().rfind(|row| row["workload"] == name).unwrap()["latency_p99_us"])
+    };
+    assert!((number(&rows[1]["latency_p99_us"]) - p99("log:write") - p99("log:sync")).abs() < 1.0);
+}
+
+#[test]
+fn a_plan_refuses_what_no_trial_could_give() {
+    let desk = Desk::new();
+    desk.write("untimed.fio", "[job]\ngtod_reduce=1");
+    desk.write("wrong.fio", "[job]\nfallocate=always");
+    for (workload, question, complaint) in [
+        ("{name: w, command: 'true'}", "goal: {w.p99: 1}", "`w` is a command"),
+        ("{name: w, command: 'true'}", "require: w >= 5M/s", "`w` is a command"),
+        ("seq_stat", "require: seq_stat >= 5M/s", "counts operations"),
+        ("{name: w, fio: untimed.fio}", "require: w.p99 <= 5ms", "switches fio's latencies off"),
+        ("{name: w, fio: wrong.fio}", "", "fio cannot run this job file"),
+    ] {
+        desk.write("sweep.yaml", format!("devices: {{directory: /dev/shm}}\nbenchmark: {{size: 1M, workloads: [{workload}]}}\n{question}"));
+        desk.run("plan sweep.yaml").exits(2, complaint);
+    }
+}
+
+#[test]
+fn depth_is_so_many_clients() {
+    let desk = Desk::new();
+    let row = &rows(&desk, &["{pattern: random, read: 50%, depth: 4, jobs: 2, duration: 1s}"])[0];
+    assert!(row["engine"] == "threads" && !has_flag(row, "shallow"), "{row}");
+    assert!((4.0..8.1).contains(&number(&row["concurrency"])), "{row}");
 }
 
 #[test]

@@ -167,9 +167,10 @@ fn a_long_ageing_is_counted_and_gets_a_way_to_shorten_it() {
         );
         desk.run("plan sweep.yaml")
     };
-    let whole = plan("").exits(0, "ageing the filesystem would take about");
+    let whole = plan(", member_size: all").exits(0, "ageing the filesystem would take about");
     assert_has(&whole.stderr, "`member_size: 20G`");
-    assert!(!plan(", member_size: 20G").exits(0, "").stderr.contains("ageing the filesystem"));
+    assert!(!plan("").exits(0, "").stderr.contains("ageing the filesystem"));
+    assert_eq!(desk.json("plan sweep.yaml")["configurations"][0]["member_size"], "50G");
 }
 
 #[test]

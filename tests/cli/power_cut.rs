@@ -1,6 +1,6 @@
 //! A guest that loses power in mid-sweep, and boots again with its disks in another order.
 
-use crate::harness::{Desk, RAIDSWEEP, assert_has};
+use crate::harness::{Desk, RAIDSWEEP, assert_has, zfs_guest};
 
 /// The disk, and the part of it that a pool stands on.
 const PROBE: &str = "wipefs one; blkid -p -O 1048576 -S 81788928 one || true";
@@ -40,7 +40,9 @@ benchmark: {{size: 1M, duration: 2s, repeats: 2, workloads: [seeks]}}"
         ),
     );
     desk.shell("truncate -s 80M home one two").ok();
-    let boot = |disks| desk.run(&format!("guest {disks} -- sh boot '{RAIDSWEEP}'"));
+    let guest = if matrix.contains("zfs") { zfs_guest() } else { String::new() };
+    let boot =
+        |disks| desk.shell(&format!("{guest} raidsweep guest {disks} -- sh boot '{RAIDSWEEP}'"));
     boot("--image home --image one --image two").exits(1, "the guest stopped");
     let left = desk.shell(PROBE).ok();
     let said = boot("--image two --image one --image home").ok();

@@ -68,7 +68,7 @@ fn a_change_that_spoils_comparison_is_refused_with_the_difference() {
         "sed s/64K/128K/ sweep.yaml >other.yaml; raidsweep run other.yaml --out results/sweep",
     );
     assert_has(&ran.exits(2, "was block_write, 8K blocks of 64K").stderr, "another --out");
-    desk.shell("RAIDSWEEP_ENGINE=threads raidsweep run sweep.yaml").exits(2, "engine");
+    desk.shell("RAIDSWEEP_ENGINE=io_uring raidsweep run sweep.yaml").exits(2, "engine");
     desk.shell(
         "sed -i 's/\"kernel\": \"/&2.6/' results/sweep/manifest.json; raidsweep run sweep.yaml",
     )

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use nix::sys::signal::Signal;
 
-use crate::harness::{Desk, assert_has, has_flag, number, text, wait_until};
+use crate::harness::{Desk, assert_has, has_flag, number, text, wait_until, zfs_guest};
 
 #[test]
 fn throttled_disks_show_what_the_chunk_does_to_large_reads() {
@@ -35,7 +35,7 @@ fn striped_mirrors_serve_twice_the_small_reads_of_raidz2() {
 matrix: {filesystem: zfs, level: [raid10, raid6], recordsize: 16K, ashift: 12}
 benchmark: {size: 8M, duration: 3s, repeats: 1, workloads: [{pattern: random, read: 100%, block: 16K, depth: 16}]}",
     );
-    desk.run("run sweep.yaml").ok();
+    desk.shell(&format!("{} raidsweep run sweep.yaml", zfs_guest())).ok();
     let rows = desk.rows("results/sweep");
     let rate =
         |level: &str| number(&rows.iter().find(|row| row["level"] == level).unwrap()["ops_per_s"]);
@@ -51,7 +51,7 @@ fn on_hard_disks_the_report_says_when_the_files_lay_far_apart() {
     desk.write(
         "sweep.yaml",
         "devices: {vm: {model: hdd, count: 1, size: 64M}}
-matrix: {filesystem: [jfs, reiserfs]}
+matrix: {filesystem: [jfs, reiserfs], zone: any}
 benchmark: {size: 4M, duration: 1s, repeats: 1, workloads: [{pattern: random, read: 100%}]}",
     );
     assert_has(&desk.run("run sweep.yaml").ok(), "The test files lay far apart");

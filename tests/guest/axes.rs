@@ -135,7 +135,7 @@ fn a_degraded_and_a_rebuilding_array_each_get_a_verdict() {
     lab.shell("echo 200000 >/proc/sys/dev/raid/speed_limit_max").ok();
     for row in lab.rows("results/sweep") {
         let rebuilding = row["state"] == "rebuilding";
-        assert_eq!(has_flag(&row, "syncing"), rebuilding, "{row}");
+        assert!(!has_flag(&row, "syncing"), "{row}");
         assert_eq!(
             row["rebuild_bytes_per_s"].as_f64().is_some_and(|rate| rate > 0.0),
             rebuilding,
@@ -210,4 +210,23 @@ fn loop_devices_come_and_go_and_cannot_switch_a_cache() {
     let [measured, skipped] = &lab.rows("results/sweep")[..] else { panic!("not two rows") };
     assert!(has_flag(measured, "emulated"));
     assert_has(text(&skipped["reason"]), "no write cache that Linux can switch");
+}
+
+#[test]
+fn under_zone_all_a_sync_costs_the_disk_no_more_flushes_than_on_the_outer_tracks() {
+    let lab = Lab::new();
+    let flushes = "awk \"{ print \\$16 }\" /sys/block/vda/stat";
+    lab.write("count", format!("before=$({flushes}); dd if=/dev/zero of=log bs=4k count=20 oflag=dsync; echo flushes $(($({flushes}) - before))"));
+    lab.sweep(
+        1,
+        &format!(
+            "matrix: {{filesystem: ext4, zone: [outer, all], member_size: 128M}}
+            benchmark: {{size: 1M, repeats: 1, workloads: [{{command: sh {}, metric: 'flushes (.*)'}}]}}",
+            lab.path("count").display()
+        ),
+    );
+    lab.measure();
+    let rows = lab.rows("results/sweep");
+    let [one, other] = [0, 1].map(|place| rows[place]["ops_per_s"].as_f64().unwrap());
+    assert!(one >= 20.0 && (one / other - 1.0).abs() < 0.15, "{rows:?}");
 }

@@ -76,6 +76,13 @@ fn others_io_and_cpu_load_make_a_trial_busy() {
     );
     lab.measure();
     assert_eq!(flagged(&lab.rows("results/sweep"), "busy", "param_load"), ["cpu", "io"]);
+    let report = lab.run("export results/sweep").ok();
+    for what in ["disks", "processors"] {
+        assert!(
+            report.contains(&format!("the {what} were busy with other work, of which `")),
+            "{report}"
+        );
+    }
     lab.shell("raidsweep release /dev/vdg1; sfdisk -q --delete /dev/vdg").ok();
 }
 

@@ -30,6 +30,8 @@ static DESK: LazyLock<Desk> = LazyLock::new(|| {
         "modprobe -a loop dm-mod bfq kyber-iosched raid456
         # virtio has no SMART, and asking takes time. This removes it in the guest only.
         rm -f /usr/sbin/smartctl
+        # This guest boots from no initramfs of its own, and making one takes minutes.
+        rm -f /usr/sbin/update-initramfs
         mkdir -p /run/bystander /run/files
         head -c 256K /dev/urandom >/run/files/precious
         mdadm --create /dev/md127 --run --level=1 --raid-devices=2 --assume-clean /dev/vdi /dev/vdj

@@ -39,7 +39,7 @@ benchmark:{workloads}"
 }
 
 #[test]
-fn the_postgresql_sweep_ends_in_a_verdict_and_clean_ends_a_killed_runs_server() {
+fn the_postgresql_sweep_ends_in_a_verdict_and_its_server_ends_with_a_killed_run() {
     let lab = Lab::new();
     let processes = |pattern: &str| lab.shell(&format!("pgrep -a {pattern} || true")).ok();
     lab.shell("chmod 1777 /dev/shm").ok();
@@ -59,9 +59,8 @@ fn the_postgresql_sweep_ends_in_a_verdict_and_clean_ends_a_killed_runs_server() 
         processes("pgbench").contains("--time") && processes("postgres").contains("[local]")
     });
     running.signal(Signal::SIGKILL).wait();
-    assert_has(&processes("postgres"), "checkpointer");
+    wait_until(|| processes("-r R,S,D 'postgres|pgbench'").is_empty());
     lab.run("clean").ok();
-    assert_eq!(processes("-r R,S,D 'postgres|pgbench'"), "");
     lab.shell("rm -r /dev/shm/pg").ok();
 }
 
@@ -108,4 +107,31 @@ fn a_kill_for_lack_of_memory_is_named() {
         trap 'rmdir /run/groups/small; umount /run/groups' EXIT
         sh -c 'echo $$ >/run/groups/small/cgroup.procs; exec raidsweep run sweep.yaml'";
     lab.shell(script).exits(1, "the kernel killed a process for lack of memory");
+}
+
+#[test]
+fn programs_are_checked_for_flushes_and_for_compression_as_built_in_loads_are() {
+    let lab = Lab::new();
+    lab.write("log.fio", "[log]\nrw=write\nsize=256k\nfdatasync=1");
+    lab.write(
+        "text.fio",
+        "[text]\nrw=write\nbs=128k\nsize=4m\nfallocate=none\nbuffer_compress_percentage=75",
+    );
+    lab.sweep(
+        1,
+        "matrix: {filesystem: btrfs, compression: lzo, mount_options: [defaults, nobarrier]}
+        benchmark: {size: 1M, repeats: 1, workloads: [{name: a, fio: log.fio}, {name: b, fio: text.fio},
+        {command: dd if=/dev/urandom of=log bs=4k count=20 oflag=dsync}]}",
+    );
+    lab.measure();
+    for row in lab.rows("results/sweep") {
+        let syncs = row["workload"] != "b-text:write";
+        assert_eq!(
+            has_flag(&row, "unflushed"),
+            syncs && row["mount_options"] == "nobarrier",
+            "{row}"
+        );
+        assert!(!has_flag(&row, "cached"), "{row}");
+        assert!(syncs || number(&row["write_amplification"]) < 0.7, "{row}");
+    }
 }

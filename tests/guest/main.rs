@@ -11,6 +11,7 @@ mod failures;
 mod fio_jobs;
 mod flags;
 mod hardware;
+#[allow(dead_code, reason = "shared with the other tests")]
 #[path = "../harness/mod.rs"]
 mod harness;
 mod lab;

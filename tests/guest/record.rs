@@ -189,3 +189,13 @@ fn a_partition_is_told_from_its_neighbour_and_lost_events_are_counted() {
     assert!((1000..2000).contains(&lost.parse().unwrap()), "{said}");
     assert_has(&lab.read("lossy.load"), &format!("lost {lost} events"));
 }
+
+#[test]
+fn one_member_of_an_array_has_no_peak() {
+    let server = Server::new();
+    let recorder = server.record("/dev/vdi --duration 1h --output member.load --coarse");
+    server.0.shell("dd if=/dev/vdi of=/dev/null iflag=direct bs=4K count=50").ok();
+    recorder.signal(Signal::SIGINT).wait().exits(130, "/dev/vdi is one member of /dev/md127");
+    let load = server.load("member.load");
+    assert!(load["peak"].is_null() && !load["mean"].is_null(), "{load}");
+}

@@ -94,11 +94,11 @@ fn build_sh_builds_the_stack_that_was_measured() {
             array=$(basename $(realpath /dev/md/data)); cd /sys/block/$array
             cat md/level md/layout md/chunk_size md/consistency_policy queue/read_ahead_kb
             grep -o '\\[.*\\]' /sys/block/vdh/queue/scheduler
-            findmnt -no FSTYPE,OPTIONS /srv/data",
+            findmnt -rno FSTYPE,OPTIONS /srv/data",
         );
         assert_eq!(
             built.ok(),
-            "raid10\n513\n65536\nbitmap\n2048\n[bfq]\next4   rw,noatime,stripe=32\n"
+            "raid10\n513\n65536\nbitmap\n2048\n[bfq]\next4 rw,noatime,stripe=32\n"
         );
         lab.shell(&format!(
             "rm /etc/udev/rules.d/99-raidsweep.rules; udevadm control --reload

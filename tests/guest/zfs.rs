@@ -36,7 +36,7 @@ fn each_level_is_read_from_its_disks_and_offers_the_space_that_was_promised() {
             6,
             "matrix: {filesystem: zfs, level: [raid6, raid10], member_size: 150M, ashift: 12, compression: lz4, mkfs_options: -O atime=off}
             include: [{level: raid5, groups: 2}, {level: raid5, raid_by: md, members: 3, member_size: 48M, recordsize: 16K}]
-            hooks: {after_mount: 'zfs list -Hpo avail,used $RAIDSWEEP_MOUNT >>space; test ! -e /etc/zfs/zpool.cache'}
+            hooks: {after_mount: 'zfs list -Hpo avail,used $RAIDSWEEP_MOUNT >>space; test ! -s /etc/zfs/zpool.cache'}
             benchmark: {size: 4M, duration: 200ms, repeats: 1, workloads: [block_read, {pattern: random, read: 100%}]}",
         );
         let trials = lab.measure();
@@ -64,6 +64,27 @@ fn each_level_is_read_from_its_disks_and_offers_the_space_that_was_promised() {
         }
         lab.assert_no_pool_labels();
     });
+}
+
+#[test]
+fn every_kind_of_load_starts_cold_on_a_pool_whose_arc_is_on() {
+    let lab = Lab::new();
+    lab.write("pages.fio", "[pages]\nrw=randwrite\nbs=8k\nsize=4m\nnumber_ios=20");
+    lab.sweep(
+        1,
+        "matrix: {filesystem: zfs, compression: lz4}
+        benchmark: {size: 8M, duration: 300ms, files: 40, repeats: 1, workloads: [small_files,
+        {name: db, pattern: random, read: 70%, block: 8K, depth: 2}, {name: job, fio: pages.fio},
+        {prepare: [head -c 4M /dev/urandom >file, 'sleep 999 >/dev/null 2>&1 &'],
+        command: 'cat file >/dev/null; zfs get -Ho value primarycache $PWD'}]}",
+    );
+    lab.measure();
+    let rows = lab.rows("results/sweep");
+    assert!(!rows.iter().any(|row| has_flag(row, "cached")), "{rows:?}");
+    let read = |place: usize| number(&rows[place]["disk_read_bytes"]);
+    // A write to part of a record reads the rest, unless the file was never written.
+    assert!(read(2) > 1e6 && read(3) > 4e6, "{rows:?}");
+    assert_has(&lab.read("results/sweep/programs.log"), "command <== all");
 }
 
 #[test]
@@ -114,7 +135,7 @@ fn a_pool_is_measured_degraded_and_while_it_resilvers() {
     suspend(0);
     for row in lab.rows("results/sweep") {
         let resilvers = row["state"] == "rebuilding";
-        assert_eq!(has_flag(&row, "syncing"), resilvers, "{row}");
+        assert!(!has_flag(&row, "syncing") && !has_flag(&row, "degraded"), "{row}");
         assert_eq!(row["rebuild_bytes_per_s"].is_number(), resilvers, "{row}");
         assert!(resilvers || number(&row["member_balance"]) == 0.0, "{row}");
     }

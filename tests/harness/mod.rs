@@ -159,3 +159,19 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
         thread::sleep(Duration::from_millis(30));
     }
 }
+
+/// Where `scripts/build-debian-13` has put that system.
+pub fn debian_13_folder() -> std::path::PathBuf {
+    let home = || std::path::Path::new(&std::env::var("HOME").unwrap()).join(".cache");
+    std::env::var_os("XDG_CACHE_HOME").map_or_else(home, Into::into).join("raidsweep/debian-13")
+}
+
+/// The shell's words that make a command's guests Debian 13.
+pub fn debian_13() -> String {
+    format!("RAIDSWEEP_KERNEL='{}/root'", debian_13_folder().display())
+}
+
+/// The same for a test that needs ZFS, unless the caller has named a kernel.
+pub fn zfs_guest() -> String {
+    std::env::var("RAIDSWEEP_KERNEL").map_or_else(|_| debian_13(), |_| String::new())
+}

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{
     printed::Printed,
-    run::{DiskRequests, Flow, Job, Latency, Run, sane},
+    run::{DiskRequests, Flow, Job, Latency, Run, TOTAL, sane},
 };
 use crate::import::{
     problems::Problems,
@@ -125,7 +125,7 @@ fn goes_on_from(run: &Run, earlier: &Run) -> bool {
 impl Document {
     fn into_run(self) -> Run {
         let (total, each): (Vec<_>, Vec<_>) =
-            self.jobs.iter().partition(|job| job.jobname.as_deref() == Some("All clients"));
+            self.jobs.iter().partition(|job| job.jobname.as_deref() == Some(TOTAL));
         let jobs = if each.is_empty() { total } else { each };
         let add = |sum: DiskRequests, disk: &Disk| DiskRequests {
             reads: sum.reads + disk.read_ios + disk.aggr_read_ios,
@@ -160,6 +160,7 @@ impl Statistics {
                 jobs: option("numjobs").and_then(|jobs| jobs.parse().ok()),
             },
             settings: format!("{global:?}{:?}", self.options),
+            is_excerpt: false,
             engine: option("ioengine").map(str::to_owned),
             is_direct: option("direct") == Some("1") || option("buffered") == Some("0"),
             cpu_percent: self.usr_cpu.zip(self.sys_cpu).map(|(user, system)| user + system),

@@ -11,6 +11,7 @@ use crate::{
 };
 
 pub const DIRECTIONS: [&str; 4] = ["read", "write", "trim", "mixed"];
+pub const TOTAL: &str = "All clients";
 /// No disk is asked for more at once.
 const LARGEST_REQUEST: f64 = Size::mib(4).0 as f64;
 
@@ -40,6 +41,8 @@ pub struct Job {
     pub shape: Shape,
     /// All that is known of its options.
     pub settings: String,
+    /// Its results were quoted without the lines that say what it did.
+    pub is_excerpt: bool,
     pub engine: Option<String>,
     pub is_direct: bool,
     pub cpu_percent: Option<f64>,
@@ -125,10 +128,35 @@ impl Run {
         own.eq(others)
     }
 
-    /// With other words before it, something may have been changed.
+    /// Only where the text shows it. With other words before it, something may have been changed.
     pub fn repeats(&self, previous: &Self) -> bool {
+        let is_said_again =
+            self.introduction.is_some() && self.introduction == previous.introduction;
+        let is_shown = self.introduction.is_none() && !self.jobs.iter().any(|job| job.is_excerpt);
+        let request = |flow: &Flow| Some(flow.bytes_per_s / flow.ops_per_s?);
+        // A job's options need not be printed, but its requests' size shows in its rates.
+        let is_alike = |(one, other): (&Flow, &Flow)| {
+            request(one)
+                .zip(request(other))
+                .is_none_or(|(one, other)| (0.75..1.33).contains(&(one / other)))
+        };
+        let directions = |run: &Self| {
+            run.jobs.iter().map(|job| job.flows.map(|flow| flow.is_some())).collect_vec()
+        };
         self.has_the_jobs_of(previous)
-            && (self.introduction.is_none() || self.introduction == previous.introduction)
+            && (is_said_again || is_shown)
+            && self.host == previous.host
+            && (self.error().or(previous.error()).is_some()
+                || directions(self) == directions(previous)
+                    && self.flows().zip(previous.flows()).all(is_alike))
+    }
+
+    /// `fio --client` ends with a sum of its clients' jobs, which counts only where those are missing.
+    pub fn without_needless_total(mut self) -> Self {
+        if self.jobs.iter().any(|job| job.name != TOTAL) {
+            self.jobs.retain(|job| job.name != TOTAL);
+        }
+        self
     }
 
     /// The same run, printed in another way.

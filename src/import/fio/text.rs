@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::{
     printed::Printed,
-    run::{DIRECTIONS, Flow, Job, Latency, Run, sane},
+    run::{DIRECTIONS, Flow, Job, Latency, Run, TOTAL, sane},
 };
 use crate::import::{
     problems::Problems,
@@ -32,7 +32,7 @@ fn phrases<'a>() -> [(&'static str, Take<'a>); 12] {
             Reader::job,
         ),
         (
-            r"\b(read|write|trim|mixed) : IOPS=([\d.]+\w?), BW=([\d.]+\w*)/s \(([\d.]+\w*)/s\) \(([\d.]+\w*)/(\d+)msec\)",
+            r"\b(read|write|trim|mixed) : IOPS=([\d.]+\w?), BW=([\d.]+\w*)(?:/s)? \(([\d.]+\w*)(?:/s)?\) \(([\d.]+\w*)/(\d+)msec\)",
             Reader::flow,
         ),
         (
@@ -72,6 +72,8 @@ struct Reader<'a> {
     processes: [Option<String>; 2],
     has_begun: bool,
     is_summed_up: bool,
+    /// Those are on several machines, where their processes may have the same number.
+    has_clients: bool,
     /// The flow that latencies belong to, and what was printed for each flow of the last job.
     direction: Option<usize>,
     requests: [Option<(Printed, Printed)>; 2],
@@ -82,7 +84,7 @@ pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
     if !text.contains("(groupid=") && !pattern!(r"(?:read|write) ?: (?:IOPS|io)=").is_match(text) {
         return Vec::new();
     }
-    let mut reader = Reader { text, ..Reader::default() };
+    let mut reader = Reader { text, has_clients: text.contains(TOTAL), ..Reader::default() };
     let mut next: Vec<_> = PATTERNS.iter().map(|pattern| pattern.find(text)).collect();
     while let Some((start, kind)) =
         (0..next.len()).filter_map(|at| Some((next[at]?.start(), at))).min()
@@ -114,12 +116,15 @@ fn microseconds(unit: &str) -> f64 {
 
 impl Reader<'_> {
     fn finish(&mut self) {
-        let run = std::mem::take(&mut self.run);
+        let run = std::mem::take(&mut self.run).without_needless_total();
         let [process, earlier] = std::mem::take(&mut self.processes);
         match self.runs.last_mut() {
             _ if run.is_empty() => {}
             Some(dump)
-                if process.is_some() && process == earlier && run.seconds() >= dump.seconds() =>
+                if process.is_some()
+                    && process == earlier
+                    && !self.has_clients
+                    && run.seconds() >= dump.seconds() =>
             {
                 Run { version: dump.version.take(), ..run }.supersede(dump)
             }
@@ -181,9 +186,16 @@ impl Reader<'_> {
         // An excerpt has nothing between its runs but the writer's own words.
         let is_introduced = || introduction(&self.text[self.unread..start]).is_some();
         let last_group = self.run.jobs.last().map(|job| job.group);
-        if self.is_summed_up || last_group.is_some_and(|last| last > Some(group) || is_introduced())
+        let has_total = self.run.jobs.last().is_some_and(|job| job.name == TOTAL);
+        if self.is_summed_up
+            || has_total
+            || last_group.is_some_and(|last| last > Some(group) || is_introduced())
+            || name == TOTAL
         {
             self.finish();
+        }
+        if name == TOTAL {
+            self.rejoin_clients(found[2].parse().ok()?);
         }
         self.begin(start);
         if self.run.jobs.is_empty() {
@@ -197,6 +209,7 @@ impl Reader<'_> {
             group: Some(group),
             error: found[3].parse().ok()?,
             shape: Shape { jobs: found[2].parse().ok(), ..shape },
+            is_excerpt: settings.is_empty(),
             settings: format!("{settings} {}", &found[2]),
             engine,
             is_direct: command.contains("direct=1"),
@@ -204,6 +217,26 @@ impl Reader<'_> {
         });
         (self.direction, self.requests) = (None, [None; 2]);
         Some(())
+    }
+
+    /// The clients of `fio --client` each look like a run, until their total counts so many jobs.
+    fn rejoin_clients(&mut self, jobs: usize) {
+        let mut counted = 0;
+        let is_last = |run: &Run| {
+            counted += run.jobs.len();
+            counted >= jobs
+        };
+        let first = self.runs.iter().rposition(is_last).filter(|_| counted == jobs);
+        let clients = self.runs.split_off(first.unwrap_or(self.runs.len()));
+        if clients.iter().flat_map(|client| &client.jobs).any(|job| job.name == TOTAL) {
+            return self.runs.extend(clients);
+        }
+        for client in clients {
+            self.run.introduction = self.run.introduction.take().or(client.introduction);
+            self.run.version = self.run.version.take().or(client.version);
+            self.run.jobs.extend(client.jobs);
+            self.has_begun = true;
+        }
     }
 
     fn flow(&mut self, found: &Captures) -> Option<()> {
@@ -248,7 +281,7 @@ impl Reader<'_> {
         }
         if self.run.jobs.is_empty() {
             self.begin(start);
-            self.run.jobs.push(Job { name: "job".into(), ..Job::default() });
+            self.run.jobs.push(Job { name: "job".into(), is_excerpt: true, ..Job::default() });
         }
         let job = self.run.jobs.last_mut()?;
         let by_block = job

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Effort, Kind, Space};
+use super::{Effort, Kind, Quantity, Space};
 use crate::model::{Size, spelling::printable};
 
 /// Nothing tells how long a command takes, until earlier trials correct the plan's estimate.
@@ -27,6 +27,10 @@ impl Kind for Command {
 
     fn runs_programs(&self) -> bool {
         true
+    }
+
+    fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
+        (quantity != Quantity::Rate).then_some("is a command, which has only a rate of operations")
     }
 
     fn space(&self) -> Space {

@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, fmt, time::Duration};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Effort, Kind, Space};
+use super::{Effort, FioJob, Kind, Quantity, Space};
 use crate::model::{Size, spelling};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,64 +14,6 @@ pub struct Fio {
     fio: String,
     jobs: Vec<FioJob>,
     rows: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FioJob {
-    pub name: String,
-    /// As `key` or `key=value`, the global ones first. A later one overrides an earlier.
-    pub options: Vec<String>,
-}
-
-impl FioJob {
-    /// The last that is set of these options, with its value.
-    fn last_of(&self, keys: &[&str]) -> Option<(&str, &str)> {
-        let pairs = self.options.iter().filter_map(|option| option.split_once('='));
-        pairs.rev().find(|(key, _)| keys.contains(key))
-    }
-
-    fn value(&self, key: &str) -> Option<&str> {
-        self.last_of(&[key]).map(|(_, value)| value)
-    }
-
-    fn count(&self, key: &str) -> u64 {
-        self.value(key).and_then(|count| count.parse().ok()).unwrap_or(1).clamp(1, 1 << 20)
-    }
-
-    fn directions(&self) -> &'static [&'static str] {
-        let pattern = self.last_of(&["rw", "readwrite"]).map_or("read", |(_, pattern)| pattern);
-        let mix = self.last_of(&["rwmixread", "rwmixwrite"]);
-        match (pattern.split(':').next(), mix.map(|(key, share)| (key, share.parse::<u8>()))) {
-            (Some("read" | "randread"), _) => &["read"],
-            (Some("write" | "randwrite"), _) => &["write"],
-            (_, Some(("rwmixread", Ok(100)) | ("rwmixwrite", Ok(0)))) => &["read"],
-            (_, Some(("rwmixread", Ok(0)) | ("rwmixwrite", Ok(100)))) => &["write"],
-            _ => &["read", "write"],
-        }
-    }
-
-    /// Of all its copies; zero where fio's spelling is beyond ours.
-    fn size(&self) -> u64 {
-        let bytes = |key| {
-            let text = self.value(key)?;
-            text.parse().ok().or(text.parse().ok().map(|Size(bytes)| bytes))
-        };
-        let files = || Some(bytes("filesize")?.saturating_mul(self.count("nrfiles")));
-        bytes("size").or_else(files).unwrap_or(0).saturating_mul(self.count("numjobs")).min(1 << 53)
-    }
-
-    fn runtime(&self) -> Option<Duration> {
-        let span = |key| {
-            let text = self.value(key)?;
-            spelling::duration(text).or(spelling::duration(&format!("{text}s"))).ok()
-        };
-        Some(span("runtime")? + span("ramp_time").unwrap_or_default())
-    }
-
-    fn waits(&self) -> bool {
-        let keys = ["stonewall", "wait_for"];
-        self.options.iter().any(|option| keys.iter().any(|key| option.starts_with(key)))
-    }
 }
 
 impl Fio {
@@ -90,25 +33,53 @@ impl Fio {
     /// The job file to run. Each job is a group of its own, so that it reports once for all its
     /// copies, with percentiles.
     pub fn text(&self) -> String {
-        let section = |FioJob { name, options }: &FioJob| {
-            format!("[{name}]\n{}\nnew_group\ngroup_reporting\n", options.join("\n"))
-        };
-        self.jobs.iter().map(section).collect()
+        self.text_with(|_| Vec::new())
     }
-}
 
-impl Fio {
-    /// Whether each request of every job lands anywhere.
-    pub fn is_random(&self) -> bool {
-        let is_random = |(_, pattern): (_, &str)| pattern.starts_with("rand");
-        self.jobs.iter().all(|job| job.last_of(&["rw", "readwrite"]).is_some_and(is_random))
+    /// The same with more options for the job at each place.
+    pub fn text_with(&self, more: impl Fn(usize) -> Vec<String>) -> String {
+        let section = |(place, FioJob { name, options }): (usize, &FioJob)| {
+            let options = options.iter().cloned().chain(more(place)).join("\n");
+            format!("[{name}]\n{options}\nnew_group\ngroup_reporting\n")
+        };
+        self.jobs.iter().enumerate().map(section).collect()
+    }
+
+    pub fn jobs(&self) -> &[FioJob] {
+        &self.jobs
+    }
+
+    /// Its jobs as they are run: each set that runs at once is a stage, unless `in_one_piece`.
+    pub fn stages(&self, name: &str, in_one_piece: bool) -> Vec<Self> {
+        // That option names another job, which must then be in the same run of fio.
+        let in_one_piece =
+            in_one_piece || self.jobs.iter().any(|job| job.value("wait_for").is_some());
+        let together = self.jobs.chunk_by(|_, next| in_one_piece || !next.is_stonewalled());
+        together
+            .map(|jobs| {
+                Self::new(name, self.fio.clone(), jobs.iter().map(FioJob::evened).collect())
+            })
+            .collect()
+    }
+
+    pub fn row_names(&self) -> &[String] {
+        &self.rows
     }
 }
 
 impl Kind for Fio {
     fn is_direct(&self) -> bool {
-        let says_so = |option: &String| ["direct", "direct=1", "buffered=0"].contains(&&**option);
-        self.jobs.iter().all(|job| job.options.iter().any(says_so))
+        self.jobs.iter().all(FioJob::is_direct)
+    }
+
+    fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
+        let is_untimed = |job: &FioJob| {
+            job.is_on("gtod_reduce")
+                || !job.is_on("lat_percentiles")
+                    && (job.is_on("disable_clat") || job.value("clat_percentiles") == Some("0"))
+        };
+        (quantity == Quantity::Latency && self.jobs.iter().any(is_untimed))
+            .then_some("comes from a job file that switches fio's latencies off")
     }
 
     fn needs_filesystem(&self) -> bool {
@@ -120,7 +91,12 @@ impl Kind for Fio {
     }
 
     fn space(&self) -> Space {
-        Space { data: Size(self.jobs.iter().map(FioJob::size).sum()), ..Space::default() }
+        let owners = self
+            .jobs
+            .iter()
+            .enumerate()
+            .map(|(place, job)| (job.value("filename").ok_or(place), job.size()));
+        Space { data: Size(owners.into_grouping_map().max().values().sum()), ..Space::default() }
     }
 
     fn effort(&self) -> Effort {
@@ -131,16 +107,14 @@ impl Kind for Fio {
     }
 
     fn duration(&self) -> Duration {
-        let together = self.jobs.chunk_by(|_, next| !next.waits());
+        let together = self
+            .jobs
+            .chunk_by(|_, next| !next.is_stonewalled() && next.value("wait_for").is_none());
         together.filter_map(|jobs| jobs.iter().filter_map(FioJob::runtime).max()).sum()
     }
 
-    /// A job that was written for a whole device has no size.
     fn take_size(&mut self, size: Size) -> Result<(), String> {
-        for job in self.jobs.iter_mut().filter(|job| job.last_of(&["size", "filesize"]).is_none()) {
-            let share = Size(size.0 / job.count("numjobs")).round_down(Size::kib(4));
-            job.options.push(format!("size={}", share.0));
-        }
+        self.jobs.iter_mut().for_each(|job| job.take_size(size));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod built_in;
 mod command;
 mod fio;
+mod fio_job;
 mod rate;
 mod recorded;
 mod synthetic;
@@ -12,7 +13,8 @@ use std::{fmt, time::Duration};
 
 pub use built_in::BuiltIn;
 pub use command::Command;
-pub use fio::{Fio, FioJob};
+pub use fio::Fio;
+pub use fio_job::FioJob;
 pub use rate::Rate;
 pub use recorded::Recorded;
 use serde::{Deserialize, Serialize};
@@ -71,6 +73,10 @@ trait Kind: fmt::Display {
     fn written(&self, bytes_per_s: f64) -> Size {
         Size((self.duration().as_secs_f64() * bytes_per_s / 2.0) as u64)
     }
+    /// Why it has no such figure, in words that go on from its name.
+    fn lacks(&self, _: Quantity) -> Option<&'static str> {
+        None
+    }
     /// The names of its measurements, unless it gives one under the workload's name.
     fn rows(&self) -> Option<&[String]> {
         None
@@ -86,6 +92,15 @@ macro_rules! each_kind {
             Load::Recorded(kind) => kind,
         }
     };
+}
+
+/// The kinds of figure that a goal or a rule can ask a workload for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quantity {
+    /// In bytes or in operations, whichever it has.
+    Rate,
+    Bytes,
+    Latency,
 }
 
 /// One data file at a time lies beside one set of empty files.
@@ -135,6 +150,10 @@ impl Workload {
     /// The names of its measurements, which goals and reports go by.
     pub fn rows(&self) -> &[String] {
         self.kind().rows().unwrap_or(std::slice::from_ref(&self.name))
+    }
+
+    pub fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
+        self.kind().lacks(quantity)
     }
 
     pub fn direct_block(&self) -> Option<Size> {

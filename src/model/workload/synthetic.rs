@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::{BuiltIn, Effort, Kind, Rate, Space, Warmup};
+use super::{BuiltIn, Effort, Kind, Quantity, Rate, Space, Warmup};
 use crate::model::Size;
 
 /// What `sync_write` writes before its fsync, unless told otherwise.
@@ -109,6 +109,11 @@ impl Synthetic {
 impl Kind for Synthetic {
     fn needs_filesystem(&self) -> bool {
         self.kind.uses_many_files()
+    }
+
+    fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
+        (quantity == Quantity::Bytes && self.kind.counts_operations())
+            .then_some("counts operations and not bytes; write its limit like 200/s")
     }
 
     fn space(&self) -> Space {

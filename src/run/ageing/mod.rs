@@ -62,12 +62,11 @@ impl Plan {
         let root = &executor.live.mount_point();
         let (course, (_, capacity)) = (Course::of(self.percent, self.aged), usage(root)?);
         let (added, is_called_off) = (&AtomicU64::new(0), &AtomicBool::new(false));
-        let solid = self.solid || std::env::var("RAIDSWEEP_FILL").is_ok_and(|how| how == "write");
         let mut populator = Populator {
             root,
             pool: mounts::at(root)?.and_then(|mount| mount.dataset),
             history: History::new(capacity as u64),
-            tree: Tree::new(root.join("old"), solid),
+            tree: Tree::new(root.join("old"), self.solid),
             added,
             is_called_off,
         };

@@ -76,6 +76,10 @@ impl Footing {
         self.mount.as_ref()?.pool()
     }
 
+    pub fn pool_name(&self) -> Option<&str> {
+        self.mount.as_ref()?.pool_name()
+    }
+
     pub fn network_traffic(&self) -> Option<Traffic> {
         self.mount.as_ref()?.network_traffic()
     }

@@ -18,7 +18,7 @@ use crate::host::{
 pub struct Reading {
     devices: Devices,
     own: Work,
-    others: HashMap<i32, Work>,
+    others: HashMap<(i32, String), Work>,
     machine_user: Duration,
     at: Instant,
 }
@@ -99,6 +99,8 @@ pub struct Interval {
     pub records_fetched: Option<u64>,
     pub own: Work,
     pub others: Work,
+    /// The same by process number and name.
+    pub each_other: HashMap<(i32, String), Work>,
     pub machine_user: Duration,
     pub syncing: bool,
     pub degraded: bool,
@@ -128,8 +130,13 @@ impl Interval {
         self.span += after.at - before.at;
         self.machine_user += after.machine_user.saturating_sub(before.machine_user);
         add_work(&mut self.own, &before.own, &after.own);
-        for (pid, work) in &after.others {
-            add_work(&mut self.others, &before.others.get(pid).copied().unwrap_or_default(), work);
+        // A process may change its name.
+        let earlier: HashMap<_, _> =
+            before.others.iter().map(|((pid, _), work)| (pid, work)).collect();
+        for (process, work) in &after.others {
+            let earlier = earlier.get(&process.0).map_or(Work::default(), |work| **work);
+            add_work(&mut self.others, &earlier, work);
+            add_work(self.each_other.entry(process.clone()).or_default(), &earlier, work);
         }
         let (before, after) = (&before.devices, &after.devices);
         for (device, now) in &after.counted {

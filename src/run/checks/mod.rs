@@ -1,6 +1,7 @@
 //! Checks each number against the kernel's counters, and flags those that do not hold up.
 
 mod cache;
+mod company;
 mod flushes;
 mod footing;
 mod meter;
@@ -13,6 +14,7 @@ use std::{fs::File, time::Duration};
 
 use anyhow::Result;
 pub use cache::Scattered;
+use company::Company;
 use flushes::Caches;
 pub use footing::Footing;
 use itertools::Itertools;
@@ -22,19 +24,13 @@ use sampler::Sampler;
 
 use crate::{
     bench::{BenchTarget, Tape},
-    host::{BlockDevice, Traffic, machine},
+    host::machine,
     model::{Flag, Fsync, Measurement, Size},
     scratch,
 };
 
 /// bonnie++ prints plus signs below this.
 const SHORTEST: Duration = Duration::from_millis(500);
-/// Others' I/O counts from this share of our own, and from this much in all.
-const FOREIGN_IO_SHARE: f64 = 0.1;
-const FOREIGN_IO_LEAST: Size = Size::mib(2);
-/// Others' CPU time counts from this share of the machine, and from this many cores.
-const FOREIGN_CPU_SHARE: f64 = 0.25;
-const FOREIGN_CORES_LEAST: f64 = 0.4;
 const MISALIGNED_SHARE: f64 = 0.1;
 
 /// What a load asked of the storage, to be held against the counters.
@@ -91,7 +87,7 @@ pub struct Inspector {
     sampler: Option<Sampler>,
     /// How long it has been followed for.
     sampled: Duration,
-    footing: Footing,
+    pub footing: Footing,
     caches: Caches,
     parity_stripe: Option<Size>,
     started: Option<Reading>,
@@ -123,6 +119,19 @@ impl Inspector {
     pub fn expect_writes(&mut self, one_by_one: bool) {
         let are_cached = !one_by_one || self.footing.record_size.is_some();
         self.disk_tape = are_cached.then(|| Tape::starting_at(Duration::ZERO));
+    }
+
+    /// Forgets what it has counted, for a load that is measured in stages.
+    pub fn begin_anew(&mut self) {
+        (self.total, self.sampled, self.disk_tape) = (Interval::default(), Duration::ZERO, None);
+    }
+
+    /// How many requests the disks had in hand together, on average.
+    pub fn concurrency(&self, elapsed: Duration) -> Option<f64> {
+        let members = self.footing.members();
+        let waits = members.iter().map(|member| Some(self.total.of(member)?.waited()));
+        let waited = waits.sum::<Option<Duration>>().filter(|_| !members.is_empty())?;
+        Some(waited.div_duration_f64(elapsed))
     }
 
     /// Of the disks under the workload together, where there are any.
@@ -175,9 +184,8 @@ impl Inspector {
         let loads = members.iter().filter_map(|member| Some(total.of(member)?.traffic().total()));
         let threads = (demand.threads as usize).min(machine::cores()) as f64;
         let slow = slow_member::find(footing, total, elapsed);
-        let initialising = footing.is_initialising && self.has_unasked_writes(top.or(below));
-        let busy =
-            initialising || self.has_foreign_io(demand.asked) || self.has_foreign_load(elapsed);
+        let company = Company { footing, total, accompanied: self.accompanied };
+        let disturbances = company.disturbances(demand.asked, elapsed);
         let unflushed = demand.fsync != Fsync::Never && self.caches.went_unflushed(demand, total);
         let cached = cache::served(demand, footing, total);
         let flags = [
@@ -185,7 +193,7 @@ impl Inspector {
             (Flag::CpuBound, cpu_percent >= Flag::CPU_BOUND_PERCENT * threads),
             (Flag::TooShort, elapsed < SHORTEST),
             (Flag::Syncing, total.syncing),
-            (Flag::Busy, busy),
+            (Flag::Busy, !disturbances.is_empty()),
             (Flag::Misaligned, self.is_misaligned(demand)),
             (Flag::Emulated, footing.is_on_loops()),
             (Flag::Unchecked, cached.is_none()),
@@ -206,10 +214,7 @@ impl Inspector {
             let id = scratch::describe(&device).id;
             format!("{device} ({id}) was much slower than its peers at the same work")
         }));
-        notes.extend(initialising.then(|| {
-            "ext4's lazy initialisation was still writing; wait until `ext4lazyinit` has ended"
-                .into()
-        }));
+        notes.extend(disturbances);
         // One flush is worth no more than a cacheful, and jfs could otherwise never have a score.
         notes.extend((unflushed && demand.fsync == Fsync::End).then(|| {
             "the fsync at the end flushed no drive's cache, which may still have held data".into()
@@ -235,46 +240,6 @@ impl Inspector {
             rebuild_bytes_per_s: total.rebuilt.map(|rebuilt| rebuilt as f64 / seconds),
             ..Measurement::default()
         }
-    }
-
-    fn has_foreign_io(&self, asked: Asked) -> bool {
-        let (total, members) = (&self.total, self.footing.members());
-        let disks = members.iter().map(BlockDevice::whole_disk).unique().collect_vec();
-        let Some((disks, members)) = total.traffic(&disks).zip(total.traffic(&members)) else {
-            return false;
-        };
-        let unexplained = disks - total.own.storage;
-        // A plain read explains all of its traffic. Parity and journals add to any other
-        // workload's, so there the excess counts only as far as other processes account for it.
-        let plain_read = matches!(asked, Asked::Data { written: 0, .. })
-            && !self.accompanied
-            // ZFS reads from threads of its own.
-            && self.footing.record_size.is_none()
-            && !total.syncing
-            && !total.degraded;
-        let theirs = total.others.storage - total.elsewhere;
-        self.outweighs(match plain_read {
-            true => (disks - members).total().max(unexplained.total()),
-            false => unexplained.read.min(theirs.read) + unexplained.written.min(theirs.written),
-        })
-    }
-
-    /// What a kernel thread writes is in no process's account.
-    fn has_unasked_writes(&self, device: Option<Traffic>) -> bool {
-        device.is_some_and(|device| self.outweighs((device - self.total.own.storage).written))
-    }
-
-    fn outweighs(&self, foreign: u64) -> bool {
-        foreign > FOREIGN_IO_LEAST.0
-            && foreign as f64 > FOREIGN_IO_SHARE * self.total.own.storage.total() as f64
-    }
-
-    fn has_foreign_load(&self, elapsed: Duration) -> bool {
-        let total = &self.total;
-        let theirs = total.others.cpu().max(total.machine_user.saturating_sub(total.own.cpu()));
-        let allowed = FOREIGN_CORES_LEAST.max(FOREIGN_CPU_SHARE * machine::cores() as f64);
-        // CPU time is counted in ticks, which are too coarse for a short span.
-        elapsed >= SHORTEST && theirs.as_secs_f64() > allowed * total.span.as_secs_f64()
     }
 
     /// Only writes that reach md one by one, each a whole number of stripes, have anything to lose.

@@ -21,7 +21,10 @@ pub fn find(footing: &Footing, total: &Interval, elapsed: Duration) -> Option<Bl
         return None;
     }
     let below = footing.layers().into_iter().rev().map(|layer| layer.slaves());
-    below.chain([footing.top.clone()]).find_map(|peers| {
+    let are_apart = |peers: &Vec<BlockDevice>| {
+        peers.iter().flat_map(BlockDevice::with_lower_layers).all_unique()
+    };
+    below.chain([footing.top.clone()]).filter(are_apart).find_map(|peers| {
         let work: Vec<_> = peers.iter().map(|peer| total.of(peer)).collect::<Option<_>>()?;
         slowest(&work, elapsed).map(|index| peers[index].clone())
     })
@@ -38,10 +41,12 @@ fn slowest(work: &[Statistics], elapsed: Duration) -> Option<usize> {
     let is_quicker = |peer: &&Statistics| {
         peer.busy() * SLOWER <= suspect.busy() && peer.mean_wait() * SLOWER <= suspect.mean_wait()
     };
-    let quicker = work.iter().filter(is_alike).filter(is_quicker).count();
+    let quicker = work.iter().filter(is_alike).filter(is_quicker).collect_vec();
+    // Among equal disks near their limit, a queue gathers at whichever got the most by chance.
+    let is_outdone = quicker.iter().any(|peer| peer.requests() >= suspect.requests());
     // One that was mostly idle held nothing up.
     let matters = suspect.busy() * 2 >= elapsed && suspect.requests() >= FEWEST_REQUESTS;
-    (matters && quicker * 2 >= work.len()).then_some(index)
+    (matters && is_outdone && quicker.len() * 2 >= work.len()).then_some(index)
 }
 
 #[cfg(test)]
@@ -64,6 +69,7 @@ mod tests {
         // A parity disk, a queue that happened to gather at one disk, and a disk that was idle.
         assert_eq!(slowest_of(&[healthy, (300, 4000, 990), healthy]), None);
         assert_eq!(slowest_of(&[(100, 900, 800), (100, 9000, 990), (100, 900, 800)]), None);
+        assert_eq!(slowest_of(&[healthy, (112, 4000, 990), (104, 300, 300)]), None);
         assert_eq!(slowest_of(&[(100, 30, 30), (100, 200, 200)]), None);
         assert_eq!(slowest_of(&[(100, 4000, 990)]), None);
     }

@@ -1,17 +1,17 @@
 //! A program of the user's, with what prepares for it and cleans up after it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use nix::unistd::{Uid, User};
 use regex::bytes::RegexBuilder;
 
-use super::{Watcher, workspace::Workspace};
+use super::{Watcher, course::Course, workspace::Workspace};
 use crate::{
-    bench::{Bench, Observer},
+    bench::{Bench, Observer, Tape},
     host::{Program, Transcript},
-    model::{Command, Measurement, spelling::printable},
+    model::{Command, Fsync, Measurement, spelling::printable},
     run::{
         checks::{Asked, Demand},
         shell::Shell,
@@ -40,24 +40,45 @@ pub fn measure(
     ensure!(user.is_none() || Uid::effective().is_root(), "`user` needs root");
     let workspace = Workspace::create(bench.vacate()?, user.as_ref())?;
     for line in &load.prepare {
-        program(line, load, &workspace, shell)?.transcribe(None).context("prepare")?;
+        let output = program(line, load, &workspace, shell)?.transcribe(None)?;
+        hand_in(&output, watcher).context("prepare")?;
     }
-    workspace.evict_data()?;
-    watcher.evict_metadata()?;
+    watcher.cool_down(&workspace)?;
     let metric = load.metric.as_ref().map(|text| RegexBuilder::new(text).multi_line(true).build());
     let (metric, command) = (metric.transpose()?, program(&load.command, load, &workspace, shell)?);
 
+    watcher.inspector.expect_writes(false);
     watcher.start()?;
     let start = Instant::now();
-    let output = watcher.run(|| command.transcribe(metric.clone()))?;
+    let output =
+        watcher.run(|| command.transcribe(metric.clone()), |output| output.failure.is_none())?;
     // Or a command that only fills the page cache would measure nothing of the disks.
-    workspace.flush()?;
+    watcher.write_out(&workspace)?;
     let elapsed = start.elapsed();
     watcher.stop(elapsed)?;
+    hand_in(&output, watcher)?;
 
     let rate = if metric.is_some() { figure(&output)? } else { elapsed.as_secs_f64().recip() };
-    let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);
-    Ok(vec![Measurement { workload: name.into(), ops_per_s: Some(rate), ..checked }])
+    // Our own sync at the end shows whether the stack passes on those of the program.
+    let demand = Demand { fsync: Fsync::Each, ..Demand::of_program(Asked::Unknown) };
+    let checked = watcher.inspector.conclude(&demand, elapsed);
+    let mut row = Measurement { workload: name.into(), ops_per_s: Some(rate), ..checked };
+    let own = &Tape::starting_at(Duration::ZERO);
+    Course { own, elapsed, usual_latency: Duration::ZERO }.judge(&mut row, &watcher.inspector);
+    if watcher.inspector.footing.record_size.is_some() && !watcher.has_own_pool {
+        row.notes
+            .push("the ARC of this pool was not emptied, so it may have served the reads".into());
+    }
+    Ok(vec![row])
+}
+
+/// Keeps what a command printed, and then fails if the command did.
+fn hand_in(output: &Transcript, watcher: &mut Watcher) -> Result<()> {
+    let text = output.text();
+    if !text.trim().is_empty() {
+        watcher.parent.keep_output(text)?;
+    }
+    output.failure.clone().map_or(Ok(()), |cause| Err(anyhow!(cause)))
 }
 
 fn figure(output: &Transcript) -> Result<f64> {
@@ -73,9 +94,7 @@ fn figure(output: &Transcript) -> Result<f64> {
 
 /// Each line runs even if an earlier one failed, since these are what puts things back.
 pub fn clean_up(load: &Command, workspace: &Workspace, shell: &Shell) -> Result<()> {
-    let run = |line: &String| {
-        program(line, load, workspace, shell)?.uninterruptible().transcribe(None).map(drop)
-    };
+    let run = |line: &String| program(line, load, workspace, shell)?.uninterruptible().succeed();
     load.cleanup
         .iter()
         .map(run)

@@ -1,22 +1,33 @@
-//! A job file, run by the real fio and read by the importer.
+//! A job file, run by the real fio and read by the importer. Jobs that run at once are a stage,
+//! which starts cold and has its own counters.
 
-use std::{fs, time::Duration};
+use std::{
+    fs, thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Watcher, workspace::Workspace};
+use super::{Watcher, fio_log, fio_rows::Outcome, workspace::Workspace};
 use crate::{
-    bench::{Bench, Observer},
-    host::Program,
+    bench::Bench,
+    host::{Program, files},
     import::Import,
-    model::{Fio, Flag, Measurement, Status, Workload},
-    run::checks::{Asked, Demand},
+    model::{Fio, FioJob, Measurement, Method, Status, Workload},
 };
 
-const JOB_FILE: &str = "jobs.fio";
+/// No `filename` starts with a dot.
+const JOB_FILE: &str = ".jobs.fio";
 
 pub fn require() -> Result<()> {
     Program::find("fio").map(drop).context("fio is missing: install the package fio")
+}
+
+/// Whether this fio takes every option and value. It starts no I/O.
+pub fn check(load: &Fio) -> Result<()> {
+    let ((_file, path), empty) = (files::in_memory(load.text().as_bytes())?, tempfile::tempdir()?);
+    let parsed = Program::new("fio", ["--parse-only", &path]).folder(empty.path()).run();
+    parsed.map(drop).map_err(|error| anyhow!("fio cannot run this job file: {error}"))
 }
 
 pub fn measure(
@@ -26,56 +37,69 @@ pub fn measure(
     watcher: &mut Watcher,
 ) -> Result<Vec<Measurement>> {
     require()?;
-    let (shell, workspace) = (watcher.shell, Workspace::create(bench.vacate()?, None)?);
-    fs::write(workspace.path().join(JOB_FILE), load.text())?;
+    let workspace = Workspace::create(bench.vacate()?, None)?;
+    // Emptying the caches between stages would stop a load that runs beside another.
+    let in_one_piece = workload.beside.is_some() || watcher.parent.is_endless();
+    let stages = match watcher.method {
+        Method::Current => load.stages(&workload.name, in_one_piece),
+        Method::Earlier => vec![load.clone()],
+    };
+    let mut rows = Vec::new();
+    for stage in &stages {
+        rows.extend(run(stage, &workspace, watcher)?.rows(&workload.name, &workspace, watcher)?);
+    }
+    // A job's namesakes are numbered over the whole file.
+    let named = rows.into_iter().zip(workload.rows());
+    Ok(named.map(|(row, name)| Measurement { workload: name.clone(), ..row }).collect())
+}
+
+fn run<'a>(stage: &'a Fio, workspace: &Workspace, watcher: &mut Watcher) -> Result<Outcome<'a>> {
+    let (shell, folder, jobs) = (watcher.shell, workspace.path(), stage.jobs());
     let fio = |option| {
         let program = Program::new("fio", ["--eta=never", option, JOB_FILE]);
-        program.folder(workspace.path()).marked(shell.mark).limit(shell.limit).run()
+        program.folder(folder).marked(shell.mark).limit(shell.limit).run()
     };
     // Laying out the files is kept from the counters.
+    fs::write(folder.join(JOB_FILE), stage.text())?;
     fio("--create_only=1")?;
-    workspace.evict_data()?;
-    watcher.evict_metadata()?;
+    let is_endless = watcher.parent.is_endless();
+    if !is_endless {
+        (0..jobs.len()).for_each(|place| fio_log::remove(folder, place));
+        fs::write(folder.join(JOB_FILE), stage.text_with(|place| fio_log::options(place).into()))?;
+    }
+    watcher.cool_down(workspace)?;
 
-    watcher.start()?;
-    let output = watcher.run(|| fio("--output-format=json"))?;
+    watcher.inspector.begin_anew();
+    if jobs.iter().any(FioJob::writes) {
+        watcher
+            .inspector
+            .expect_writes(jobs.iter().filter(|job| job.writes()).all(FioJob::writes_one_by_one));
+    }
+    watcher.parent.announce_start()?;
+    let ramp = jobs.iter().map(FioJob::ramp).min().unwrap_or_default();
+    let output = if ramp.is_zero() || is_endless {
+        watcher.inspector.start()?;
+        watcher.run(|| fio("--output-format=json"), |_| true)?
+    } else {
+        thread::scope(|scope| {
+            let running = scope.spawn(|| fio("--output-format=json"));
+            // fio leaves its ramp out of its figures, and so must the counters.
+            let start = Instant::now();
+            while start.elapsed() < ramp && !running.is_finished() {
+                thread::sleep(Duration::from_millis(10));
+            }
+            watcher.inspector.start()?;
+            running.join().map_err(|_| anyhow!("a thread panicked"))?
+        })?
+    };
+    let ended = Instant::now();
+    if jobs.iter().any(FioJob::writes) && watcher.method == Method::Current {
+        watcher.write_out(workspace)?;
+    }
+    let drain = ended.elapsed();
     watcher.inspector.stop(Duration::ZERO)?;
-
-    let reported = read(&output)?;
-    let moved = |direction| {
-        let rows = reported.iter().filter(|row| row.workload.ends_with(direction));
-        rows.filter_map(|row| Some(row.bytes_per_s? * row.seconds?)).sum::<f64>() as u64
-    };
-    let mut demand =
-        Demand::of_program(Asked::Data { read: moved(":read"), written: moved(":write") });
-    let reads = reported.iter().filter(|row| load.is_random() && row.workload.ends_with(":read"));
-    demand.scattered.reads =
-        reads.filter_map(|row| Some(row.ops_per_s? * row.seconds?)).sum::<f64>() as u64;
-    let longest = reported.iter().filter_map(|row| row.seconds).fold(1e-3, f64::max);
-    let mut checked = watcher.inspector.conclude(&demand, Duration::from_secs_f64(longest));
-    // fio knows this for each job.
-    checked.flags.remove(&Flag::CpuBound);
-    let row = |name: String| {
-        let is_it = |row: &&Measurement| name == format!("{}-{}", workload.name, row.workload);
-        let own = reported.iter().find(is_it);
-        let own = own.with_context(|| format!("fio reported nothing for {name}"))?;
-        Ok(Measurement {
-            bytes_per_s: own.bytes_per_s,
-            ops_per_s: own.ops_per_s,
-            seconds: own.seconds,
-            cpu_percent: own.cpu_percent,
-            latency_p50_us: own.latency_p50_us,
-            latency_p99_us: own.latency_p99_us,
-            latency_p999_us: own.latency_p999_us,
-            latency_max_us: own.latency_max_us,
-            // The disks' own counters know more of the cache than fio does.
-            flags: &(&own.flags - &[Flag::Cached].into()) | &checked.flags,
-            write_amplification: checked.write_amplification.filter(|_| name.ends_with(":write")),
-            workload: name,
-            ..checked.clone()
-        })
-    };
-    workload.rows().iter().cloned().map(row).collect()
+    watcher.parent.keep_output(output.clone())?;
+    Ok(Outcome { stage, reported: read(&output)?, drain })
 }
 
 fn read(output: &str) -> Result<Vec<Measurement>> {

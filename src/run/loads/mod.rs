@@ -1,7 +1,10 @@
 //! Measures one workload, inside the worker. Each kind of load is one file.
 
 mod command;
+mod course;
 mod fio;
+mod fio_log;
+mod fio_rows;
 mod synthetic;
 mod workspace;
 
@@ -19,9 +22,12 @@ pub use workspace::let_through;
 use super::{checks::Inspector, shell::Shell};
 use crate::{
     bench::{Bench, BenchTarget, Observer},
-    host::offspring,
-    model::{Flag, Load, Measurement, Size, Workload, bad_input},
+    host::{offspring, zfs},
+    model::{Flag, Load, Measurement, Method, Size, Workload, bad_input},
 };
+
+/// A load is shallow if under this share of its requests were in flight.
+const SHALLOW: f64 = 0.5;
 
 /// The process that owns the stack, and does for a load what it cannot do itself.
 pub trait Parent {
@@ -31,6 +37,10 @@ pub trait Parent {
     }
     /// Returns once the timing may start.
     fn announce_start(&mut self) -> Result<()>;
+    /// Has what a program printed kept with the results.
+    fn keep_output(&mut self, _text: String) -> Result<()> {
+        Ok(())
+    }
     /// Whether the load only runs beside another, until it is killed.
     fn is_endless(&self) -> bool;
 }
@@ -40,15 +50,32 @@ pub struct Watcher<'a> {
     pub parent: &'a mut dyn Parent,
     pub inspector: Inspector,
     pub shell: &'a Shell,
+    pub method: Method,
+    /// It stands on a pool of the trial's own, whose ARC can be emptied.
+    pub has_own_pool: bool,
 }
 
 impl Watcher<'_> {
+    /// Returns once all that a program wrote is in its place on the disks.
+    fn write_out(&self, workspace: &Workspace) -> Result<()> {
+        self.drain().and_then(|()| workspace.flush())
+    }
+
+    /// Leaves nothing of a program's files in memory.
+    fn cool_down(&mut self, workspace: &Workspace) -> Result<()> {
+        self.drain()?;
+        workspace.evict_data()?;
+        self.evict_metadata()
+    }
+
     /// Runs a program once; or beside another load, again and again without preparing anew.
-    fn run<T>(&self, program: impl Fn() -> Result<T>) -> Result<T> {
-        while self.parent.is_endless() {
-            program()?;
+    fn run<T>(&self, program: impl Fn() -> Result<T>, went_well: fn(&T) -> bool) -> Result<T> {
+        loop {
+            let outcome = program()?;
+            if !self.parent.is_endless() || !went_well(&outcome) {
+                return Ok(outcome);
+            }
         }
-        program()
     }
 }
 
@@ -59,6 +86,18 @@ impl Observer for Watcher<'_> {
 
     fn evict_data(&mut self) -> Result<()> {
         self.parent.evict_data()
+    }
+
+    fn cached_record(&self) -> Option<Size> {
+        self.inspector
+            .footing
+            .record_size
+            .filter(|_| self.has_own_pool && self.method == Method::Current)
+    }
+
+    fn drain(&self) -> Result<()> {
+        let pool = self.inspector.footing.pool_name().filter(|_| self.method == Method::Current);
+        pool.map_or(Ok(()), |pool| zfs::sync(pool, self.shell.limit))
     }
 
     fn inspect(&mut self, file: &File) {
@@ -103,11 +142,18 @@ pub fn require_available(workloads: &[Workload]) -> Result<()> {
     workloads.iter().try_for_each(|Workload { name, load, .. }| {
         let available = match load {
             Load::Command(load) => command::user(load).map(drop),
-            Load::Fio(_) => fio::require(),
+            Load::Fio(load) => fio::require().and_then(|()| fio::check(load)),
             _ => Ok(()),
         };
         available.map_err(|error| bad_input!("{name}: {error}"))
     })
+}
+
+/// Refuses job files that this machine's fio, if it has one, cannot read.
+pub fn check_job_files(workloads: &[Workload]) -> Result<()> {
+    let jobs =
+        workloads.iter().filter(|one| matches!(one.load, Load::Fio(_)) && fio::require().is_ok());
+    require_available(&jobs.cloned().collect_vec())
 }
 
 /// Runs `cleanup` for a workload and the one beside it, if they have left a test directory.

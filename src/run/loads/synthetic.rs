@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Watcher;
+use super::{SHALLOW, Watcher, course::Course};
 use crate::{
     bench::{Bench, Tally, Timing},
     model::{
-        Direction, Flag, Fsync, Measurement, Recording, RequestClass, Size, Synthetic, spelling,
+        Direction, Engine, Flag, Fsync, Measurement, Method, Recording, RequestClass, Size,
+        Synthetic, spelling,
     },
-    run::checks::{Asked, Demand, Inspector, Scattered, steadiness},
+    run::checks::{Asked, Demand, Inspector, Scattered},
 };
 
 fn scattered(load: &Synthetic, recording: Option<&Recording>, tally: &Tally) -> Scattered {
@@ -29,22 +30,11 @@ fn scattered(load: &Synthetic, recording: Option<&Recording>, tally: &Tally) -> 
 }
 
 /// How the rate went over time, and whether it held.
-fn add_course(row: &mut Measurement, timing: &Timing, inspector: &mut Inspector) {
+fn add_course(row: &mut Measurement, timing: &Timing, inspector: &Inspector) {
     let Timing { tally, elapsed, rounds, warmup, .. } = timing;
-    let is_sampled = inspector.disk_tape.is_some();
-    // Another load's writes are in the disks' counters too.
-    let mut disks =
-        inspector.disk_tape.take().filter(|tape| tape.bytes() > 0.0 && !inspector.accompanied);
-    disks.iter_mut().for_each(|tape| tape.scale_to(tally.moved as f64));
-    row.timeline = Some(tally.tape.timeline(disks.as_ref(), *elapsed).into());
-
-    let tells_of_disks =
-        ![Flag::Cached, Flag::CpuBound].iter().any(|flag| row.flags.contains(flag));
-    let judged = if is_sampled { disks.as_ref() } else { Some(&tally.tape) };
-    let latency = Duration::from_nanos(tally.latency.value_at_quantile(0.5));
-    let finding = judged
-        .filter(|_| tells_of_disks)
-        .and_then(|tape| steadiness::find(tape, is_sampled, *elapsed, latency));
+    let usual_latency = Duration::from_nanos(tally.latency.value_at_quantile(0.5));
+    let finding =
+        Course { own: &tally.tape, elapsed: *elapsed, usual_latency }.trace(row, inspector);
     let has_levelled = rounds.as_ref().map(|rounds| rounds.have_levelled());
     if !has_levelled.unwrap_or(finding.is_none()) {
         row.flags.insert(Flag::Unsteady);
@@ -62,6 +52,32 @@ fn add_course(row: &mut Measurement, timing: &Timing, inspector: &mut Inspector)
         });
         let time = spelling::roughly(elapsed.as_secs_f64());
         row.notes.push(format!("the rate {how} {time}{}", written.unwrap_or_default()));
+    }
+}
+
+fn add_concurrency(
+    row: &mut Measurement,
+    load: &Synthetic,
+    timing: &Timing,
+    engine: Engine,
+    watcher: &Watcher,
+) {
+    // A request in a ring may be waiting for another, so only the disks show what ran at once.
+    let is_queued =
+        engine == Engine::IoUring && load.depth > 1 && (load.direct || load.fsync == Fsync::Each);
+    let at_disks = watcher.inspector.concurrency(timing.elapsed).filter(|_| is_queued);
+    let reached = at_disks.map_or(timing.concurrency(), |disks| disks.min(timing.concurrency()));
+    row.concurrency = Some(reached);
+    // Streams rightly end at different times, and a very short pass is mostly its start and its end.
+    let is_judged = load.kind.is_random()
+        && watcher.method == Method::Current
+        && ![Flag::Cached, Flag::CpuBound, Flag::TooShort]
+            .iter()
+            .any(|flag| row.flags.contains(flag));
+    let meant = load.depth * load.jobs;
+    if is_judged && meant > 1 && reached < SHALLOW * meant as f64 {
+        row.flags.insert(Flag::Shallow);
+        row.notes.push(format!("{reached:.1} of {meant} requests were in flight, on average"));
     }
 }
 
@@ -93,7 +109,11 @@ pub fn measure(
     };
     let mut figures = timing.figures(watcher.inspector.conclude(&demand, timing.elapsed))?;
     if !kind.uses_many_files() {
-        add_course(&mut figures, &timing, &mut watcher.inspector);
+        add_course(&mut figures, &timing, &watcher.inspector);
+    }
+    // At a fixed rate few requests are meant to be in flight.
+    if !kind.uses_many_files() && load.rate.is_none() {
+        add_concurrency(&mut figures, load, &timing, bench.engine, watcher);
     }
     Ok(vec![Measurement {
         workload: name.into(),

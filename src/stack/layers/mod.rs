@@ -2,6 +2,7 @@
 
 mod ageing;
 mod btrfs_raid;
+mod bypass;
 mod disks;
 mod filesystem;
 mod groups;
@@ -11,14 +12,15 @@ mod md;
 mod pool;
 mod precondition;
 mod shield;
-mod zone;
+pub(super) mod zone;
 
 use super::layer::Layer;
 
 /// From the bottom up.
-pub(super) const ALL: [&dyn Layer; 12] = [
+pub(super) const ALL: [&dyn Layer; 13] = [
     &disks::Disks,
     &zone::Zoning,
+    &bypass::Bypass,
     &precondition::Preconditioning,
     &groups::Groups,
     &md::Array,

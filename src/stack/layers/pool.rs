@@ -126,6 +126,7 @@ impl Layer for Pool {
             ArrayState::Degraded => vec![manage(Phase::Degrade, "offline")],
             // A disk that is still being resilvered cannot be replaced in its turn.
             ArrayState::Rebuilding => vec![
+                Step::new(Phase::Workload, Action::AwaitSync),
                 zpool(Phase::Workload, &["wait", "-t", "resilver,replace"], [pool.clone()]),
                 manage(Phase::Workload, "offline"),
                 Step::new(Phase::Workload, Action::EraseEnds(member)),
@@ -146,10 +147,9 @@ impl Layer for Pool {
         ]
     }
 
-    /// Before 2.3 ZFS takes O_DIRECT and caches all the same, and later it does for small requests.
-    fn caching(&self, base: &Base, direct: bool) -> Vec<Step> {
+    fn caching(&self, base: &Base, is_off: bool) -> Vec<Step> {
         let words =
-            if direct { ["set", "primarycache=metadata"] } else { ["inherit", "primarycache"] };
+            if is_off { ["set", "primarycache=metadata"] } else { ["inherit", "primarycache"] };
         let args = words.map(Arg::from).into_iter().chain([Arg::Pool(base.target)]);
         let is_ours_to_set = !base.spec.mkfs_options.contains("primarycache");
         is_ours_to_set.then(|| Step::run(Phase::Workload, "zfs", args)).into_iter().collect()

@@ -21,7 +21,7 @@ pub(super) const MARGIN: Size = Size::mib(1);
 
 pub struct Zoning;
 
-fn tracks(spec: &Spec, data: Size) -> Tracks {
+pub(in crate::stack) fn tracks(spec: &Spec, data: Size) -> Tracks {
     match spec.zone {
         Zone::Inner => Tracks::Inner(spec.member_size),
         Zone::Outer | Zone::Any => Tracks::Outer(spec.member_size),
@@ -45,9 +45,9 @@ impl Layer for Zoning {
         Needs::of("dm-mod", "dmsetup", "dmsetup")
     }
 
-    fn programs(&self, wanted: &dyn Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
-        let mapped = ["outer", "inner", "all"].iter().any(|zone| wanted(&Axis::Zone, zone));
-        mapped.then_some("dmsetup").into_iter().collect()
+    /// Rotating disks get a zone without being asked.
+    fn programs(&self, _: &dyn Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
+        vec!["dmsetup"]
     }
 
     fn gives(&self, base: &Base) -> Target {

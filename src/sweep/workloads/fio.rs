@@ -3,6 +3,7 @@
 //! fio runs as root beside disks that are not scratch, so only what is known to stay inside passes.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::COMMON;
 use crate::{
@@ -38,7 +39,16 @@ const CONFINED: &str = "rw readwrite rw_sequencer rwmixread rwmixwrite bs blocks
     do_verify verify_fatal verify_interval verify_backlog verify_backlog_batch verify_async \
     verify_state_save nice prio prioclass cpumask cpus_allowed cpus_allowed_policy numa_cpu_nodes \
     numa_mem_policy clocksource gtod_reduce disable_lat disable_clat disable_slat \
-    disable_bw_measurement lat_percentiles clat_percentiles slat_percentiles kb_base";
+    disable_bw_measurement lat_percentiles clat_percentiles slat_percentiles kb_base \
+    buffer_pattern verify_pattern bwavgtime iopsavgtime";
+/// Other names that fio takes for some of those.
+const ALIASES: [(&str, &str); 5] = [
+    ("timeout", "runtime"),
+    ("nr_files", "nrfiles"),
+    ("fileoffset", "offset"),
+    ("ratemin", "rate_min"),
+    ("ratecycle", "rate_cycle"),
+];
 /// How results are reported, and when the files go, is up to us.
 const IGNORED: &str = "description group_reporting new_group unified_rw_reporting percentile_list \
     significant_figures unit_base disk_util per_job_logs log_avg_msec unlink";
@@ -98,8 +108,10 @@ impl Reader {
             Some((key, value)) => (key.trim(), Some(value.trim())),
             None => (line, None),
         };
+        let key = ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, usual)| usual);
         match (key, self.jobs.last_mut().filter(|_| self.in_job)) {
             ("name", Some(job)) => job.name = job_name(value.unwrap_or_default())?,
+            ("directory", _) if matches!(value, Some("." | "./")) => {}
             _ if key == "name" || IGNORED.split(' ').any(|ignored| ignored == key) => {}
             (_, Some(job)) => job.options.push(option(key, value)?),
             (_, None) => self.global.push(option(key, value)?),
@@ -118,7 +130,26 @@ fn job_name(name: &str) -> Result<String, String> {
     }
 }
 
+/// A name without a path stays inside the test directory. Colons part several.
+fn file_names(value: &str) -> Result<String, String> {
+    let names = value.split(':').map(|name| name.strip_prefix("./").unwrap_or(name)).collect_vec();
+    let is_bare = |name: &&str| {
+        name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter))
+    };
+    if names.iter().all(is_bare) {
+        return Ok(format!("filename={}", names.join(":")));
+    }
+    Err(format!(
+        "`filename={value}` could lead out of the test directory; write a bare name such as \
+         `filename=data`. Without the line, each job would have a file of its own"
+    ))
+}
+
 fn option(key: &str, value: Option<&str>) -> Result<String, String> {
+    if key == "filename" {
+        return file_names(value.unwrap_or_default());
+    }
     if !CONFINED.split(' ').any(|confined| confined == key) {
         return Err(format!(
             "`{key}` is not among the options known to stay inside the test directory; remove it"

@@ -18,6 +18,9 @@ use crate::model::{Benchmark, BuiltIn, Load, Settling, Size, Workload, bad_input
 /// The keys that every kind of workload takes.
 const COMMON: [&str; 2] = ["name", "beside"];
 const MOST_WORKLOADS: usize = 256;
+const USUAL_SIZE: Size = Size::mib(2048);
+/// ZFS keeps unwritten data in a tenth of the memory, up to this.
+const LARGEST_ZFS_BUFFER: Size = Size::mib(4096);
 
 /// The benchmark as typed. The default data size is settled once the devices are known.
 #[derive(Debug, Clone)]
@@ -25,7 +28,7 @@ pub struct BenchmarkDraft {
     pub size: Option<Size>,
     pub repeats: u32,
     pub settling: Settling,
-    workloads: Vec<Workload>,
+    pub(super) workloads: Vec<Workload>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +38,6 @@ struct Defaults {
 }
 
 impl BenchmarkDraft {
-    pub const DEFAULT_SIZE: Size = Size::mib(2048);
     const DEFAULTS: Defaults = Defaults { duration: Duration::from_secs(10), files: 16384 };
 
     pub(super) fn parse(node: Option<&Node>) -> Result<Self> {
@@ -147,9 +149,16 @@ impl BenchmarkDraft {
         parts.any(|part| matches!(part.load, Load::Fio(_)))
     }
 
-    /// The default data size, or the largest power of two that stays within `room`.
-    pub fn size_within(room: Size) -> Size {
-        Size(1 << room.0.max(Size::mib(1).0).ilog2()).min(Self::DEFAULT_SIZE)
+    /// A power of two. With ZFS it is four times its write buffer. It takes half of the `room` at
+    /// most, because btrfs and f2fs overwrite into new space.
+    pub fn default_size(has_zfs: bool, memory: Size, room: Option<Size>) -> Size {
+        let buffer = match memory {
+            _ if !has_zfs => 0,
+            Size(0) => LARGEST_ZFS_BUFFER.0,
+            known => LARGEST_ZFS_BUFFER.0.min(known.0 / 10),
+        };
+        let wanted = USUAL_SIZE.0.max((4 * buffer).next_power_of_two());
+        Size(room.map_or(wanted, |room| wanted.min(1 << (room.0 / 2).max(Size::mib(1).0).ilog2())))
     }
 
     pub fn with_size(&self, size: Size) -> Result<Benchmark> {

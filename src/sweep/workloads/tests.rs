@@ -115,3 +115,16 @@ fn no_mangled_job_file_causes_a_panic() {
         ));
     }
 }
+
+#[test]
+fn the_default_size_outgrows_the_write_buffer_of_zfs_where_there_is_room() {
+    let gib = |count: u64| crate::model::Size(count << 30);
+    let size = |has_zfs, memory, room| {
+        super::BenchmarkDraft::default_size(has_zfs, gib(memory), Some(gib(room)))
+    };
+    assert_eq!(
+        [size(false, 128, 999), size(true, 128, 999), size(true, 16, 999)],
+        [2, 16, 8].map(gib)
+    );
+    assert_eq!([size(true, 1, 999), size(true, 128, 9)], [2, 4].map(gib));
+}
