@@ -16,7 +16,7 @@ in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner 
 # The longest first.
 APART := recovery:: build_sh:: ageing:: hardware:: zfs:: udev:: loads:: record::
 # Those that need ZFS run in Debian 13, unless another kernel is named.
-WITH_ZFS := recovery:: ageing:: zfs:: udev::
+WITH_ZFS := recovery:: zfs:: udev::
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/raidsweep
 ZFS_GUEST := $(if $(RAIDSWEEP_KERNEL),,$(if $(filter $(WITH_ZFS:=%),$(ONLY)),RAIDSWEEP_KERNEL=$(CACHE)/debian-13/root))
 # One emulated processor is about twice as quick as two that share a core. A recording has a buffer

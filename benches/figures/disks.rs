@@ -31,11 +31,11 @@ benchmark:
     - {pattern: random, read: [100%, 0%], block: 256K, depth: 8}
     - {pattern: random, read: 100%, block: 4K, depth: 8}
 END
-    raidsweep run sweep.yaml --out $pair >log 2>&1 || cat log
+    RAIDSWEEP_ENGINE=io_uring raidsweep run sweep.yaml --out $pair >log 2>&1 || cat log
     raidsweep export $pair --format json
     mdadm --create /dev/md0 --run --level=6 --raid-devices=6 --chunk=$CHUNK --bitmap=none \
         --assume-clean /dev/vd? 2>/dev/null
-    fio --filename=/dev/md0 --size=96M --direct=1 --numjobs=8 --group_reporting --time_based \
+    fio --filename=/dev/md0 --size=96M --direct=1 --ioengine=io_uring --iodepth=8 --time_based \
         --runtime=6 --norandommap --randrepeat=0 --output-format=json --stonewall \
         --name=a --rw=randread --bs=256k --name=b --rw=randwrite --bs=256k --end_fsync=1 \
         --name=c --rw=randread --bs=4k

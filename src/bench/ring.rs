@@ -31,8 +31,9 @@ pub struct Ring {
 impl Ring {
     pub fn new(depth: usize) -> Result<Self> {
         // The kernel frees the last pass's rings in its own time.
-        signals::retry(Duration::from_secs(2), || Ok(Self::attempt(depth)?))
-            .context("cannot set up io_uring; raise `ulimit -l`, or unset RAIDSWEEP_ENGINE")
+        signals::retry(Duration::from_secs(2), || Ok(Self::attempt(depth)?)).context(
+            "cannot set up io_uring; allow it and raise `ulimit -l`, or start afresh without it",
+        )
     }
 
     fn attempt(depth: usize) -> io::Result<Self> {

@@ -55,8 +55,10 @@ impl Args {
             ));
         }
         manifest.skipped.append(&mut skipped);
-        let sources = self.files.iter().map(|path| path.display().to_string()).collect_vec();
-        let corrected = import::remove_corrected(&mut earlier, &found, &sources);
+        let correct = |path: &PathBuf| {
+            import::remove_corrected(&mut earlier, &found, &path.to_string_lossy())
+        };
+        let corrected: usize = self.files.iter().map(correct).sum();
         let (count, new) = (found.len(), import::after(found, &earlier));
         if new.len() < count {
             output::note(&format!("{} of them already imported", count - new.len()));
@@ -66,7 +68,7 @@ impl Args {
         if corrected > 0 {
             writer.keep_only(&earlier)?;
             output::note(&format!(
-                "The files no longer have {} that came from them. trials.discarded has what was there.",
+                "The table has corrected {}. trials.discarded has all trials as they were before.",
                 counted(corrected, "run")
             ));
         }

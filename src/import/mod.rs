@@ -111,21 +111,21 @@ fn essence(trial: &Trial) -> Option<String> {
     .ok()
 }
 
-/// Removes the `earlier` trials that have since been corrected in one of these files, and counts
-/// them. A file that has none of its earlier trials any more holds a new run under an old name.
-pub fn remove_corrected(earlier: &mut Vec<Trial>, found: &[Trial], files: &[String]) -> usize {
-    if earlier.is_empty() {
+/// Removes the `earlier` trials that a table has since corrected, and counts them. That is so if it
+/// still has some of its earlier trials, and a new one for each that it has lost.
+pub fn remove_corrected(earlier: &mut Vec<Trial>, found: &[Trial], file: &str) -> usize {
+    let is_its = |trial: &Trial| trial.series.is_none() && trial.source.as_deref() == Some(file);
+    let [was, is] = [&earlier[..], found].map(|trials| {
+        trials
+            .iter()
+            .filter(|trial| !earlier.is_empty() && is_its(trial))
+            .map(essence)
+            .collect::<HashSet<_>>()
+    });
+    if was.is_disjoint(&is) || is.len() < was.len() {
         return 0;
     }
-    let present: HashSet<_> = found.iter().map(essence).collect();
-    let kept = earlier.iter().filter(|trial| present.contains(&essence(trial)));
-    let mut edited: HashSet<_> = kept.filter_map(|trial| trial.source.clone()).collect();
-    edited.retain(|source| files.contains(source));
-    let is_corrected = |trial: &mut Trial| {
-        trial.source.as_ref().is_some_and(|source| edited.contains(source))
-            && !present.contains(&essence(trial))
-    };
-    earlier.extract_if(.., is_corrected).count()
+    earlier.extract_if(.., |trial| is_its(trial) && !is.contains(&essence(trial))).count()
 }
 
 /// Numbers series and repeats so that no trial hides another, and leaves out what `earlier` has.

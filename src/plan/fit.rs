@@ -126,6 +126,7 @@ pub(super) fn lack(spec: &Spec, machine: &Machine) -> Option<String> {
             "zfs" => {
                 "install OpenZFS (zfs-dkms and zfsutils-linux), or for `vm` devices run scripts/build-zfs (in the package: /usr/share/raidsweep/build-zfs)"
             }
+            "dm-delay" => "install the kernel's extra modules, or set `zone: any`",
             "reiserfs" => "it left Linux in 6.13, so boot an older kernel",
             _ => "install the kernel's extra modules, or use `vm` devices",
         };

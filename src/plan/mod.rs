@@ -76,7 +76,7 @@ impl Plan {
         let (mut configurations, mut places, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (place, (configuration, flaw)) in expanded.into_iter().zip(flaws).enumerate() {
             let lack = || {
-                let spec = Spec::of(&configuration)?;
+                let spec = Spec { method: defaults.method, ..Spec::of(&configuration)? };
                 fit::lack(&spec, machine)
                     .or_else(|| fit::data_misfit(&configuration, &benchmark, machine))
                     .or_else(|| limits::exceeded(&spec, &benchmark, machine))

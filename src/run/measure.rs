@@ -154,7 +154,7 @@ impl Measurer<'_, '_> {
         workload: &Workload,
     ) -> Result<Vec<Measurement>> {
         let (mut start, limit) = (Instant::now(), self.request.timeout);
-        let (off_to_prepare, off_to_time) = self.cache_is_off(workload);
+        let (off_to_prepare, off_to_time) = self.cache_is_off(workload)?;
         self.switch_cache(off_to_prepare)?;
         let mut first_pass = true;
         worker.say(&Command::Measure(workload.clone()))?;
@@ -196,15 +196,22 @@ impl Measurer<'_, '_> {
     }
 
     /// Whether data is kept out of ZFS's ARC while a workload is prepared, and while it is timed.
-    fn cache_is_off(&self, workload: &Workload) -> (bool, bool) {
+    fn cache_is_off(&self, workload: &Workload) -> Result<(bool, bool)> {
         let is_current = self.request.method == Method::Current;
-        // We cannot choose fio's requests, and before 2.3 ZFS caches them in spite of O_DIRECT.
-        let to_time =
-            workload.is_direct() && (!is_current || matches!(workload.load, Load::Fio(_)));
         // A server keeps the pool from being exported, so what is prepared must not get in at all.
-        let may_be_held =
-            !self.request.hooks.after_mount.is_empty() || matches!(workload.load, Load::Command(_));
-        (to_time || is_current && may_be_held, to_time)
+        let has_hook = !self.request.hooks.after_mount.is_empty();
+        let may_be_held = has_hook || matches!(workload.load, Load::Command(_));
+        // Before 2.3 ZFS caches in spite of O_DIRECT. We cannot choose fio's requests, nor empty the
+        // ARC between passes while a server runs.
+        let is_held = has_hook && self.is_held()?;
+        let to_time = workload.is_direct()
+            && (!is_current || is_held || matches!(workload.load, Load::Fio(_)));
+        Ok((to_time || is_current && may_be_held, to_time))
+    }
+
+    /// A server that runs on the filesystem keeps it from being mounted anew.
+    fn is_held(&self) -> Result<bool> {
+        Ok(self.runs_programs() && Lifetime::Stack.mark(self.executor.journal)?.is_running())
     }
 
     fn switch_cache(&mut self, is_off: bool) -> Result<()> {
@@ -214,9 +221,7 @@ impl Measurer<'_, '_> {
     }
 
     fn evict_metadata(&mut self) -> Result<()> {
-        // A server that runs on the filesystem keeps it from being mounted anew.
-        let is_held =
-            self.runs_programs() && Lifetime::Stack.mark(self.executor.journal)?.is_running();
+        let is_held = self.is_held()?;
         let Some(spec) = self.spec.filter(|_| !is_held) else {
             // Where this is not allowed, the counters show it and the figure is flagged.
             mounts::drop_caches().ok();

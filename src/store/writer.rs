@@ -104,6 +104,7 @@ impl Writer {
         })
     }
 
+    /// All are set aside first, so that a crash in between loses none.
     pub fn keep_only(&mut self, trials: &[Trial]) -> Result<()> {
         self.discard_trials()?;
         self.append(trials)

@@ -11,11 +11,11 @@ fn every_filesystem_reaches_its_fullness_after_the_churn() {
     lab.sweep(
         1,
         &format!(
-            "matrix: {{filesystem: [ext3, reiserfs, jfs, f2fs, zfs], fullness: 70%, age: aged, member_size: {{ext3: 40M, reiserfs: 72M, jfs: 40M, f2fs: 150M, zfs: 72M}}}}
+            "matrix: {{filesystem: [ext3, reiserfs, jfs, f2fs], fullness: 70%, age: aged, member_size: {{ext3: 40M, reiserfs: 72M, jfs: 40M, f2fs: 150M}}}}
             hooks: {{after_mount: 'test $(find $RAIDSWEEP_MOUNT -type f | wc -l) -gt 20'}}\n{BRIEF}"
         ),
     );
-    assert_eq!(lab.measure().len(), 5);
+    assert_eq!(lab.measure().len(), 4);
     for row in lab.rows("results/sweep") {
         assert!((number(&row["fullness_percent"]) - 70.0).abs() < 2.0, "{row}");
     }

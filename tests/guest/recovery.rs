@@ -14,7 +14,7 @@ use crate::{
 const TRIPWIRE: &str = r#"#!/bin/sh
 PATH=${PATH#*:}
 "${0##*/}" "$@" || exit
-case $1 in -V | --version | --no-act | status | get) exit ;; esac
+case $1 in -V | --version | --no-act | status | get | sync) exit ;; esac
 read -r left <"$FUSE"
 echo $((left - 1)) >"$FUSE"
 [ "$left" != 1 ] || { echo "${0##*/}" >>"$FUSE.log"; kill -9 $PPID; }

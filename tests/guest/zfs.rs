@@ -88,6 +88,21 @@ fn every_kind_of_load_starts_cold_on_a_pool_whose_arc_is_on() {
 }
 
 #[test]
+fn a_pool_reaches_its_fullness_after_the_churn() {
+    let lab = Lab::new();
+    lab.sweep(
+        1,
+        &format!(
+            "matrix: {{filesystem: zfs, fullness: 70%, age: aged, member_size: 72M}}
+            hooks: {{after_mount: 'test $(find $RAIDSWEEP_MOUNT -type f | wc -l) -gt 20'}}\n{BRIEF}"
+        ),
+    );
+    lab.measure();
+    let row = &lab.rows("results/sweep")[0];
+    assert!((number(&row["fullness_percent"]) - 70.0).abs() < 2.0, "{row}");
+}
+
+#[test]
 fn bench_on_a_dataset_sees_the_arc_behind_the_bytes() {
     let lab = Lab::new();
     lab.shell(

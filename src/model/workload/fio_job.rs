@@ -116,8 +116,13 @@ impl FioJob {
             let text = self.value(key)?;
             text.parse().ok().or(text.parse().ok().map(|Size(bytes)| bytes))
         };
-        let files = || Some(bytes("filesize")?.saturating_mul(self.count("nrfiles")));
-        bytes("size").or_else(files).unwrap_or(0).saturating_mul(self.sets_of_files()).min(1 << 53)
+        let names = self.value("filename").map_or(1, |names| names.split(':').count() as u64);
+        let files = || Some(bytes("filesize")?.saturating_mul(self.count("nrfiles").max(names)));
+        // In a shared file, each copy may start further in.
+        let further = bytes("offset_increment").filter(|_| self.value("filename").is_some());
+        let further = further.unwrap_or(0).saturating_mul(self.count("numjobs") - 1);
+        let each = bytes("size").or_else(files).unwrap_or(0).saturating_add(further);
+        each.saturating_mul(self.sets_of_files()).min(1 << 53)
     }
 
     /// A job that was written for a whole device has no size, or gives it in percent.

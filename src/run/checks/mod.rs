@@ -208,9 +208,6 @@ impl Inspector {
                 .into()
         }));
         notes.extend(slow.map(|device| {
-            // A mapping of one disk stands for that disk.
-            let disks = device.with_lower_layers().into_iter().filter(|one| members.contains(one));
-            let device = disks.exactly_one().unwrap_or(device);
             let id = scratch::describe(&device).id;
             format!("{device} ({id}) was much slower than its peers at the same work")
         }));

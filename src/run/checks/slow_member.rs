@@ -13,6 +13,8 @@ const SLOWER: u32 = 2;
 const SAME_BYTES: f64 = 0.25;
 /// With more requests than this, for each of a peer's, it holds a journal or parity.
 const SAME_REQUESTS: f64 = 1.5;
+/// A mirror's members differ by a superblock or two.
+const AS_MUCH: f64 = 0.995;
 const FEWEST_REQUESTS: u64 = 8;
 
 /// Peers are the devices under one array, volume or filesystem.
@@ -25,6 +27,12 @@ pub fn find(footing: &Footing, total: &Interval, elapsed: Duration) -> Option<Bl
         peers.iter().flat_map(BlockDevice::with_lower_layers).all_unique()
     };
     below.chain([footing.top.clone()]).filter(are_apart).find_map(|peers| {
+        // A mapping of one disk stands for that disk, whose counters are the finer ones.
+        let disk_of = |peer: BlockDevice| {
+            let disks = peer.with_lower_layers().into_iter().filter(|one| one.slaves().is_empty());
+            disks.exactly_one().unwrap_or(peer)
+        };
+        let peers = peers.into_iter().map(disk_of).collect_vec();
         let work: Vec<_> = peers.iter().map(|peer| total.of(peer)).collect::<Option<_>>()?;
         slowest(&work, elapsed).map(|index| peers[index].clone())
     })
@@ -43,7 +51,8 @@ fn slowest(work: &[Statistics], elapsed: Duration) -> Option<usize> {
     };
     let quicker = work.iter().filter(is_alike).filter(is_quicker).collect_vec();
     // Among equal disks near their limit, a queue gathers at whichever got the most by chance.
-    let is_outdone = quicker.iter().any(|peer| peer.requests() >= suspect.requests());
+    let is_outdone =
+        quicker.iter().any(|peer| peer.traffic().total() as f64 >= AS_MUCH * bytes.total() as f64);
     // One that was mostly idle held nothing up.
     let matters = suspect.busy() * 2 >= elapsed && suspect.requests() >= FEWEST_REQUESTS;
     (matters && is_outdone && quicker.len() * 2 >= work.len()).then_some(index)

@@ -99,7 +99,7 @@ pub fn measure(
             true => Asked::Inodes { count: tally.operations, changed: load.writes() },
             false => Asked::Data { read: tally.read, written: tally.written },
         },
-        threads: load.jobs,
+        threads: load.jobs * if bench.engine == Engine::Threads { load.depth } else { 1 },
         scattered: scattered(load, recording, tally),
         compressible_percent: load.compressible_percent,
         lone_write: (load.writes() && one_by_one).then_some(load.block),

@@ -128,3 +128,18 @@ fn the_default_size_outgrows_the_write_buffer_of_zfs_where_there_is_room() {
     );
     assert_eq!([size(true, 1, 999), size(true, 128, 9)], [2, 4].map(gib));
 }
+
+#[test]
+fn jobs_that_share_a_file_take_as_much_space_as_the_furthest_reaches() {
+    let space = |text: &str| {
+        let load = crate::model::Fio::new("w", String::new(), super::fio::jobs(text).unwrap());
+        crate::model::Workload::space_for([&crate::model::Workload::new(
+            "w".into(),
+            crate::model::Load::Fio(load),
+        )])
+        .0 >> 20
+    };
+    assert_eq!(space("size=4m\nfilename=data\n[one]\nnumjobs=8\n[two]"), 4);
+    assert_eq!(space("size=4m\nfilename=data\n[one]\nnumjobs=8\noffset_increment=4m"), 32);
+    assert_eq!(space("[one]\nfilename=a:b:c\nfilesize=4m"), 12);
+}

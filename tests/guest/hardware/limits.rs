@@ -48,8 +48,10 @@ fn the_estimate_grows_with_the_disk_and_ssds_are_told_their_wear() {
         number(&plan["estimated_seconds"]) / 3600.0
     };
     assert!(hours(&["huge1", "huge2"], "filesystem: xfs") < 0.1);
-    assert!(hours(&["huge1", "huge2"], "filesystem: ext3") > 0.1);
-    assert!(hours(&["huge1", "huge2"], "filesystem: xfs, sync: wait") > 20.0);
+    assert!(hours(&["huge1", "huge2"], "filesystem: ext3, zone: any") > 0.1);
+    assert!(hours(&["huge1", "huge2"], "filesystem: xfs, sync: wait, zone: any") > 20.0);
+    // The default zone maps only a small part of each.
+    assert!(hours(&["huge1", "huge2"], "filesystem: ext3, sync: wait") < 0.1);
     let sweep = "matrix: {level: raid1, filesystem: none, precondition: fill}
         benchmark: {size: 1M, repeats: 10, workloads: [block_read]}";
     let written = number(&plan(&machine, &["nvme1", "nvme2"], sweep)["ssd_written_bytes"]);

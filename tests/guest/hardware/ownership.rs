@@ -55,7 +55,7 @@ fn a_disk_that_mkfs_has_half_written_is_still_known_under_another_name() {
     let half = "#!/bin/sh\n[ \"$1\" != -V ] || exit\nfor last; do :; done\n\
                 dd if=/dev/zero of=$last bs=1M count=4 conv=fsync; kill -9 $PPID\n";
     machine.write("cut/mkfs.ext2", half);
-    machine.sweep_on(&former, &format!("matrix: {{filesystem: ext2}}\n{BRIEF}"));
+    machine.sweep_on(&former, &format!("matrix: {{zone: any, filesystem: ext2}}\n{BRIEF}"));
     let ran = machine.shell("chmod +x cut/*; PATH=$PWD/cut:$PATH exec raidsweep run sweep.yaml");
     assert_eq!(ran.status, None);
     machine.pull("512e1");
@@ -72,7 +72,7 @@ fn a_raw_write_voids_the_claim_also_where_the_disk_itself_counts_none() {
     fs::write(&counters, "0").unwrap();
     for name in ["dual1", "dock1"] {
         let disk = machine.claim(&[name]);
-        machine.sweep_on(&disk, &format!("matrix: {{filesystem: none}}\n{BRIEF}"));
+        machine.sweep_on(&disk, &format!("matrix: {{zone: any, filesystem: none}}\n{BRIEF}"));
         assert_eq!(machine.measure()[0]["status"], "ok");
         machine.shell(&format!("echo precious | dd of={disk} bs=1K seek=150001 conv=fsync")).ok();
         machine.run("run sweep.yaml --out again").exits(3, "is void");
@@ -106,7 +106,10 @@ fn an_old_signature_inside_a_new_array_or_volume_stops_nothing() {
         machine.write("plant/vgcreate", format!("#!/bin/sh\n{plant}\n"));
         machine.write("plant/mdadm", format!("#!/bin/sh\n{plant}\n"));
         let reads = "benchmark: {size: 1M, duration: 10ms, repeats: 1, workloads: [seeks]}";
-        machine.sweep_on(&claimed, &format!("matrix: {{{matrix}, filesystem: none}}\n{reads}"));
+        machine.sweep_on(
+            &claimed,
+            &format!("matrix: {{{matrix}, zone: any, filesystem: none}}\n{reads}"),
+        );
         machine
             .shell(
                 "head -c 64K /dev/zero >swap; mkswap -q -L theirs swap; chmod +x plant/*
