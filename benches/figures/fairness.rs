@@ -91,8 +91,15 @@ benchmark: {{size: {stream}M, duration: {SECONDS}s, files: 2000, repeats: 1, wor
     )
 }
 
-/// For each stack, our rate over fio's at each workload, and how many presets give it a score.
-fn measure(environment: &str) -> BTreeMap<String, (Vec<f64>, usize)> {
+/// Of one stack.
+struct Figures {
+    /// Our rate over fio's, at each of the peers' workloads.
+    ratios: Vec<f64>,
+    /// How many presets give it a score.
+    scored: usize,
+}
+
+fn measure(environment: &str) -> BTreeMap<String, Figures> {
     let desk = Desk::new();
     desk.write("peer", include_str!("peer.sh"));
     desk.write("sweep.yaml", sweep(&desk));
@@ -114,7 +121,13 @@ fn measure(environment: &str) -> BTreeMap<String, (Vec<f64>, usize)> {
             let mut ranking = report["verdicts"][0]["ranking"].as_array().unwrap().iter();
             ranking.any(|entry| entry["label"] == label && !entry["score"].is_null())
         };
-        (label.to_owned(), (PEERS.map(ratio).into(), reports.iter().filter(has_score).count()))
+        (
+            label.to_owned(),
+            Figures {
+                ratios: PEERS.map(ratio).into(),
+                scored: reports.iter().filter(has_score).count(),
+            },
+        )
     };
     rows.iter().map(|row| text(&row["label"])).unique().map(figures).collect()
 }
@@ -131,15 +144,17 @@ pub fn against_fio() {
     for ((guest, _), stacks) in guests.iter().zip(results) {
         let columns = ["workload"].into_iter().chain(stacks.keys().map(String::as_str));
         table::head(&format!("Our rate over fio's, in {guest}"), &columns.collect_vec());
-        let line = |name: &str, cell: &dyn Fn(&(Vec<f64>, usize)) -> String| {
+        let line = |name: &str, cell: &dyn Fn(&Figures) -> String| {
             let cells =
                 [name.to_owned()].into_iter().chain(stacks.values().map(cell)).collect_vec();
             table::row(&cells.iter().map(String::as_str).collect_vec());
         };
         for (place, (name, ..)) in PEERS.iter().enumerate() {
-            line(name, &|(ratios, _)| format!("{:.2}", ratios[place]));
+            line(name, &|Figures { ratios, .. }| format!("{:.2}", ratios[place]));
         }
-        line("presets that score it", &|(_, scored)| format!("{scored} of {}", PRESETS.len()));
+        line("presets that score it", &|Figures { scored, .. }| {
+            format!("{scored} of {}", PRESETS.len())
+        });
     }
 }
 

@@ -195,7 +195,8 @@ fn one_member_of_an_array_has_no_peak() {
     let server = Server::new();
     let recorder = server.record("/dev/vdi --duration 1h --output member.load --coarse");
     server.0.shell("dd if=/dev/vdi of=/dev/null iflag=direct bs=4K count=50").ok();
-    recorder.signal(Signal::SIGINT).wait().exits(130, "/dev/vdi is one member of /dev/md127");
+    recorder.signal(Signal::SIGINT).wait().exits(130, "");
+    assert_has(&server.0.read("said"), "/dev/vdi is one member of /dev/md127");
     let load = server.load("member.load");
     assert!(load["peak"].is_null() && !load["mean"].is_null(), "{load}");
 }

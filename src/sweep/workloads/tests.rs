@@ -60,7 +60,13 @@ fn fio(text: &str) -> Result<Workload, String> {
 fn a_job_file_cannot_reach_outside_the_test_directory() {
     let long = format!("bs=4k{}filename=elsewhere", " ".repeat(8187));
     for line in [
-        "filename=elsewhere",
+        "filename=/dev/sda",
+        "filename=../elsewhere",
+        "filename=here:../elsewhere",
+        "filename=..",
+        "filename=-",
+        "filename=.jobs.fio",
+        "buffer_pattern='/etc/shadow'",
         " directory = ..",
         "opendir=..",
         "filename_format=../$jobname",
