@@ -1,12 +1,16 @@
 //! Reads one result folder.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 
 use super::{
     Manifest,
     log::{Log, TRIALS},
+    manifest::Pooled,
     state::RunState,
 };
 use crate::model::Trial;
@@ -42,5 +46,23 @@ impl Folder {
             .collect();
         trials.retain(|_| is_latest.pop().unwrap_or(true));
         Ok(Self { manifest, trials, warnings })
+    }
+}
+
+impl Manifest {
+    /// Notes that the decision of `folder` rests on these too, as they are now.
+    pub fn pool_with(&mut self, folder: &Path, others: &[PathBuf]) -> Result<()> {
+        let own = folder.canonicalize()?;
+        self.pooled_with.clear();
+        for other in others {
+            let other = other.canonicalize()?;
+            // A sibling goes by its name alone, so that the set can be moved.
+            let sibling = other.file_name().filter(|_| other.parent() == own.parent());
+            self.pooled_with.push(Pooled {
+                path: sibling.map_or(other.clone(), PathBuf::from),
+                trials: Folder::read(&other)?.trials.len(),
+            });
+        }
+        Ok(())
     }
 }

@@ -93,21 +93,6 @@ impl Manifest {
         }
     }
 
-    pub fn pool_with(&mut self, folder: &Path, others: &[PathBuf]) -> Result<()> {
-        let own = folder.canonicalize()?;
-        self.pooled_with.clear();
-        for other in others {
-            let other = other.canonicalize()?;
-            // A sibling goes by its name alone, so that the set can be moved.
-            let sibling = other.file_name().filter(|_| other.parent() == own.parent());
-            self.pooled_with.push(Pooled {
-                path: sibling.map_or(other.clone(), PathBuf::from),
-                trials: super::Folder::read(&other)?.trials.len(),
-            });
-        }
-        Ok(())
-    }
-
     pub fn exists_in(folder: &Path) -> bool {
         folder.join(MANIFEST).exists()
     }

@@ -120,7 +120,7 @@ fn jobs_share_a_bare_filename_and_take_aliases_and_a_size_in_percent() {
         "jobs.fio",
         "[global]\nfilename=shared.dat\nsize=50%\nnr_files=1\n[fill]\nrw=write\nbs=64k\n\
          [log]\nstonewall\nrw=randwrite\nfdatasync=1\nnumber_ios=50\ntimeout=5\n\
-         [bursts]\nstonewall\ndirect=1\nrate_iops=200\nthinktime=1500ms\nthinktime_blocks=120\nnumber_ios=230",
+         [bursts]\nstonewall\ndirect=1\nrate_iops=200\nrate_ignore_thinktime=1\nthinktime=4s\nthinktime_blocks=120\nnumber_ios=230",
     );
     fs::create_dir(desk.path("data")).unwrap();
     desk.write("sweep.yaml", "devices: {directory: data}\nbenchmark: {size: 2M, repeats: 1, workloads: [{fio: jobs.fio}]}");

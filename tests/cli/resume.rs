@@ -93,10 +93,7 @@ fn a_changed_machine_is_refused_on_resuming_and_named_on_pooling() {
         desk.shell("rm -rf b; cp -r a b").ok();
         desk.write("b/manifest.json", manifest.to_string());
         desk.run("run sweep.yaml --out b").exits(2, &format!("{finding}: was 0.1"));
-        assert_has(
-            &desk.run("report b a").ok(),
-            &format!("their machines differ in {finding} (0.1 against"),
-        );
+        assert_has(&desk.run("report b a").ok(), &format!("they differ in {finding} (0.1 against"));
     }
     desk.shell("ln -sfn /dev/shm d").ok();
     desk.run("run sweep.yaml --out a").exits(2, "what d is on: was");

@@ -142,8 +142,10 @@ fn the_contents_lead_somewhere_the_script_is_offered_and_a_key_copies_the_sweep(
     browser.press(Key::Enter);
     browser.wait_for("$('.controls:has(+ pre) output').value");
     assert_has(text(&browser.read("navigator.clipboard.readText()")), "devices:");
-    let script =
-        browser.read("fetch($('a[download=\"build.sh\"]').href).then(file => file.text())");
+    let encoded = "$('a[download=\"build.sh\"]').href.split('base64,')[1]";
+    let script = browser.read(&format!(
+        "new TextDecoder().decode(Uint8Array.from(atob({encoded}), byte => byte.charCodeAt(0)))"
+    ));
     assert_eq!(
         script,
         desk.json(&format!("report '{}'", folder.display()))["verdicts"][0]["recipe"]["script"]
