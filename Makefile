@@ -39,7 +39,7 @@ test-all: test test-boot test-debian-12
 # What boots no guest, browser or Slurm cluster. `plan` still looks at the guest's kernel and tools.
 check: lint guest-tools
 	@scripts/install-packages $(PEERS)
-	cargo test $(CARGO) --bin raidsweep
+	cargo test $(CARGO) --lib --test logic
 	cargo test $(CARGO) --test cli -- --skip vm:: --skip power_cut:: --skip production:: --skip old_folders:: --skip browser:: --skip slurm::
 
 lint: compiler

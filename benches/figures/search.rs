@@ -57,7 +57,7 @@ pub fn on_landscapes() {
         (&[4, 4, 3], 0.10, 0.04, 0.07, 43),
     ];
     for (shape, main, pair, spread, trials) in kinds {
-        let noise = Noise { spread, strays: 0.0 };
+        let noise = Noise { spread, outliers: 0.0 };
         let shares = |seed| {
             let (desk, mut dice) = (Desk::new(), Dice::new(seed));
             let landscape = Landscape::random(shape, main, pair, &mut dice);
@@ -108,7 +108,7 @@ pub fn on_a_real_sweep() {
     let ranking = verdict["ranking"].as_array().unwrap();
     let score = |entry: &Value| number(&entry["score"]["estimate"]);
     let truths = Landscape::new(&[ranking.len()], |point| score(&ranking[point[0]]).ln());
-    let noise = Noise { spread: number(&verdict["noise"]), strays: 0.0 };
+    let noise = Noise { spread: number(&verdict["noise"]), outliers: 0.0 };
     let near = ranking.iter().filter(|entry| score(entry) >= NEAR).count();
     let title = format!(
         "Within 3% of the full sweep's best, as {near} of {} configurations are; noise {:.1}%",

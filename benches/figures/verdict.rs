@@ -67,16 +67,16 @@ pub fn on_landscapes() {
     let kinds = [
         ("structured", Terrain::Structured, 0.0),
         ("no structure", Terrain::Unstructured, 0.0),
-        ("with strays", Terrain::Structured, 0.05),
+        ("with outliers", Terrain::Structured, 0.05),
         ("nearly equal", Terrain::NearlyEqual, 0.0),
         ("one ahead", Terrain::Needle, 0.0),
     ];
-    for ((name, terrain, strays), spread) in kinds.into_iter().cartesian_product([0.03, 0.07]) {
+    for ((name, terrain, outliers), spread) in kinds.into_iter().cartesian_product([0.03, 0.07]) {
         let outcomes = for_each(first..first + SWEEPS, |seed| {
             let (desk, mut dice) = (Desk::new(), Dice::new(seed));
             let landscape = terrain.landscape(&mut dice);
             [(3, "report 3"), (12, "replay 12 --settle")].map(|(repeats, command)| {
-                let noise = Noise { spread, strays };
+                let noise = Noise { spread, outliers };
                 desk.write(
                     "table.csv",
                     landscape.csv_on(repeats, noise, &mut dice, |_, _| ("lab", 1.0)),
@@ -132,9 +132,9 @@ pub fn across_conditions() {
     let kinds = [
         ("structured", Terrain::Structured, 0.0),
         ("no structure", Terrain::Unstructured, 0.0),
-        ("with strays", Terrain::Structured, 0.05),
+        ("with outliers", Terrain::Structured, 0.05),
     ];
-    for ((name, terrain, strays), spread) in kinds.into_iter().cartesian_product([0.03, 0.07]) {
+    for ((name, terrain, outliers), spread) in kinds.into_iter().cartesian_product([0.03, 0.07]) {
         let outcomes = for_each(first..first + SWEEPS, |seed| {
             let (desk, mut dice) = (Desk::new(), Dice::new(seed));
             let healthy = terrain.landscape(&mut dice);
@@ -142,7 +142,7 @@ pub fn across_conditions() {
             [(3, "report 3"), (12, "replay 12 --settle")].map(|(repeats, command)| {
                 desk.write(
                     "table.csv",
-                    two_conditions(&both, repeats, Noise { spread, strays }, &mut dice),
+                    two_conditions(&both, repeats, Noise { spread, outliers }, &mut dice),
                 );
                 desk.run(&format!("import table.csv --out {repeats}")).ok();
                 let report = desk.json(command);

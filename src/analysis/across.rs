@@ -34,21 +34,25 @@ pub struct Contender {
 
 impl Across {
     pub(super) fn of(minimax: &Minimax) -> Self {
-        let races = &minimax.races;
-        let highest = races
+        let selections = &minimax.selections;
+        let highest = selections
             .iter()
-            .flat_map(|race| &race.expected)
+            .flat_map(|selection| &selection.expected)
             .flatten()
             .fold(f64::MIN, |most, log| most.max(*log));
         let mut contenders = Vec::new();
         for (row, loss) in izip!(&minimax.rows, minimax.expected_losses()) {
-            let cells =
-                row.places.iter().enumerate().filter_map(|(race, place)| Some((race, (*place)?)));
+            let cells = row
+                .places
+                .iter()
+                .enumerate()
+                .filter_map(|(selection, place)| Some((selection, (*place)?)));
             let candidates = cells.map(|cell| minimax.candidate(cell)).collect_vec();
             if candidates.iter().all(|one| one.finished().is_empty()) {
                 continue;
             }
-            let logs = izip!(races, &row.places).map(|(race, place)| race.expected[(*place)?]);
+            let logs = izip!(selections, &row.places)
+                .map(|(selection, place)| selection.expected[(*place)?]);
             contenders.push(Contender {
                 label: String::new(),
                 configuration: row.choices.clone(),
@@ -65,7 +69,10 @@ impl Across {
         contenders.sort_by(|one, other| loss(one).total_cmp(&loss(other)));
         let confidence = minimax.confidence();
         Self {
-            conditions: races.iter().map(|race| race.field.conditions.clone()).collect(),
+            conditions: selections
+                .iter()
+                .map(|selection| selection.set.conditions.clone())
+                .collect(),
             recommended: minimax.choice.map(|row| minimax.rows[row].choices.clone()),
             settled: confidence.is_settled,
             could_lose: confidence.could_lose,

@@ -7,15 +7,15 @@ use serde::Serialize;
 
 use super::{
     noise::{Estimate, Noise, Sample},
-    table::{Figures, Unit},
+    table::Figures,
 };
-use crate::model::{Configuration, Figure, Flag};
+use crate::model::{Configuration, Flag, Metric, Unit};
 
 /// The share of the clear changes that may be due to chance.
 const FALSE_DISCOVERIES: f64 = 0.05;
 
 /// The maximum is left out: it is one request.
-pub(super) const COMPARED: [Figure; 4] = [Figure::Rate, Figure::P50, Figure::P99, Figure::P999];
+pub(super) const COMPARED: [Metric; 4] = [Metric::Rate, Metric::P50, Metric::P99, Metric::P999];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,7 +30,7 @@ pub struct Change<'a> {
     pub label: String,
     pub configuration: &'a Configuration,
     pub workload: &'a str,
-    pub figure: Figure,
+    pub figure: Metric,
     pub unit: Unit,
     pub before: f64,
     pub after: f64,
@@ -50,7 +50,7 @@ pub struct Change<'a> {
 }
 
 /// One folder's noise, for each workload and figure.
-pub(super) struct Noises<'a>(HashMap<(&'a str, Figure), Noise>);
+pub(super) struct Noises<'a>(HashMap<(&'a str, Metric), Noise>);
 
 impl<'a> Noises<'a> {
     pub fn of<'b>(all: impl Iterator<Item = (&'b &'a str, &'b Figures)>) -> Self
@@ -71,7 +71,7 @@ impl<'a> Change<'a> {
     /// `None` unless both sides have the figure. Its verdict waits for [`judge`].
     pub(super) fn of(
         (label, configuration): (&str, &'a Configuration),
-        (workload, figure): (&'a str, Figure),
+        (workload, figure): (&'a str, Metric),
         sides: [(&Figures, &Noises); 2],
     ) -> Option<Self> {
         let [before, after] = sides.map(|(figures, _)| figures.sample_of(figure));
@@ -88,7 +88,7 @@ impl<'a> Change<'a> {
             configuration,
             workload,
             figure,
-            unit: if figure == Figure::Rate { sides[0].0.unit } else { Unit::Microseconds },
+            unit: if figure == Metric::Rate { sides[0].0.unit } else { figure.unit() },
             before: before.mean.exp(),
             after: after.mean.exp(),
             ratio: Estimate::from_log(difference, noise.map(|noise| noise.half_width(1.0))),
@@ -105,16 +105,17 @@ impl<'a> Change<'a> {
 
     /// How many times as long the same work takes, which sets rates and latencies on one scale.
     pub fn slowdown(&self) -> f64 {
-        if self.figure == Figure::Rate { self.ratio.estimate.recip() } else { self.ratio.estimate }
+        if self.figure.is_better_lower() {
+            self.ratio.estimate
+        } else {
+            self.ratio.estimate.recip()
+        }
     }
 
     /// The share by which the rate fell, or the latency rose.
     pub fn loss(&self) -> f64 {
-        if self.figure == Figure::Rate {
-            1.0 - self.ratio.estimate
-        } else {
-            self.ratio.estimate - 1.0
-        }
+        let rise = self.ratio.estimate - 1.0;
+        if self.figure.is_better_lower() { rise } else { -rise }
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
     table::{self, Figures},
 };
 use crate::{
-    model::{Axis, Configuration, Figure, Status, Trial, varying_axes},
+    model::{Axis, Configuration, Metric, Status, Trial, varying_axes},
     store::Results,
 };
 
@@ -44,7 +44,7 @@ impl<'a> Comparison<'a> {
             varying_axes(old.values().chain(new.values()).map(|trials| &trials[0].configuration));
         let summarise =
             |side: &Side<'a>| table::summarise(&side.values().cloned().collect_vec(), None);
-        let (old_figures, new_figures) = (summarise(&old)?, summarise(&new)?);
+        let (old_figures, new_figures) = (summarise(&old), summarise(&new));
         let mut comparison = Self { differences: differences(before, after), ..Self::default() };
         comparison.only_before = unmatched((&old, &old_figures), (&new, &new_figures), &axes);
         comparison.only_after = unmatched((&new, &new_figures), (&old, &old_figures), &axes);
@@ -121,7 +121,7 @@ fn unmatched(ours: (&Side, &Summaries), theirs: (&Side, &Summaries), axes: &[Axi
             else {
                 return vec![name.to_string()];
             };
-            let lost = |figure: &&Figure| {
+            let lost = |figure: &&Metric| {
                 own.sample_of(**figure).is_some() && other.sample_of(**figure).is_none()
             };
             COMPARED.iter().filter(lost).map(|figure| format!("{name}.{figure}")).collect()

@@ -55,9 +55,9 @@ pub struct Hosts<'a> {
 }
 
 impl<'a> Hosts<'a> {
-    /// Takes the hosts' effects out of `logs`, which holds one value for each trial. `dealt` says
+    /// Takes the hosts' effects out of `logs`, which holds one value for each trial. `sharded` says
     /// that the configurations went to the hosts by lot.
-    pub fn take_out(trials: &[&'a Trial], logs: &mut [f64], dealt: bool) -> Self {
+    pub fn take_out(trials: &[&'a Trial], logs: &mut [f64], sharded: bool) -> Self {
         let names = trials.iter().map(|trial| trial.host.as_deref().unwrap_or_default());
         // Among other tools' runs, the hosts are what is being compared.
         if names.clone().all_equal() || trials.iter().any(|trial| trial.series.is_some()) {
@@ -66,7 +66,7 @@ impl<'a> Hosts<'a> {
         let configurations = trials.iter().map(|trial| &trial.configuration);
         let (cells, hosts) = (Factor::of(configurations.clone()), Factor::of(names.clone()));
         let confounded = !is_connected(&cells, &hosts);
-        let mut factors = match (confounded, dealt) {
+        let mut factors = match (confounded, sharded) {
             (false, _) => vec![cells],
             (true, true) => {
                 let factor = |axis| Factor::of(configurations.clone().map(|one| one.get(&axis)));

@@ -1,4 +1,4 @@
-//! What each configuration's repeats say about its score, given that some trials go astray.
+//! What each configuration's repeats say about its score, given that some trials are outliers.
 
 use std::f64::consts::TAU;
 
@@ -7,9 +7,9 @@ use itertools::Itertools;
 use super::noise::{Noise, Sample};
 
 /// The share of trials that are expected to be far off, and the width of where they land.
-const STRAYS: f64 = 0.05;
-const STRAY_RANGE: f64 = 1.0;
-const MOST_STRAYS_A_SIDE: usize = 3;
+const OUTLIERS: f64 = 0.05;
+const OUTLIER_RANGE: f64 = 1.0;
+const MOST_OUTLIERS_A_SIDE: usize = 3;
 /// The share of configurations that are expected to be noisier than the rest.
 const ERRATIC: f64 = 0.01;
 const LEAST_VARIANCE: f64 = 1e-8;
@@ -20,81 +20,83 @@ const ROUNDS: usize = 8;
 pub struct Evidence {
     pub mean: f64,
     pub variance: f64,
-    /// More likely than not, one of the repeats went astray.
-    pub has_stray: bool,
+    /// More likely than not, one of the repeats is an outlier.
+    pub has_outlier: bool,
 }
 
-/// One reading of a configuration's repeats.
-struct Reading {
+/// One way to explain a configuration's repeats.
+struct Hypothesis {
     kept: Sample,
-    strays: f64,
+    outliers: f64,
     /// Its own, if the configuration is taken to be erratic.
     variance: Option<f64>,
 }
 
-/// `None` for a configuration without scores. The noise that is returned is without the strays.
+/// `None` for a configuration without scores. The noise that is returned is without the outliers.
 pub fn weigh(scores: &[Vec<f64>], pooled: Noise) -> (Vec<Option<Evidence>>, Noise) {
-    let readings = scores.iter().map(|scores| readings(scores)).collect_vec();
+    let hypotheses = scores.iter().map(|scores| hypotheses(scores)).collect_vec();
     let repeats: f64 = scores.iter().map(|own| own.len().saturating_sub(1) as f64).sum();
     let (mut variance, mut freedom) = (pooled.variance.max(LEAST_VARIANCE), pooled.freedom);
     for _ in 0..ROUNDS {
         let (mut squares, mut kept) = (0.0, 0.0);
-        for own in &readings {
-            for (reading, chance) in chances(own, variance).filter(|one| one.0.variance.is_none()) {
-                squares += chance * reading.kept.squares;
-                kept += chance * (reading.kept.count - 1.0);
+        for own in &hypotheses {
+            for (hypothesis, chance) in
+                chances(own, variance).filter(|one| one.0.variance.is_none())
+            {
+                squares += chance * hypothesis.kept.squares;
+                kept += chance * (hypothesis.kept.count - 1.0);
             }
         }
         freedom = (kept - (repeats - pooled.freedom)).max(1.0);
         variance = (squares / freedom).max(LEAST_VARIANCE);
     }
-    let evidence = |own: &Vec<Reading>| {
+    let evidence = |own: &Vec<Hypothesis>| {
         let chances = chances(own, variance).collect_vec();
-        let expect = |of: &dyn Fn(&Reading) -> f64| -> f64 {
-            chances.iter().map(|(reading, chance)| chance * of(reading)).sum()
+        let expect = |of: &dyn Fn(&Hypothesis) -> f64| -> f64 {
+            chances.iter().map(|(hypothesis, chance)| chance * of(hypothesis)).sum()
         };
         let mean = expect(&|one| one.kept.mean);
-        let doubt = |one: &Reading| {
+        let doubt = |one: &Hypothesis| {
             one.variance.unwrap_or(0.0).max(variance) / one.kept.count
                 + (one.kept.mean - mean).powi(2)
         };
-        let has_stray = expect(&|one| one.strays.min(1.0)) > 0.5;
-        (!own.is_empty()).then(|| Evidence { mean, variance: expect(&doubt), has_stray })
+        let has_outlier = expect(&|one| one.outliers.min(1.0)) > 0.5;
+        (!own.is_empty()).then(|| Evidence { mean, variance: expect(&doubt), has_outlier })
     };
-    (readings.iter().map(evidence).collect(), Noise::new(variance, freedom).unwrap_or(pooled))
+    (hypotheses.iter().map(evidence).collect(), Noise::new(variance, freedom).unwrap_or(pooled))
 }
 
-/// All repeats count; or the lowest or highest few went astray; or all are noisier than usual.
-fn readings(scores: &[f64]) -> Vec<Reading> {
+/// All repeats count; or the lowest or highest few are outliers; or all are noisier than usual.
+fn hypotheses(scores: &[f64]) -> Vec<Hypothesis> {
     if scores.is_empty() {
         return Vec::new();
     }
     let sorted = scores.iter().copied().sorted_by(f64::total_cmp).collect_vec();
-    let cuts = (0..=MOST_STRAYS_A_SIDE).cartesian_product(0..=MOST_STRAYS_A_SIDE);
-    let trimmed = |(low, high): (usize, usize)| Reading {
+    let cuts = (0..=MOST_OUTLIERS_A_SIDE).cartesian_product(0..=MOST_OUTLIERS_A_SIDE);
+    let trimmed = |(low, high): (usize, usize)| Hypothesis {
         kept: sorted[low..sorted.len() - high].iter().copied().collect(),
-        strays: (low + high) as f64,
+        outliers: (low + high) as f64,
         variance: None,
     };
-    let mut readings =
+    let mut hypotheses =
         cuts.filter(|(low, high)| low + high <= sorted.len() / 2).map(trimmed).collect_vec();
-    let all = readings[0].kept;
+    let all = hypotheses[0].kept;
     if all.count > 1.0 {
         let variance = Some(all.squares / (all.count - 1.0));
-        readings.push(Reading { kept: all, strays: 0.0, variance });
+        hypotheses.push(Hypothesis { kept: all, outliers: 0.0, variance });
     }
-    readings
+    hypotheses
 }
 
-fn chances(readings: &[Reading], usual: f64) -> impl Iterator<Item = (&Reading, f64)> {
-    let stray = (STRAYS / (1.0 - STRAYS) / STRAY_RANGE.max(15.0 * usual.sqrt())).ln();
-    let log_chance = |Reading { kept, strays, variance: own }: &Reading| {
+fn chances(hypotheses: &[Hypothesis], usual: f64) -> impl Iterator<Item = (&Hypothesis, f64)> {
+    let outlier = (OUTLIERS / (1.0 - OUTLIERS) / OUTLIER_RANGE.max(15.0 * usual.sqrt())).ln();
+    let log_chance = |Hypothesis { kept, outliers, variance: own }: &Hypothesis| {
         let variance = own.unwrap_or(0.0).max(usual);
         let misfit =
             (kept.count - 1.0) * (TAU * variance).ln() + kept.count.ln() + kept.squares / variance;
-        strays * stray + own.map_or(0.0, |_| ERRATIC.ln()) - misfit / 2.0
+        outliers * outlier + own.map_or(0.0, |_| ERRATIC.ln()) - misfit / 2.0
     };
-    readings.iter().zip(normalise(readings.iter().map(log_chance).collect()))
+    hypotheses.iter().zip(normalise(hypotheses.iter().map(log_chance).collect()))
 }
 
 /// From the logarithms of weights to chances that add up to one.

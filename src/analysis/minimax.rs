@@ -8,24 +8,24 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    field::{Basis, Candidate},
+    candidates::{Basis, Candidate},
     question::Question,
-    race::{LESSER_THREAT, MOST_RIVALS, RISK, Race},
+    selection::{LESSER_THREAT, MOST_RIVALS, RISK, Selection},
 };
 use crate::model::{Axis, Configuration};
 
 const DRAWS: usize = 1000;
 
-/// A candidate under one condition: the place of the race, and its own place there.
+/// A candidate under one condition: the place of the selection, and its own place there.
 type Cell = (usize, usize);
 
 pub struct Minimax<'a> {
     /// One for each combination of conditions under which something has a score.
-    pub(super) races: Vec<&'a Race<'a>>,
+    pub(super) selections: Vec<&'a Selection<'a>>,
     pub(super) rows: Vec<Row>,
     /// The place of the row to build.
     pub(super) choice: Option<usize>,
-    /// In each race, the places of those against whose best a loss is counted.
+    /// In each selection, the places of those against whose best a loss is counted.
     yardsticks: Vec<Vec<usize>>,
     margin: f64,
 }
@@ -33,7 +33,7 @@ pub struct Minimax<'a> {
 /// A configuration without its conditions.
 pub(super) struct Row {
     pub choices: Configuration,
-    /// Its place in each race, where it is planned there.
+    /// Its place in each selection, where it is planned there.
     pub places: Vec<Option<usize>>,
 }
 
@@ -55,21 +55,23 @@ pub(super) struct Loss {
 
 impl<'a> Minimax<'a> {
     /// `None` unless scores under several conditions can be set side by side.
-    pub fn of(races: &'a [Race<'a>], question: &Question) -> Option<Self> {
-        let is_scored = |race: &&Race| !matches!(race.field.basis, Basis::Flagged | Basis::Runs);
-        let races = races.iter().filter(is_scored).collect_vec();
-        if races.len() < 2 {
+    pub fn of(selections: &'a [Selection<'a>], question: &Question) -> Option<Self> {
+        let is_scored =
+            |selection: &&Selection| !matches!(selection.set.basis, Basis::Flagged | Basis::Runs);
+        let selections = selections.iter().filter(is_scored).collect_vec();
+        if selections.len() < 2 {
             return None;
         }
         // Under a pick, the loss also counts what the rules would have chosen.
         let is_yardstick =
             |one: &Candidate| one.could_score() && (one.is_eligible || !one.objections.any());
-        let yardsticks =
-            |race: &&Race| race.field.candidates.iter().positions(is_yardstick).collect();
+        let yardsticks = |selection: &&Selection| {
+            selection.set.candidates.iter().positions(is_yardstick).collect()
+        };
         let mut minimax = Self {
-            rows: rows(&races),
-            yardsticks: races.iter().map(yardsticks).collect(),
-            races,
+            rows: rows(&selections),
+            yardsticks: selections.iter().map(yardsticks).collect(),
+            selections,
             choice: None,
             margin: question.margin(),
         };
@@ -79,21 +81,23 @@ impl<'a> Minimax<'a> {
         Some(minimax)
     }
 
-    pub(super) fn candidate(&self, (race, place): Cell) -> &'a Candidate<'a> {
-        &self.races[race].field.candidates[place]
+    pub(super) fn candidate(&self, (selection, place): Cell) -> &'a Candidate<'a> {
+        &self.selections[selection].set.candidates[place]
     }
 
     /// `None` unless the row can win under every condition.
     fn cells(&self, row: &Row) -> Option<Vec<Cell>> {
-        let cells = row.places.iter().enumerate().map(|(race, place)| Some((race, (*place)?)));
+        let cells =
+            row.places.iter().enumerate().map(|(selection, place)| Some((selection, (*place)?)));
         cells.map(|cell| cell.filter(|cell| self.candidate(*cell).can_win())).collect()
     }
 
     /// Of each row that can win, and has a `score` under every condition.
     fn losses(&self, score: impl Fn(Cell) -> Option<f64>) -> Vec<Option<Loss>> {
-        let best = |(race, places): (usize, &Vec<usize>)| {
-            let scored =
-                places.iter().filter_map(|place| Some(((race, *place), score((race, *place))?)));
+        let best = |(selection, places): (usize, &Vec<usize>)| {
+            let scored = places
+                .iter()
+                .filter_map(|place| Some(((selection, *place), score((selection, *place))?)));
             scored.max_by(|one, other| one.1.total_cmp(&other.1))
         };
         let bests = self.yardsticks.iter().enumerate().map(best).collect_vec();
@@ -109,17 +113,17 @@ impl<'a> Minimax<'a> {
     }
 
     pub(super) fn expected_losses(&self) -> Vec<Option<Loss>> {
-        self.losses(|(race, place)| self.races[race].expected[place])
+        self.losses(|(selection, place)| self.selections[selection].expected[place])
     }
 
-    fn believed(&self, (race, place): Cell) -> Option<f64> {
-        Some(self.races[race].believed()?[place])
+    fn posterior_means(&self, (selection, place): Cell) -> Option<f64> {
+        Some(self.selections[selection].posterior_means()?[place])
     }
 
     pub(super) fn confidence(&self) -> Confidence {
         let mut confidence =
             Confidence { is_settled: false, could_lose: None, blame: HashMap::new() };
-        let is_listed = self.races.iter().all(|race| race.field.unlisted == 0);
+        let is_listed = self.selections.iter().all(|selection| selection.set.unlisted == 0);
         let Some(choice) = self.choice.filter(|_| is_listed) else { return confidence };
         if self.rows.iter().filter_map(|row| self.cells(row)).count() == 1 {
             return Confidence { is_settled: true, could_lose: Some(0.0), ..confidence };
@@ -129,9 +133,9 @@ impl<'a> Minimax<'a> {
         let mut regrets = Vec::new();
         for _ in 0..DRAWS {
             let drawn: Option<Vec<_>> =
-                self.races.iter().map(|race| race.draw(&mut random)).collect();
+                self.selections.iter().map(|selection| selection.draw(&mut random)).collect();
             let Some(drawn) = drawn else { return confidence };
-            let losses = self.losses(|(race, place)| Some(drawn[race][place]));
+            let losses = self.losses(|(selection, place)| Some(drawn[selection][place]));
             let least =
                 losses.iter().flatten().min_by(|one, other| one.size.total_cmp(&other.size));
             let Some((own, rival)) = losses[choice].as_ref().zip(least) else { return confidence };
@@ -140,7 +144,8 @@ impl<'a> Minimax<'a> {
                 for (cell, sign) in
                     [(own.best, 1.0), (own.own, -1.0), (rival.best, -1.0), (rival.own, 1.0)]
                 {
-                    let surprise = drawn[cell.0][cell.1] - self.believed(cell).unwrap_or_default();
+                    let surprise =
+                        drawn[cell.0][cell.1] - self.posterior_means(cell).unwrap_or_default();
                     *confidence.blame.entry(cell).or_default() += sign * surprise;
                 }
             }
@@ -155,7 +160,7 @@ impl<'a> Minimax<'a> {
     /// The cells of a row that have fewer than two scores, since one alone may be an outlier.
     fn unconfirmed(&self, row: usize) -> Vec<Cell> {
         let cells = self.cells(&self.rows[row]).unwrap_or_default().into_iter();
-        cells.filter(|(race, place)| self.races[*race].repeats(*place) < 2).collect()
+        cells.filter(|(selection, place)| self.selections[*selection].repeats(*place) < 2).collect()
     }
 
     /// `None` once the choice is settled, or no candidate that `is_open` could change it.
@@ -168,7 +173,7 @@ impl<'a> Minimax<'a> {
                 .map(|one| one.configuration)
         };
         // After a search, the likeliest row may not have been measured under every condition.
-        let losses = self.losses(|cell| self.believed(cell)).into_iter().enumerate();
+        let losses = self.losses(|cell| self.posterior_means(cell)).into_iter().enumerate();
         let losses = losses.filter_map(|(row, loss)| Some((row, loss?.size)));
         let likeliest = losses.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0);
         let confidence = self.confidence();
@@ -190,11 +195,11 @@ impl<'a> Minimax<'a> {
     }
 }
 
-fn rows(races: &[&Race]) -> Vec<Row> {
-    let places = |race: &&Race| -> HashMap<Configuration, usize> {
-        race.field.candidates.iter().map(|one| one.configuration.choices()).zip(0..).collect()
+fn rows(selections: &[&Selection]) -> Vec<Row> {
+    let places = |selection: &&Selection| -> HashMap<Configuration, usize> {
+        selection.set.candidates.iter().map(|one| one.configuration.choices()).zip(0..).collect()
     };
-    let columns = races.iter().map(places).collect_vec();
+    let columns = selections.iter().map(places).collect_vec();
     let all = columns.iter().flat_map(HashMap::keys).unique().sorted().collect_vec();
     // It is the one choice that applies under some conditions only.
     let is_tuned = |choices: &Configuration| !choices.get(&Axis::SyncSpeedMin).is_empty();

@@ -1,22 +1,22 @@
 //! From trials to estimates and verdicts. Touches nothing. docs/method.md explains the statistics.
 
 mod across;
-mod belief;
+mod candidates;
 mod change;
 mod comparison;
 mod decision;
 mod effects;
 mod entry;
 mod evidence;
-mod field;
 mod hsu;
 mod minimax;
 mod noise;
 mod pattern;
+mod posterior;
 mod question;
-mod race;
 mod rules;
 mod scoring;
+mod selection;
 #[cfg(test)]
 pub mod synthetic;
 mod table;
@@ -28,20 +28,20 @@ mod verdict;
 
 pub use across::{Across, Contender};
 use anyhow::Result;
+pub use candidates::{Basis, Candidate, CandidateSet};
 pub use change::{Change, Direction};
 pub use comparison::Comparison;
 pub use decision::Decision;
 pub use entry::{Entry, number_namesakes};
-pub use field::{Basis, Candidate, Field};
 use itertools::{Itertools, izip};
 pub use minimax::Minimax;
 pub use noise::Estimate;
 pub use pattern::Pattern;
 pub use question::Question;
-pub use race::Race;
 pub use rules::{Breach, Objections};
+pub use selection::Selection;
 use serde::Serialize;
-pub use table::{Figures, Unit};
+pub use table::Figures;
 pub use trade::survives;
 pub use verdict::Verdict;
 
@@ -76,38 +76,39 @@ pub struct LeftOut {
     pub reason: String,
     /// The workload and the flag that cost it its score.
     #[serde(skip)]
-    pub spoiler: Option<(String, Flag)>,
+    pub disqualifier: Option<(String, Flag)>,
 }
 
 impl<'a> Analysis<'a> {
     pub fn of(results: &'a Results, asked: &Choice) -> Result<Self> {
         let question = Question::of(results, asked)?;
         let alone = question.workload_by_workload(results);
-        let fields = |question| {
-            Field::all(results, question).into_iter().map(move |field| (field, question))
+        let sets = |question| {
+            CandidateSet::all(results, question).into_iter().map(move |set| (set, question))
         };
-        let (fields, questions): (Vec<_>, Vec<_>) = if alone.is_empty() {
-            fields(&question).unzip()
+        let (sets, questions): (Vec<_>, Vec<_>) = if alone.is_empty() {
+            sets(&question).unzip()
         } else {
-            alone.iter().flat_map(fields).unzip()
+            alone.iter().flat_map(sets).unzip()
         };
         let axes = varying_axes(results.trials.iter().map(|trial| &trial.configuration).unique());
-        let races = izip!(&fields, &questions).map(|(field, question)| Race::of(field, question));
-        let races = races.collect_vec();
+        let selections =
+            izip!(&sets, &questions).map(|(set, question)| Selection::of(set, question));
+        let selections = selections.collect_vec();
         let is_measured =
-            |field: &Field| field.candidates.iter().any(|one| !one.finished().is_empty());
-        let measured = izip!(&fields, &races, &questions).filter(|(field, ..)| is_measured(field));
-        let verdicts =
-            measured.map(|(field, race, question)| Verdict::of(field, race, question, results));
+            |set: &CandidateSet| set.candidates.iter().any(|one| !one.finished().is_empty());
+        let measured = izip!(&sets, &selections, &questions).filter(|(set, ..)| is_measured(set));
+        let verdicts = measured
+            .map(|(set, selection, question)| Verdict::of(set, selection, question, results));
         let verdicts: Vec<_> = verdicts.try_collect()?;
         // Rankings of one workload each add up to no decision.
         let (mut across, mut decision) = (None, None);
         if alone.is_empty() {
-            across = Minimax::of(&races, &question).as_ref().map(Across::of);
-            decision = Decision::of(&verdicts, across.as_ref(), fields.len(), &question, results);
+            across = Minimax::of(&selections, &question).as_ref().map(Across::of);
+            decision = Decision::of(&verdicts, across.as_ref(), sets.len(), &question, results);
         }
         Ok(Self {
-            left_out: left_out(&fields, &axes),
+            left_out: left_out(&sets, &axes),
             goal: question.goal,
             criteria: question.criteria,
             choice: question.choice,
@@ -133,8 +134,8 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn left_out(fields: &[Field], axes: &[Axis]) -> Vec<LeftOut> {
-    let candidates = fields.iter().flat_map(|field| &field.candidates);
+fn left_out(sets: &[CandidateSet], axes: &[Axis]) -> Vec<LeftOut> {
+    let candidates = sets.iter().flat_map(|set| &set.candidates);
     let attempts =
         candidates.flat_map(|one| one.attempts.iter().map(|attempt| (attempt, &one.scoring)));
     let attempts = attempts.sorted_by_key(|(attempt, _)| attempt.place);
@@ -145,10 +146,10 @@ fn left_out(fields: &[Field], axes: &[Axis]) -> Vec<LeftOut> {
             _ => trial.reason.clone().unwrap_or_default(),
         };
         let label = entry::label(trial, axes);
-        let spoiler = scoring.goal.spoiler(trial).filter(|_| trial.status == Status::Ok);
-        let spoiler = spoiler.map(|(workload, flag)| (workload.to_owned(), flag));
+        let disqualifier = scoring.goal.disqualifier(trial).filter(|_| trial.status == Status::Ok);
+        let disqualifier = disqualifier.map(|(workload, flag)| (workload.to_owned(), flag));
         let (repeat, status) = (trial.repeat, trial.status);
-        Some((attempt.place, LeftOut { label, repeat, status, reason, spoiler }))
+        Some((attempt.place, LeftOut { label, repeat, status, reason, disqualifier }))
     });
     left_out.dedup_by(|one, other| one.0 == other.0).map(|(_, one)| one).collect()
 }

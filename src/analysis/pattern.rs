@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::change::{Change, Direction};
-use crate::model::{Axis, Figure};
+use crate::model::{Axis, Metric};
 
 const MOST_EACH_WAY: usize = 3;
 /// A figure that does not follow a pattern counts against it as much as this many that do.
@@ -16,7 +16,7 @@ const COST_OF_AN_EXCEPTION: usize = 3;
 #[derive(Serialize)]
 pub struct Pattern<'a> {
     pub direction: Direction,
-    pub figure: Figure,
+    pub figure: Metric,
     /// `None` for all of them.
     pub workload: Option<&'a str>,
     /// The value that the configurations share. `None` for all of them.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::{
     model::{
-        Choice, Criteria, Defaults, Figure, Goal, Measurement, Requirement, Status, Term, Trial,
+        Choice, Criteria, Defaults, Goal, Measurement, Metric, Requirement, Status, Term, Trial,
         Weights, bad_input,
     },
     store::Results,
@@ -63,7 +63,7 @@ impl Question {
             workload: Some(workload.clone()),
             goal: Goal(vec![Term {
                 workload: workload.clone(),
-                figure: Figure::Rate,
+                figure: Metric::Rate,
                 weight: 1.0,
             }]),
             ..self.clone()

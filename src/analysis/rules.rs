@@ -1,18 +1,16 @@
 //! What rules a configuration out.
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 use serde::Serialize;
 
-use super::{noise::Sample, question::Question, trade};
-use crate::model::{
-    Allowance, Configuration, Flag, Machine, Measurement, Requirement, Subject, Term, Trial,
-};
+use super::{question::Question, trade};
+use crate::model::{Allowance, Configuration, Flag, Machine, Requirement, Term, Trial};
 
 #[derive(Clone, Serialize)]
 pub struct Breach {
     pub rule: Requirement,
     pub workload: Option<String>,
-    /// In the unit of the rule's subject. `None` if it is not known, which meets no rule.
+    /// In the unit of the rule's metric. `None` if it is not known, which meets no rule.
     pub figure: Option<f64>,
 }
 
@@ -70,18 +68,11 @@ pub fn breaches(
 ) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for (rule, terms) in izip!(&question.criteria.require, &question.required_terms) {
-        let figures = match rule.subject {
-            Subject::Survives => {
-                vec![(None, trade::survives(configuration, machine).map(|count| count as f64))]
-            }
-            Subject::Usable => {
-                vec![(None, trade::usable(configuration, machine).map(|size| size.0 as f64))]
-            }
-            _ if trials.is_empty() => Vec::new(),
-            _ => terms
-                .iter()
-                .map(|term| (Some(term.workload.clone()), typical(trials, term, &rule.subject)))
-                .collect(),
+        let of_workload = |term: &Term| (Some(term.workload.clone()), typical(trials, term));
+        let figures = match rule.metric.is_of_configuration() {
+            true => vec![(None, trade::figure(rule.metric, configuration, machine))],
+            false if trials.is_empty() => Vec::new(),
+            false => terms.iter().map(of_workload).collect(),
         };
         let broken = figures.into_iter().filter(|one| !one.1.is_some_and(|at| rule.admits(at)));
         breaches.extend(broken.map(|(workload, figure)| Breach {
@@ -93,20 +84,10 @@ pub fn breaches(
     breaches
 }
 
-/// As in the report's tables: the geometric mean of a rate, and the median of a latency.
-fn typical(trials: &[&Trial], term: &Term, subject: &Subject) -> Option<f64> {
-    let read = |one: &Measurement| match subject {
-        Subject::BytesPerS(_) => one.bytes_per_s,
-        Subject::OpsPerS(_) => one.ops_per_s,
-        _ => term.figure.value(one),
-    };
+/// It is averaged as in the report's tables.
+fn typical(trials: &[&Trial], term: &Term) -> Option<f64> {
     let sound = trials.iter().filter_map(|trial| {
-        trial.measurement(&term.workload).filter(|one| trial.spoiler(one).is_none())
+        trial.measurement(&term.workload).filter(|one| trial.disqualifier(one).is_none())
     });
-    let values = sound.filter_map(read).filter(|one| *one > 0.0).sorted_by(f64::total_cmp);
-    let values = values.collect_vec();
-    let median = f64::midpoint(*values.get(values.len() / 2)?, values[(values.len() - 1) / 2]);
-    // Relative to the median, so that equal figures give exactly themselves.
-    let logs: Sample = values.iter().map(|value| (value / median).ln()).collect();
-    Some(if matches!(subject, Subject::Latency(_)) { median } else { median * logs.mean.exp() })
+    term.figure.declaration().average.of(sound.filter_map(|one| term.figure.value(one)))
 }

@@ -56,7 +56,7 @@ impl Scoring {
     /// The score, or why the trial deserves none.
     pub fn trusted_log_score(&self, trial: &Trial) -> Result<f64, String> {
         let log_score = self.log_score(trial)?;
-        match self.goal.spoiler(trial) {
+        match self.goal.disqualifier(trial) {
             Some((workload, flag)) => Err(format!("{workload} {} (flag `{flag}`)", flag.meaning())),
             None => Ok(log_score),
         }

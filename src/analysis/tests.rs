@@ -50,7 +50,8 @@ fn one_that_is_15_percent_ahead_wins_alone_with_a_true_gain() {
 #[test]
 fn one_lucky_cell_among_poor_neighbours_is_not_the_best_bet() {
     let landscape = Landscape::new(&[6, 4], |point| 0.03 * (point[0] + point[1]) as f64);
-    let mut results = landscape.measured(2, Noise { spread: 0.07, strays: 0.0 }, &mut Dice::new(1));
+    let mut results =
+        landscape.measured(2, Noise { spread: 0.07, outliers: 0.0 }, &mut Dice::new(1));
     let analysis = Analysis::as_decided(&results).unwrap();
     let highest = analysis.verdicts[0].ranking[0].sample.mean.exp();
     let lucky = configuration(&[1, 1]);

@@ -6,12 +6,12 @@ use itertools::{Itertools, izip};
 use serde::Serialize;
 
 use super::{
+    candidates::{Basis, Candidate, CandidateSet},
     entry::{self, Entry},
-    field::{Basis, Candidate, Field},
     hsu::Contest,
     noise::{Estimate, Noise},
     question::Question,
-    race::Race,
+    selection::Selection,
     table,
     variation::{self, Variation},
 };
@@ -52,7 +52,8 @@ pub struct Verdict<'a> {
     /// The configurations that are much noisier than the rest.
     pub noisy: Vec<String>,
     /// Those with a repeat so far from their others that it counts for less.
-    pub strays: Vec<String>,
+    #[serde(rename = "strays")]
+    pub outliers: Vec<String>,
     /// The scores at the end of the run over those at its start.
     pub drift: Option<Estimate>,
     /// Each host's scores over the hosts' average. This has been taken out of all figures.
@@ -66,32 +67,32 @@ pub struct Verdict<'a> {
 
 impl<'a> Verdict<'a> {
     pub(super) fn of(
-        field: &Field<'a>,
-        race: &Race,
+        set: &CandidateSet<'a>,
+        selection: &Selection,
         question: &Question,
         results: &Results,
     ) -> Result<Self> {
-        let noise = field.noise();
-        let measured = field.candidates.iter().filter(|one| !one.finished().is_empty());
+        let noise = set.noise();
+        let measured = set.candidates.iter().filter(|one| !one.finished().is_empty());
         let axes = varying_axes(measured.map(|one| one.configuration));
-        let ranking = ranking(field, race, &axes, results)?;
-        let label = |place: usize| field.candidates[place].configuration.label(&axes);
+        let ranking = ranking(set, selection, &axes, results)?;
+        let label = |place: usize| set.candidates[place].configuration.label(&axes);
 
-        let projection = race.projection();
-        let repeats =
-            |(place, more): &(usize, usize)| field.candidates[*place].attempts.len() + more;
+        let projection = selection.projection();
+        let repeats = |(place, more): &(usize, usize)| set.candidates[*place].attempts.len() + more;
         let contenders = (
             projection.iter().map(|(place, _)| label(*place)).collect(),
             projection.iter().map(repeats).max().unwrap_or(0),
         );
-        let more_trials = projection.iter().map(|(_, more)| more).sum::<usize>() + field.unlisted;
+        let more_trials = projection.iter().map(|(_, more)| more).sum::<usize>() + set.unlisted;
         let with_score = ranking.iter().filter(|entry| entry.repeats > 0).collect_vec();
-        let recommended = race.choice.map(|place| field.candidates[place].configuration.choices());
+        let recommended =
+            selection.choice.map(|place| set.candidates[place].configuration.choices());
         let mut verdict = Self {
-            conditions: field.conditions.clone(),
+            conditions: set.conditions.clone(),
             workload: question.workload.clone(),
-            settled: race.is_settled(),
-            could_lose: race.could_lose(),
+            settled: selection.is_settled(),
+            could_lose: selection.could_lose(),
             more_trials,
             more_seconds: results
                 .seconds_per_trial()
@@ -100,19 +101,19 @@ impl<'a> Verdict<'a> {
             tied: Vec::new(),
             gain: None,
             variation: Variation::of(&with_score, &axes, noise),
-            baseline: field.baseline.map(Configuration::choices),
+            baseline: set.baseline.map(Configuration::choices),
             keeps_baseline: recommended.is_some()
-                && race.choice == race.baseline_worth_keeping(question),
+                && selection.choice == selection.baseline_worth_keeping(question),
             recommended,
-            basis: field.basis,
+            basis: set.basis,
             noise: noise.map(|noise| noise.variance.sqrt()),
             noisy: noise.map(|noise| variation::noisy(&with_score, noise)).unwrap_or_default(),
-            strays: race.with_strays.iter().copied().map(label).collect(),
+            outliers: selection.with_outliers.iter().copied().map(label).collect(),
             drift: noise
-                .filter(|_| field.basis != Basis::Runs)
-                .and_then(|noise| variation::drift(&field.scores_over_time(), noise)),
-            hosts: field.hosts.effects.iter().map(|(host, effect)| (*host, effect.exp())).collect(),
-            hosts_confounded: field.hosts.confounded,
+                .filter(|_| set.basis != Basis::Runs)
+                .and_then(|noise| variation::drift(&set.scores_over_time(), noise)),
+            hosts: set.hosts.effects.iter().map(|(host, effect)| (*host, effect.exp())).collect(),
+            hosts_confounded: set.hosts.confounded,
             axes,
             ranking,
         };
@@ -181,18 +182,18 @@ impl<'a> Verdict<'a> {
 }
 
 fn ranking<'a>(
-    field: &Field<'a>,
-    race: &Race,
+    set: &CandidateSet<'a>,
+    selection: &Selection,
     axes: &[Axis],
     results: &Results,
 ) -> Result<Vec<Entry<'a>>> {
     let measured =
-        izip!(&field.candidates, &race.expected).filter(|one| !one.0.finished().is_empty());
+        izip!(&set.candidates, &selection.expected).filter(|one| !one.0.finished().is_empty());
     let measured = measured.collect_vec();
     let groups = measured.iter().map(|(candidate, _)| candidate.finished()).collect_vec();
-    let samples = field.candidates.iter().map(Candidate::sample).filter(|one| one.count > 0.0);
-    let (best, noise) = (samples.map(|one| one.mean).fold(f64::MIN, f64::max), field.noise());
-    let figures = table::summarise(&groups, Some(results.is_dealt()))?;
+    let samples = set.candidates.iter().map(Candidate::sample).filter(|one| one.count > 0.0);
+    let (best, noise) = (samples.map(|one| one.mean).fold(f64::MIN, f64::max), set.noise());
+    let figures = table::summarise(&groups, Some(results.is_sharded()));
     let mut ranking = Vec::<Entry>::new();
     for ((candidate, expected), trials, workloads) in izip!(measured, &groups, figures) {
         let sample = candidate.sample();
@@ -201,7 +202,7 @@ fn ranking<'a>(
             score: expected.map(|_| Estimate::from_log(sample.mean - best, half_width)),
             expected: expected.map(|log| (log - best).exp()),
             repeats: sample.count as usize,
-            finalist: field.basis == Basis::Search
+            finalist: set.basis == Basis::Search
                 && trials.iter().any(|one| one.stage == Some(Stage::Final)),
             objections: candidate.objections.clone(),
             is_eligible: candidate.is_eligible,

@@ -9,10 +9,10 @@ mod requests;
 mod ring;
 mod rounds;
 mod schedule;
+mod series;
 mod spool;
 mod stopwatch;
 mod tally;
-mod tape;
 mod untouched;
 
 use std::{
@@ -25,10 +25,10 @@ pub use buffer::Buffer;
 pub use engine::named_engine;
 use file_tests::FileSet;
 use serde::{Deserialize, Serialize};
+pub use series::{RateSeries, Stretch};
 pub use stopwatch::{Observer, Timing};
 use stopwatch::{Span, Stopwatch, Unobserved};
 pub use tally::Tally;
-pub use tape::{Stretch, Tape};
 
 use crate::model::{BuiltIn, Engine, Recording, Size, Synthetic, Warmup};
 

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 
 use super::{
-    Tally, Tape,
+    RateSeries, Tally,
     rounds::Rounds,
     schedule::{Pace, Schedule},
 };
@@ -257,11 +257,12 @@ impl<'a> Stopwatch<'a> {
         self.timing.elapsed += taken;
         self.first_start.get_or_insert(start);
         tallies.iter().try_for_each(|tally| self.timing.tally.add(tally))?;
-        let tapes = tallies.iter().map(|lane| lane.tape.clone()).filter(|tape| tape.entries > 0);
-        tapes
-            .reduce(Tape::overlay)
+        let all_series =
+            tallies.iter().map(|lane| lane.series.clone()).filter(|series| series.entries > 0);
+        all_series
+            .reduce(RateSeries::overlay)
             .into_iter()
-            .for_each(|pass| self.timing.tally.tape.append(pass));
+            .for_each(|pass| self.timing.tally.series.append(pass));
         self.timing.rounds.iter_mut().try_for_each(|rounds| rounds.add(&tallies, taken))?;
         self.is_watched = self.rolls_on && self.wants_more();
         if !self.is_watched {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use hdrhistogram::Histogram;
 
 use super::{
-    Tape,
+    RateSeries,
     requests::{Operation, Request},
 };
 
@@ -18,7 +18,7 @@ pub struct Tally {
     pub moved: u64,
     /// Nanoseconds, to within 1%.
     pub latency: Histogram<u64>,
-    pub tape: Tape,
+    pub series: RateSeries,
     /// When the timing would have begun, had the earlier passes followed each other at once.
     origin: Instant,
     earlier: Duration,
@@ -36,7 +36,7 @@ impl Tally {
             operations: 0,
             moved: 0,
             latency: Histogram::new_with_max(a_day, 2)?,
-            tape: Tape::starting_at(earlier),
+            series: RateSeries::starting_at(earlier),
             origin: Instant::now(),
             earlier,
             spent: None,
@@ -64,11 +64,11 @@ impl Tally {
         self.moved += length;
         self.operations += u64::from(operation != Operation::Flush);
         self.latency.saturating_record(latency);
-        self.tape.record((end - self.origin).as_nanos() as u64, length);
-        self.tape.note_latency(latency);
+        self.series.record((end - self.origin).as_nanos() as u64, length);
+        self.series.note_latency(latency);
     }
 
-    /// All but the tape.
+    /// All but the series.
     pub(super) fn add(&mut self, other: &Self) -> Result<()> {
         self.read += other.read;
         self.written += other.written;

@@ -5,11 +5,13 @@ use anyhow::{Result, anyhow};
 use super::{clean, output, progress::Progress, survey};
 use crate::{
     bench::{self, BenchTarget},
+    export,
     host::{machine, signals},
+    measure::Backing,
     model::{Axis, BuiltIn, Hooks, Method, Size, Status, Workload, bad_input, spelling},
-    report::{export, single},
-    run::{Event, Footing, Local, Rig, TrialOutcome, TrialRequest},
+    report::single,
     sweep::{self, BenchmarkDraft},
+    trial::{Event, Local, Rig, TrialOutcome, TrialRequest},
 };
 
 /// Run the benchmark alone in a directory. Needs no root, and removes its files afterwards
@@ -59,6 +61,7 @@ impl Args {
         let request = TrialRequest {
             host: machine::host_name()?,
             configuration: [(Axis::Directory, &*self.directory)].into_iter().collect(),
+            disks: Vec::new(),
             repeat: 1,
             workloads: self.workloads(&settings)?,
             engine: bench::named_engine()?.unwrap_or_default(),
@@ -68,8 +71,8 @@ impl Args {
             emulated: false,
             rehearsal: false,
         };
-        let footing = Footing::of(&BenchTarget::Folder(self.directory.clone().into()))?.describe();
-        let footing = footing.map(|footing| spelling::printable(&format!("This is {footing}.")));
+        let backing = Backing::of(&BenchTarget::Folder(self.directory.clone().into()))?.describe();
+        let backing = backing.map(|backing| spelling::printable(&format!("This is {backing}.")));
         let mut local = Box::new(Local::without_devices()?);
         let mut progress = Progress::new(&format!("Measuring in {}", self.directory));
         let outcome = local.trial(&request, &mut |event| {
@@ -90,13 +93,13 @@ impl Args {
                 |format| export::write(std::slice::from_ref(trial), &[], format, &mut bytes);
             match self.format {
                 Format::Text => {
-                    bytes = single::text(&self.directory, footing.as_deref(), trial).into()
+                    bytes = single::text(&self.directory, backing.as_deref(), trial).into()
                 }
                 Format::Json => rows(export::Format::Json)?,
                 Format::Csv => rows(export::Format::Csv)?,
                 Format::Bonnie => rows(export::Format::Bonnie)?,
             }
-            footing.filter(|_| self.format != Format::Text).inspect(|text| output::note(text));
+            backing.filter(|_| self.format != Format::Text).inspect(|text| output::note(text));
             output::print(bytes)?;
         }
         match (trial.filter(|trial| trial.status != Status::Ok), stop) {

@@ -8,9 +8,8 @@ use itertools::Itertools;
 
 use super::output;
 use crate::{
-    model::refuse,
+    model::{refuse, spelling::shell_word},
     scratch::{self, Candidate},
-    stack::shell_word,
 };
 
 /// Mark devices as scratch, so that sweeps may erase them. A device that is in use is always refused

@@ -4,9 +4,9 @@ use super::output;
 use crate::{
     host::{machine, signals, tracing},
     model::spelling::counted,
-    run::{
+    trial::{
         Event,
-        recovery::{Recovery, recover},
+        cleanup::{Recovery, recover},
     },
 };
 

@@ -6,7 +6,8 @@ use super::{output, report::give_way};
 use crate::{
     analysis::{Comparison, Direction},
     model::spelling::{self, counted},
-    report::{Format, comparison},
+    page::Format,
+    report::compare,
     store::Results,
 };
 
@@ -43,7 +44,7 @@ impl Args {
         let sides =
             [(&*self.before.to_string_lossy(), &before), (&*self.after.to_string_lossy(), &after)];
         output::no_colour_in(file);
-        output::deliver(comparison::render(&comparison, sides, format)?, file)?;
+        output::deliver(compare::render(&comparison, sides, format)?, file)?;
 
         let Some(percent) = self.fail_if_slower else { return Ok(()) };
         ensure!(
@@ -59,7 +60,7 @@ impl Args {
                 counted(clear.len(), "figure")
             )
         }));
-        let spots = comparison::blind_spots(&comparison);
+        let spots = compare::blind_spots(&comparison);
         failures
             .extend(spots.iter().map(|spot| format!("cannot tell whether it is slower: {spot}")));
         ensure!(failures.is_empty(), "{}", failures.join("\n"));

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::{TextOrJson, output};
 use crate::{
-    report::{Table, terminal},
+    page::{Table, terminal},
     scratch::inventory,
 };
 

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{output, report::give_way};
 use crate::{
+    export::{self, Format},
     model::bad_input,
-    report::export::{self, Format},
     store::Results,
 };
 

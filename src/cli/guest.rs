@@ -6,8 +6,10 @@ use itertools::Itertools;
 use super::output;
 use crate::{
     host::Heard,
-    model::{Size, spelling},
-    stack::shell_word,
+    model::{
+        Size,
+        spelling::{self, shell_word},
+    },
     sweep::{HardDisk, Pace, VirtualDisks},
     vm::{Disks, Kernel, Qemu},
 };

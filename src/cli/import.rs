@@ -7,9 +7,11 @@ use super::{output, publish};
 use crate::{
     analysis::Analysis,
     import::{self, Import, PathPattern},
-    model::{Axis, bad_input, spelling::counted},
+    model::{
+        Axis, bad_input,
+        spelling::{counted, shell_word},
+    },
     report::Report,
-    stack::shell_word,
     store::{Manifest, PAGE, Results, Writer},
 };
 

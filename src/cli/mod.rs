@@ -113,8 +113,8 @@ impl Command {
             Self::Replay(args) => args.run(),
             Self::Generate(args) => args.run(),
             Self::Guest(args) => args.run(),
-            Self::Worker => crate::run::worker::serve(),
-            Self::Watchdog => crate::run::watchdog::serve(),
+            Self::Worker => crate::measure::worker::serve(),
+            Self::Watchdog => crate::trial::watchdog::serve(),
             Self::Agent => crate::vm::agent::serve(),
         }
     }

@@ -9,15 +9,15 @@ use serde_json::json;
 
 use super::{TextOrJson, output, survey::Survey};
 use crate::{
+    measure::loads::check_job_files,
     model::{
-        Budget, Configuration, Load, Machine, Size, Status, Token, Workload,
-        spelling::{counted, printable, roughly},
+        Average, Budget, Configuration, Load, Machine, Size, Status, Token, Workload,
+        spelling::{counted, printable, roughly, shell_word},
         varying_axes,
     },
+    page::{Table, terminal},
     plan::{Plan, estimate},
-    report::{Table, terminal},
-    run::check_job_files,
-    stack::{Names, Spec, Stack, shell_word},
+    stack::{Stack, Usage},
     store::{Folder, Manifest},
     sweep::Sweep,
 };
@@ -128,24 +128,19 @@ pub fn correction(sweep: &Sweep, machine: &Machine) -> Option<f64> {
         )
     };
     from(&Path::new("results").join(&sweep.name)).or_else(|| {
-        let mut all = fs::read_dir("results")
-            .ok()?
-            .flatten()
-            .filter_map(|entry| from(&entry.path()))
-            .collect_vec();
-        all.sort_by(f64::total_cmp);
-        all.get(all.len() / 2).copied()
+        Average::Median
+            .of(fs::read_dir("results").ok()?.flatten().filter_map(|one| from(&one.path())))
     })
 }
 
 fn commands(configuration: &Configuration, plan: &Plan, machine: &Machine) -> Result<Vec<String>> {
-    let Some(spec) = Spec::of(configuration) else { return Ok(Vec::new()) };
-    let members = machine.disks.iter().take(spec.members as usize);
-    let members = members.map(|disk| shell_word(&disk.path).into()).collect();
-    let (stack, data) = (Stack::of(&spec), Workload::space_for(&plan.benchmark.workloads));
-    let names = Names::foreseen(&stack, Token::NIL, members);
-    let steps = stack.steps(Token::NIL, data).map_err(Error::msg)?;
-    Ok(steps.iter().filter_map(|step| names.describe(step)).collect())
+    let Some(stack) = Stack::of(configuration, &machine.disks, Usage::TRIAL) else {
+        return Ok(Vec::new());
+    };
+    let disks =
+        stack.disks(&machine.disks).iter().map(|disk| shell_word(&disk.path).into()).collect();
+    let data = Workload::space_for(&plan.benchmark.workloads);
+    Ok(stack.describe(&stack.steps(Token::NIL, data).map_err(Error::msg)?, Token::NIL, disks))
 }
 
 /// All that a shell will run, for the user to read first.

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::output;
 use crate::{
     model::spelling::{printable, roughly},
-    run::Event,
+    trial::Event,
 };
 
 const TEMPLATE: &str = "{wide_bar:.cyan/blue} {prefix}\n{spinner:.cyan} {wide_msg}";

@@ -7,7 +7,8 @@ use anyhow::Result;
 use crate::{
     analysis::Analysis,
     host::files,
-    report::{Format, Report},
+    page::Format,
+    report::Report,
     store::{Ledger, PAGE, PLOTS, Results, SCRIPT},
 };
 

@@ -10,10 +10,12 @@ use itertools::Itertools;
 use super::output;
 use crate::{
     host::{BlockDevice, machine, mounts, signals},
-    model::{bad_input, spelling},
+    model::{
+        bad_input,
+        spelling::{self, shell_word},
+    },
+    page::terminal,
     recorder::Recorder,
-    report::terminal,
-    stack::shell_word,
 };
 
 const WITHOUT_TRACING: &str = "--coarse does what it can from the disk counters";

@@ -6,7 +6,8 @@ use super::{output, question::QuestionArgs};
 use crate::{
     analysis::{Analysis, Question},
     model::{Budget, Status, bad_input},
-    report::{Format, Report},
+    page::Format,
+    report::Report,
     search::Replay,
     store::Results,
 };

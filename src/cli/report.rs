@@ -7,7 +7,8 @@ use crate::{
     analysis::Analysis,
     host::{files, machine, syscalls},
     model::{Choice, Size, bad_input},
-    report::{Format, Report},
+    page::Format,
+    report::Report,
     store::{Ledger, PAGE, Results, RunState},
 };
 

@@ -16,18 +16,18 @@ use crate::{
     analysis::Analysis,
     bench,
     host::signals,
+    measure::loads::require_available,
     model::{
         Defaults, DeviceKind, Fault, Hooks, Machine, Shard, Status, bad_input, spelling::counted,
     },
+    page::Format,
     plan::Plan,
-    report::{Format, Report},
-    run::{
-        Extent, Local, Pace, Rig, Schedule, TrialRequest, WithCheckups, rehearsal,
-        require_available, resume, run_trials,
-    },
+    report::Report,
+    run::{Extent, Pace, Schedule, resume, run_trials},
     scratch::Scratch,
     store::{Folder, Manifest, Results, SweepRecord, Writer},
     sweep::{Devices, Sweep, VirtualDisks},
+    trial::{Local, Rig, TrialRequest, WithCheckups, rehearsal},
     vm::{Guest, Kernel},
 };
 
@@ -140,6 +140,7 @@ impl Args {
             let request = TrialRequest {
                 host: machine.host.clone(),
                 configuration: Default::default(),
+                disks: machine.disks.clone(),
                 repeat: 0,
                 workloads: plan.benchmark.workloads.clone(),
                 engine,

@@ -13,8 +13,9 @@ use crate::{
     },
     production::{
         Buildable,
-        verify::{self, Findings, Mismatch},
+        verify::{self, Findings},
     },
+    stack::Mismatch,
     store::Results,
 };
 
@@ -42,7 +43,7 @@ impl Args {
             bad_input!("{} recommends no stack to verify: {reason}", self.results.display())
         };
         let buildable = Buildable::of(analysis.decision.as_ref(), &results).map_err(unfit)?;
-        if buildable.spec.filesystem == Filesystem::None {
+        if buildable.stack.filesystem.kind == Filesystem::None {
             return Err(unfit("a raw device has no mount point".into()));
         }
         let decision = buildable.decision;

@@ -10,8 +10,8 @@ use anyhow::{Error, Result};
 use super::{destination::Destination, output, publish};
 use crate::{
     model::{Fault, Trial, Workload, spelling::roughly},
-    run::Event,
     store::{Failure, Life, Logbook, Results, RunState},
+    trial::Event,
 };
 
 /// Refreshing the page may take this long in all, and beyond that this share of the run's time.

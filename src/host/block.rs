@@ -11,11 +11,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use nix::sys::stat::{major, makedev, minor};
 
-use super::{
-    Statistics, Traffic,
-    syscalls::{self, LoopBacking},
-    udev,
-};
+use super::syscalls::{self, LoopBacking};
 use crate::model::{Size, bad_input, spelling};
 
 const CLASS: &str = "/sys/class/block";
@@ -54,7 +50,7 @@ impl BlockDevice {
     /// The one device that a user can mean by this path.
     pub fn meant_by(path: &Path) -> Result<Self> {
         let (device, shown) = (Self::at(path)?, path.display());
-        if udev::is_shared(path, &device) {
+        if device.shares_link(path) {
             return Err(bad_input!(
                 "several devices share the link {shown}, and it may lead to another at any time; \
                  `raidsweep disks` lists a name for each"
@@ -169,14 +165,15 @@ impl BlockDevice {
         paths
     }
 
-    /// `None` where the kernel keeps no count.
-    pub fn traffic(&self) -> Option<Traffic> {
-        self.statistics().map(Statistics::traffic)
-    }
-
-    /// Sectors written or discarded.
-    pub fn sectors_changed(&self) -> u64 {
-        self.statistics().map_or(0, Statistics::sectors_changed)
+    /// Whether several disks ask for this link, as the namespaces of one NVMe controller do. It then
+    /// leads to whichever udev saw last.
+    pub fn shares_link(&self, link: &Path) -> bool {
+        let Ok(name) = link.strip_prefix("/dev") else { return false };
+        let name = name.to_string_lossy().replace('\\', r"\x5c").replace('/', r"\x2f");
+        let askers = fs::read_dir(Path::new("/run/udev/links").join(name)).into_iter().flatten();
+        let is_disk = |asker: &fs::DirEntry| asker.file_name().as_encoded_bytes().starts_with(b"b");
+        // A multipath volume always wins the links of its paths.
+        askers.flatten().filter(is_disk).count() > 1 && self.slaves().is_empty()
     }
 
     /// The drive's own word comes first: `queue/write_cache` can be set to deny a cache that is on.

@@ -1,9 +1,15 @@
 //! The files that say what is opened and mounted at boot. Everything here only reads.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
 };
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{BlockDevice, Program};
 
 pub const FSTAB: &str = "/etc/fstab";
 pub const CRYPTTAB: &str = "/etc/crypttab";
@@ -66,4 +72,26 @@ pub fn reads_crypttab() -> bool {
     };
     ["/usr/lib", "/lib"].iter().any(generator)
         || !has_systemd() && Path::new("/etc/init.d/cryptdisks").exists()
+}
+
+/// What blkid finds on the device itself, whatever udev remembers.
+pub fn probe(device: &BlockDevice) -> Result<BTreeMap<String, String>> {
+    let args = ["--probe", "--output=export", &device.to_string()];
+    let listing = Program::new("blkid", args).run()?;
+    let pairs = listing.lines().filter_map(|line| line.split_once('='));
+    Ok(pairs.map(|(key, value)| (key.into(), value.into())).collect())
+}
+
+/// Whether a source in fstab or crypttab is one of these devices, and will be after a reboot.
+pub fn names_for_good(source: &str, devices: &[BlockDevice]) -> Result<bool> {
+    let source = source.replace('"', "");
+    if let Some((tag, value)) = source.split_once('=') {
+        let tag =
+            tag.replace("PARTUUID", "PART_ENTRY_UUID").replace("PARTLABEL", "PART_ENTRY_NAME");
+        let found: Vec<_> = devices.iter().map(probe).try_collect()?;
+        return Ok(found.iter().any(|tags| tags.get(&tag).is_some_and(|own| own == value)));
+    }
+    // A name such as /dev/sdb or /dev/md127 can be another device's at the next boot.
+    let is_lasting = source.matches('/').count() > 2;
+    Ok(is_lasting && BlockDevice::at(Path::new(&source)).is_ok_and(|one| devices.contains(&one)))
 }

@@ -70,3 +70,11 @@ pub fn space(path: &Path) -> Result<(Size, Size)> {
     let bytes = |blocks| Size(blocks * filesystem.fragment_size());
     Ok((bytes(filesystem.blocks()), bytes(filesystem.blocks_available())))
 }
+
+/// Of an attempt to remove `path`, which has done its job if that was not there.
+pub fn ignore_missing(outcome: std::io::Result<()>, path: &Path) -> Result<()> {
+    match outcome {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("cannot remove {}", path.display())),
+    }
+}

@@ -27,6 +27,13 @@ pub fn missing_members(array: &BlockDevice) -> u64 {
     array.count("md/degraded").unwrap_or(0)
 }
 
+/// The devices under this one. An array's are in the order of their slots.
+pub fn ordered_slaves(device: &BlockDevice) -> Vec<BlockDevice> {
+    let mut members = device.slaves();
+    members.sort_by_key(|member| device.count(&format!("md/dev-{}/slot", member.name())));
+    members
+}
+
 pub fn faulty_members(array: &BlockDevice) -> Vec<BlockDevice> {
     let mut members = array.slaves();
     members.retain(|member| {

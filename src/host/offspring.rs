@@ -1,6 +1,6 @@
 //! The processes that the user's commands started, daemons too, and how they are ended.
 //!
-//! A process is ours if it bears our mark, or descends from one that does. A process number proves
+//! A process is ours if it bears our tag, or descends from one that does. A process number proves
 //! nothing, so none is ever stored.
 
 use std::{
@@ -29,7 +29,7 @@ const PATIENCE: [(Signal, Duration); 2] =
 /// is a variable, which `env -i` drops and a server's process title overwrites; and it is the limit
 /// on file locks, which Linux ignores and `su` may reset.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Mark(pub u64);
+pub struct Tag(pub u64);
 
 /// The programs that were found running, by name.
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub struct Ending {
     pub survivors: Vec<String>,
 }
 
-impl Mark {
+impl Tag {
     pub(super) const VARIABLE: &str = "RAIDSWEEP_MARK";
 
     fn is_on(self, process: &Process) -> bool {
@@ -136,7 +136,7 @@ fn send(process: &Stat, signal: Signal) -> bool {
 }
 
 /// Looks again and again, since they may start others meanwhile. One that was found stays ours when
-/// its marked parent has gone.
+/// its tagged parent has gone.
 fn end(find: impl Fn() -> Vec<Stat>) -> Ending {
     let names = |processes: &[Stat]| processes.iter().map(|one| one.comm.clone()).collect();
     let mut running = find();

@@ -25,10 +25,9 @@ use regex::bytes::Regex;
 
 use super::{
     echo,
-    offspring::{self, Mark},
-    signals, syscalls,
+    offspring::{self, Tag},
+    signals, syscalls, sysfs,
     transcript::{Listener, Transcript},
-    udev,
 };
 use crate::model::spelling;
 
@@ -40,7 +39,7 @@ pub struct Program {
     args: Vec<OsString>,
     environment: Vec<(String, String)>,
     folder: Option<PathBuf>,
-    mark: Option<Mark>,
+    tag: Option<Tag>,
     user: Option<User>,
     limit: Duration,
     interruptible: bool,
@@ -55,7 +54,7 @@ pub struct Finished {
 impl Program {
     pub fn new(name: impl Into<OsString>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
         // Otherwise LVM waits for device nodes that nobody makes.
-        let without_udev = (!udev::is_running()).then(|| ("DM_DISABLE_UDEV".into(), "1".into()));
+        let without_udev = (!sysfs::has_udev()).then(|| ("DM_DISABLE_UDEV".into(), "1".into()));
         // Without the second, zpool waits seconds for udev to name each of our mappings.
         let always = [("LC_ALL", "C"), ("ZFS_VDEV_DEVID_OPT_OUT", "YES")];
         let always = always.map(|(name, value)| (name.into(), value.into()));
@@ -64,7 +63,7 @@ impl Program {
             args: args.into_iter().map(Into::into).collect(),
             environment: without_udev.into_iter().chain(always).collect(),
             folder: None,
-            mark: None,
+            tag: None,
             user: None,
             limit: Duration::from_secs(120),
             interruptible: true,
@@ -97,8 +96,8 @@ impl Program {
     }
 
     /// Lets all that it starts be found again, even by another raidsweep.
-    pub fn marked(self, mark: Mark) -> Self {
-        Self { mark: Some(mark), ..self }
+    pub fn tagged(self, tag: Tag) -> Self {
+        Self { tag: Some(tag), ..self }
     }
 
     pub fn user(self, user: Option<User>) -> Self {
@@ -123,9 +122,9 @@ impl Program {
         if let Some(folder) = &self.folder {
             expression = expression.dir(folder);
         }
-        let mark = self.mark;
-        if let Some(Mark(number)) = mark {
-            expression = expression.env(Mark::VARIABLE, number.to_string());
+        let tag = self.tag;
+        if let Some(Tag(number)) = tag {
+            expression = expression.env(Tag::VARIABLE, number.to_string());
         }
         let mut identity = None;
         if let Some(User { name, uid, gid, dir, .. }) = &self.user {
@@ -135,7 +134,7 @@ impl Program {
         Ok(expression.unchecked().before_spawn(move |command| {
             // A group of its own keeps the terminal's Ctrl-C from reaching it.
             command.arg0(&name).process_group(0);
-            if let Some(Mark(number)) = mark {
+            if let Some(Tag(number)) = tag {
                 syscalls::limit_file_locks(command, number);
             }
             if let Some((user, group, groups)) = identity.clone() {

@@ -86,6 +86,16 @@ impl FromStr for Statistics {
 }
 
 impl BlockDevice {
+    /// `None` where the kernel keeps no count.
+    pub fn traffic(&self) -> Option<Traffic> {
+        self.statistics().map(Statistics::traffic)
+    }
+
+    /// Sectors written or discarded.
+    pub fn sectors_changed(&self) -> u64 {
+        self.statistics().map_or(0, Statistics::sectors_changed)
+    }
+
     /// Only whole disks with a request queue do, from Linux 5.5 on.
     pub fn counts_flushes(&self) -> bool {
         let has_field = |stat: String| stat.split_whitespace().count() > FLUSHES;

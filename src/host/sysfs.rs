@@ -10,3 +10,7 @@ pub fn write(path: &Path, value: &str) -> Result<()> {
     super::echo::tell(format_args!("$ echo {value} >{}", path.display()));
     fs::write(path, value).with_context(|| format!("cannot set {} to {value}", path.display()))
 }
+
+pub fn has_udev() -> bool {
+    Path::new("/run/udev/control").exists()
+}

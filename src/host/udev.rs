@@ -9,23 +9,19 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::{BlockDevice, Program, signals};
-
-pub fn is_running() -> bool {
-    Path::new("/run/udev/control").exists()
-}
+use super::{BlockDevice, Program, signals, sysfs::has_udev};
 
 /// Waits for udev's queue. A queue that stays busy with other devices is no error of ours.
 pub fn settle() {
     // The queue may still look empty just after a write, until udevadm has pinged the daemon.
-    if is_running() {
+    if has_udev() {
         Program::new("udevadm", ["settle", "--timeout=30"]).uninterruptible().finish().ok();
     }
 }
 
 /// udev leaves a disk alone while its whole-disk node is locked. Dropping the files ends that.
 pub fn keep_away<'a>(devices: impl IntoIterator<Item = &'a BlockDevice>) -> Result<Vec<File>> {
-    if !is_running() {
+    if !has_udev() {
         return Ok(Vec::new());
     }
     // In the order of their numbers, as every program that takes these locks must.
@@ -42,24 +38,13 @@ pub fn keep_away<'a>(devices: impl IntoIterator<Item = &'a BlockDevice>) -> Resu
     disks.values().map(lock).collect()
 }
 
-/// Whether several disks ask for this link, as the namespaces of one NVMe controller do. It then
-/// leads to whichever udev saw last.
-pub fn is_shared(link: &Path, device: &BlockDevice) -> bool {
-    let Ok(name) = link.strip_prefix("/dev") else { return false };
-    let name = name.to_string_lossy().replace('\\', r"\x5c").replace('/', r"\x2f");
-    let askers = fs::read_dir(Path::new("/run/udev/links").join(name)).into_iter().flatten();
-    let is_disk = |asker: &fs::DirEntry| asker.file_name().as_encoded_bytes().starts_with(b"b");
-    // A multipath volume always wins the links of its paths.
-    askers.flatten().filter(is_disk).count() > 1 && device.slaves().is_empty()
-}
-
 /// The device's own names under /dev/disk/by-id, the most telling first.
 pub fn links(device: &BlockDevice) -> Vec<PathBuf> {
     let entries = fs::read_dir("/dev/disk/by-id").into_iter().flatten().flatten();
     let mut links: Vec<_> = entries
         .map(|entry| entry.path())
         .filter(|link| link.canonicalize().is_ok_and(|node| node == device.node()))
-        .filter(|link| !is_shared(link, device))
+        .filter(|link| !device.shares_link(link))
         .collect();
     let opaque = |link: &Path| {
         let name = link.to_string_lossy();

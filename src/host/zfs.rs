@@ -1,12 +1,12 @@
 //! The imported ZFS pools, and the ARC's statistics. Everything here only reads.
 
-use std::{collections::BTreeMap, fs, path::Path, time::Duration};
+use std::{collections::BTreeMap, fmt, fs, path::Path, time::Duration};
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::{BlockDevice, Program};
-use crate::model::{Size, Vdev};
+use crate::model::Size;
 
 const STATISTICS: &str = "/proc/spl/kstat/zfs";
 
@@ -19,6 +19,46 @@ pub struct Pool {
     pub resilvered: Option<Size>,
     /// The pool itself, its vdevs and their devices, and then its logs, caches and spares.
     rows: Vec<Row>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Vdev {
+    pub kind: VdevKind,
+    pub width: u64,
+}
+
+/// It is shown as zpool names it.
+#[derive(Debug, Clone, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum VdevKind {
+    Disk,
+    Mirror,
+    /// With so many parity disks.
+    #[strum(to_string = "raidz{0}")]
+    Raidz(u64),
+    /// One that raidsweep does not build, such as `logs mirror`.
+    #[strum(to_string = "{0}")]
+    Other(String),
+}
+
+impl VdevKind {
+    fn named(name: &str) -> Self {
+        let raidz = name.strip_prefix("raidz").and_then(|parity| parity.parse().ok());
+        match name {
+            "" => Self::Disk,
+            "mirror" => Self::Mirror,
+            _ => raidz.map_or_else(|| Self::Other(name.into()), Self::Raidz),
+        }
+    }
+}
+
+impl fmt::Display for Vdev {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            VdevKind::Disk => self.kind.fmt(f),
+            kind => write!(f, "{kind} of {}", self.width),
+        }
+    }
 }
 
 struct Row {
@@ -149,7 +189,7 @@ impl Pool {
                     let kind = name.rsplit_once('-').filter(|_| !name.starts_with('/'));
                     let width = u64::from(kind.is_none());
                     let kind = format!("{class} {}", kind.map_or("", |(kind, _)| kind));
-                    vdevs.push(Vdev { kind: kind.trim().into(), width });
+                    vdevs.push(Vdev { kind: VdevKind::named(kind.trim()), width });
                 }
                 (2, Some(vdev)) => vdev.width += 1,
                 _ => {}

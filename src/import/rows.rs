@@ -6,7 +6,7 @@ use csv::StringRecord;
 use itertools::Itertools;
 
 use super::Import;
-use crate::model::{Axis, Configuration, Measurement, Size, Skip, Status, Trial, spelling};
+use crate::model::{Axis, Configuration, Measurement, Metric, Size, Skip, Status, Trial, spelling};
 
 const OTHER_COLUMNS: [&str; 17] = [
     "trial",
@@ -110,7 +110,7 @@ impl Reader {
     fn take_header(&mut self, header: StringRecord) -> Result<(), String> {
         let known = OTHER_COLUMNS
             .into_iter()
-            .chain(Measurement::FIGURES.iter().map(|field| field.name))
+            .chain(Metric::STORED.iter().map(|(_, column)| *column))
             .collect_vec();
         let names = header.iter().map(str::trim).enumerate().filter(|(_, name)| !name.is_empty());
         if let Some((_, twice)) =
@@ -245,8 +245,8 @@ impl Reader {
             files: self.number(row, "files")?.map(|count| count as u64),
             ..Measurement::default()
         };
-        for field in Measurement::FIGURES {
-            (field.set)(&mut measurement, self.number(row, field.name)?);
+        for (metric, column) in Metric::STORED {
+            measurement.set(*metric, self.number(row, column)?);
         }
         self.import.trials[place].measurements.push(measurement);
         Ok(())

@@ -6,11 +6,10 @@ use std::{
     sync::Arc,
 };
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Defaults, Level};
+use super::{Axis, Level};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<Axis, Arc<str>>")]
@@ -81,6 +80,12 @@ impl Configuration {
     pub fn only(&self, keep: impl Fn(&Axis) -> bool) -> Self {
         let kept = self.0.iter().filter(|(axis, _)| keep(axis));
         Self(kept.map(|(axis, value)| (axis.clone(), value.clone())).collect())
+    }
+
+    /// With these values for the axes that it leaves out.
+    pub fn or(&self, others: impl IntoIterator<Item = (Axis, String)>) -> Self {
+        let own = self.iter().map(|(axis, value)| (axis.clone(), value.to_owned()));
+        others.into_iter().chain(own).collect()
     }
 
     pub fn conditions(&self) -> Self {
@@ -157,67 +162,9 @@ pub fn varying_axes<'a>(configurations: impl IntoIterator<Item = &'a Configurati
     varying
 }
 
-/// The baseline under each combination of conditions: what `wanted` says, completed with each
-/// axis's default where that was swept, else its first value.
-pub fn baselines<'a>(
-    configurations: impl IntoIterator<Item = &'a Configuration>,
-    wanted: &[(Axis, String)],
-    defaults: &Defaults,
-) -> Vec<Configuration> {
-    let mut groups: IndexMap<Configuration, Vec<&Configuration>> = IndexMap::new();
-    for configuration in configurations {
-        groups.entry(configuration.conditions()).or_default().push(configuration);
-    }
-    let complete = |mut candidates: Vec<&Configuration>| {
-        for (axis, value) in wanted.iter().filter(|(axis, _)| !axis.is_condition()) {
-            if candidates.iter().any(|one| !one.get(axis).is_empty()) {
-                candidates.retain(|one| one.get(axis) == value);
-            }
-        }
-        for axis in varying_axes(candidates.iter().copied()) {
-            let swept = |value: &&str| candidates.iter().any(|one| one.get(&axis) == *value);
-            let first = *candidates.first()?;
-            let default = match axis {
-                Axis::Members => {
-                    let counts = candidates.iter().filter_map(|one| one.typed::<u64>(&axis));
-                    counts.max().unwrap_or_default().to_string()
-                }
-                Axis::Layout if swept(&"n2") => "n2".into(),
-                Axis::Layout => "left-symmetric".into(),
-                _ => defaults.beside(first, &axis).into(),
-            };
-            let value = Some(default.as_str()).filter(swept).unwrap_or(first.get(&axis));
-            candidates.retain(|one| one.get(&axis) == value);
-        }
-        candidates.first().map(|one| (*one).clone())
-    };
-    groups.into_values().filter_map(complete).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn matrix() -> Vec<Configuration> {
-        let pairs = ["16K", "512K"].into_iter().cartesian_product(["jfs", "xfs"]);
-        let configuration = |(chunk, filesystem)| {
-            let stride = if filesystem == "xfs" { "aligned" } else { "" };
-            [(Axis::Chunk, chunk), (Axis::Filesystem, filesystem), (Axis::Stride, stride)]
-                .into_iter()
-                .collect()
-        };
-        pairs.map(configuration).collect()
-    }
-
-    #[test]
-    fn the_baseline_takes_swept_defaults_and_else_first_values() {
-        let label = |wanted| {
-            baselines(&matrix(), wanted, &Defaults::default())[0].label(&varying_axes(&matrix()))
-        };
-        assert_eq!(label(&[]), "512K jfs");
-        let wanted = [(Axis::Filesystem, "xfs".to_owned())];
-        assert_eq!(label(&wanted), "512K xfs");
-    }
 
     #[test]
     fn leaving_an_axis_out_can_be_what_varies() {

@@ -2,46 +2,16 @@
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use strum::{Display, EnumString};
 
-use super::{ArrayState, BuiltIn, Flag, Measurement, Status, Trial, axis::Axis, spelling};
+use super::{ArrayState, BuiltIn, Flag, Measurement, Metric, Status, Trial, axis::Axis, spelling};
 
 /// A goal as typed: `db: 2`, `db.p99: 1`.
 pub type Weights = IndexMap<String, f64>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display, EnumString, Serialize)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-#[serde(rename_all = "lowercase")]
-pub enum Figure {
-    Rate,
-    P50,
-    P99,
-    P999,
-    Max,
-}
-
-impl Figure {
-    /// Larger is better, so a latency counts inverted.
-    pub fn merit(self, measurement: &Measurement) -> Option<f64> {
-        self.value(measurement).map(|value| if self == Self::Rate { value } else { value.recip() })
-    }
-
-    pub fn value(self, measurement: &Measurement) -> Option<f64> {
-        let latency = match self {
-            Self::Rate => return measurement.rate(),
-            Self::P50 => measurement.latency_p50_us,
-            Self::P99 => measurement.latency_p99_us,
-            Self::P999 => measurement.latency_p999_us,
-            Self::Max => measurement.latency_max_us,
-        };
-        latency.filter(|latency| *latency > 0.0)
-    }
-}
-
 #[derive(Debug, Clone, Serialize)]
 pub struct Term {
     pub workload: String,
-    pub figure: Figure,
+    pub figure: Metric,
     /// The weights of a goal add up to one.
     pub weight: f64,
 }
@@ -72,12 +42,17 @@ impl Goal {
         weight.ok_or_else(|| format!("`{text}` is no weight; write a number such as 0, 1 or 2.5"))
     }
 
+    /// The workload and the metric that a key such as `db.p99` names.
+    pub fn split(key: &str) -> (&str, Metric) {
+        let metric = |name| Metric::named(name).filter(|metric| !metric.is_of_configuration());
+        let parts =
+            key.rsplit_once('.').and_then(|(workload, name)| Some((workload, metric(name)?)));
+        parts.unwrap_or((key, Metric::Rate))
+    }
+
     /// A name covers the workloads that its lists made, which share its weight.
     pub fn terms(key: &str, weight: f64, workloads: &[&str]) -> Result<Vec<Term>, String> {
-        let (name, figure) = key
-            .rsplit_once('.')
-            .and_then(|(name, figure)| Some((name, figure.parse().ok()?)))
-            .unwrap_or((key, Figure::Rate));
+        let (name, figure) = Self::split(key);
         let named = |test: &dyn Fn(&str) -> bool| -> Vec<&str> {
             workloads.iter().copied().filter(|workload| test(workload)).collect()
         };
@@ -101,7 +76,7 @@ impl Goal {
         let only_characters = workloads.iter().all(|name| is(name, BuiltIn::is_per_character));
         let term = |name: &&str| Term {
             workload: (*name).into(),
-            figure: Figure::Rate,
+            figure: Metric::Rate,
             weight: if is(name, BuiltIn::is_metadata) {
                 1.0 / file_tests as f64
             } else {
@@ -128,25 +103,25 @@ impl Goal {
     }
 
     /// The workload and the flag that cost this trial its score, if any.
-    pub fn spoiler(&self, trial: &Trial) -> Option<(&str, Flag)> {
+    pub fn disqualifier(&self, trial: &Trial) -> Option<(&str, Flag)> {
         self.0.iter().find_map(|term| {
-            Some((&*term.workload, trial.spoiler(trial.measurement(&term.workload)?)?))
+            Some((&*term.workload, trial.disqualifier(trial.measurement(&term.workload)?)?))
         })
     }
 
     /// Whether the trial lost its score only to what may be over by now.
     pub fn was_disturbed(&self, trial: &Trial) -> bool {
         let measured = self.0.iter().filter_map(|term| trial.measurement(&term.workload));
-        let mut spoilers = measured.filter_map(|one| trial.spoiler(one)).peekable();
+        let mut disqualifiers = measured.filter_map(|one| trial.disqualifier(one)).peekable();
         trial.status == Status::Ok
-            && spoilers.peek().is_some()
-            && spoilers.all(|flag| matches!(flag, Flag::Busy | Flag::Syncing))
+            && disqualifiers.peek().is_some()
+            && disqualifiers.all(|flag| matches!(flag, Flag::Busy | Flag::Syncing))
     }
 }
 
 impl Trial {
     /// The flag that bars one of this trial's figures from winning a comparison.
-    pub fn spoiler(&self, measurement: &Measurement) -> Option<Flag> {
+    pub fn disqualifier(&self, measurement: &Measurement) -> Option<Flag> {
         measurement.flags.iter().copied().find(|flag| match flag {
             Flag::Cached | Flag::Busy | Flag::Shallow => true,
             Flag::Syncing => self.configuration.typed(&Axis::State) != Some(ArrayState::Rebuilding),
@@ -175,6 +150,6 @@ mod tests {
         let wanted = Weights::from([("db.p99".into(), 1.0)]);
         let goal = Goal::new(&wanted, &["db-4K", "db-8K", "dbx"]).unwrap();
         assert_eq!(weights(&goal), [("db-4K", 0.5), ("db-8K", 0.5)]);
-        assert_eq!(goal.0[0].figure, Figure::P99);
+        assert_eq!(goal.0[0].figure, Metric::P99);
     }
 }

@@ -23,6 +23,26 @@ impl DeviceKind {
     }
 }
 
+/// What a disk is there for.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// It holds the data, as a member of the array or the pool.
+    #[default]
+    Member,
+    /// It is set aside to speed the members up, and is never taken as one.
+    Fast,
+}
+
+impl Role {
+    /// The places of the first `count` disks that have this role. Where the inventory has too few,
+    /// places past its end stand in for the rest.
+    pub fn take(self, count: usize, inventory: &[Disk]) -> Vec<usize> {
+        let has_role = |place: &usize| inventory.get(*place).is_none_or(|disk| disk.role == self);
+        (0..).filter(has_role).take(count).collect()
+    }
+}
+
 /// A scratch device, or a directory to measure in.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +51,7 @@ pub struct Disk {
     pub path: String,
     /// What stays the same through renames and reboots.
     pub id: String,
+    pub role: Role,
     /// For a directory, its free space.
     pub size: Size,
     pub model: Option<String>,
@@ -61,12 +82,17 @@ pub struct Disk {
 }
 
 impl Disk {
-    /// Virtual disks are none, nor are those of which nothing is known.
+    /// So many members of which only the size is known.
+    pub fn alike(count: usize, size: Size) -> Vec<Self> {
+        vec![Self { size, ..Self::default() }; count]
+    }
+
+    /// A virtual disk does not count as an SSD, and neither does one of which nothing is known.
     pub fn is_ssd(&self) -> bool {
         !self.rotates && self.sector > Size(0) && !self.is_virtual
     }
 
-    /// Of a directory.
+    /// Whether it is a directory on ZFS.
     pub fn is_zfs(&self) -> bool {
         self.mounted_from.as_ref().is_some_and(|mount| mount.starts_with("zfs "))
     }

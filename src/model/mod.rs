@@ -1,20 +1,24 @@
 //! The vocabulary that every other folder shares. Nothing here touches the machine.
 
+mod ageing;
 mod axis;
+mod baseline;
 mod benchmark;
 mod choice;
 mod choices;
 mod compression;
 mod configuration;
-mod course;
 mod criteria;
 mod defaults;
+mod drive_health;
 mod fault;
+mod flag;
 mod goal;
 mod level;
 mod machine;
 #[cfg(test)]
 pub mod mangle;
+mod metric;
 mod options;
 mod record;
 mod recording;
@@ -22,14 +26,14 @@ mod requirement;
 mod site;
 mod size;
 pub mod spelling;
-mod step;
 mod timeline;
 mod token;
 mod tracks;
-mod vitals;
 mod workload;
 
+pub use ageing::AgeingSchedule;
 pub use axis::{Axis, Domain};
+pub use baseline::baselines;
 pub use benchmark::{Benchmark, Budget, Hooks, Shard};
 pub use choice::{Choice, Pick};
 pub use choices::{
@@ -37,26 +41,25 @@ pub use choices::{
     RaidBy, Stride, Zone,
 };
 pub use compression::Compression;
-pub use configuration::{Configuration, baselines, varying_axes};
-pub use course::Course;
+pub use configuration::{Configuration, varying_axes};
 pub use criteria::{Criteria, Settling};
 pub use defaults::{Defaults, Method};
+pub use drive_health::{Checkup, Vitals};
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
-pub use goal::{Figure, Goal, Term, Weights};
+pub use flag::Flag;
+pub use goal::{Goal, Term, Weights};
 pub use level::{Layout, Level};
-pub use machine::{DeviceKind, Disk, Machine, Queue};
-pub use record::{Engine, Field, Flag, Measurement, Redundancy, Skip, Stage, Status, Trial};
+pub use machine::{DeviceKind, Disk, Machine, Queue, Role};
+pub use metric::{Average, Better, Measurement, Metric, Unit};
+pub use record::{Engine, Redundancy, Skip, Stage, Status, Trial};
 pub use recording::{Direction, Recording, RequestClass, Throughput};
-pub use requirement::{Requirement, Subject};
+pub use requirement::Requirement;
 pub use site::{MountPoint, Site, StackName};
 pub use size::Size;
-pub use step::{Action, Arg, Check, Phase, Step, Target, Undo, Vdev, Write};
 pub use timeline::{Moment, Timeline};
 pub use token::Token;
 pub use tracks::Tracks;
-pub use vitals::{Checkup, Vitals};
 pub use workload::{
-    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Quantity, Rate, Recorded, Synthetic,
-    Warmup, Workload,
+    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Warmup, Workload,
 };

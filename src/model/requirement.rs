@@ -4,28 +4,19 @@ use std::{cmp::Ordering, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, Goal, Size, Term, spelling};
+use super::{Goal, Metric, Size, Term, Unit, spelling};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Requirement {
-    pub subject: Subject,
+    pub metric: Metric,
+    /// What stands before the sign. It names a workload as a goal does, or the metric itself.
+    key: String,
+    /// In the unit of the metric.
     pub limit: f64,
     /// How a figure may stand to the limit.
     allowed: Vec<Ordering>,
     text: String,
-}
-
-/// What is limited. A workload is named as in a goal.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Subject {
-    Survives,
-    /// In bytes.
-    Usable,
-    BytesPerS(String),
-    OpsPerS(String),
-    /// In microseconds.
-    Latency(String),
 }
 
 const EXAMPLES: &str = "write it like `survives >= 2`, `usable >= 40T`, `db >= 2000/s`, \
@@ -42,7 +33,8 @@ impl Requirement {
     }
 
     fn binary_limit(&self) -> Option<f64> {
-        let value = self.text.splitn(3, ' ').last().filter(|_| self.subject == Subject::Usable)?;
+        let value =
+            self.text.splitn(3, ' ').last().filter(|_| self.metric.unit() == Unit::Bytes)?;
         Some(value.parse::<Size>().ok()?.0 as f64)
     }
 
@@ -54,15 +46,17 @@ impl Requirement {
 
     /// The workloads that it is about, if any.
     pub fn terms(&self, workloads: &[&str]) -> Result<Vec<Term>, String> {
-        match &self.subject {
-            Subject::Survives | Subject::Usable => Ok(Vec::new()),
-            Subject::BytesPerS(key) | Subject::OpsPerS(key) | Subject::Latency(key) => {
-                Goal::terms(key, 1.0, workloads).map_err(|_| {
-                    let known = [&["survives", "usable"], workloads].concat();
-                    format!("`{self}` names no workload here; {}", spelling::hint(key, &known))
-                })
-            }
+        if self.metric.is_of_configuration() {
+            return Ok(Vec::new());
         }
+        let mut terms = Goal::terms(&self.key, 1.0, workloads).map_err(|_| {
+            let own = Metric::directed().filter(|metric| metric.is_of_configuration());
+            let known: Vec<_> =
+                own.map(|one| one.declaration().name).chain(workloads.iter().copied()).collect();
+            format!("`{self}` names no workload here; {}", spelling::hint(&self.key, &known))
+        })?;
+        terms.iter_mut().for_each(|term| term.figure = self.metric);
+        Ok(terms)
     }
 }
 
@@ -77,37 +71,41 @@ impl FromStr for Requirement {
         let (name, rest) = text.split_at(text.find(is_sign).ok_or_else(malformed)?);
         let (sign, value) = rest.split_at(rest.find(|one| !is_sign(one)).ok_or_else(malformed)?);
         let (name, value) = (name.trim(), value.trim());
-        let figure = name.rsplit_once('.').and_then(|(_, figure)| figure.parse().ok());
-        let (subject, limit) = match name.to_lowercase().as_str() {
-            "" => return Err(malformed()),
-            "survives" => (Subject::Survives, spelling::count(value, 0..=255)? as f64),
-            "usable" => (Subject::Usable, Size::parse_capacity(value)?.0 as f64),
-            _ if figure.unwrap_or(Figure::Rate) == Figure::Rate => rate(name, value)?,
-            _ => (Subject::Latency(name.into()), microseconds(value)?),
+        let own = Metric::named(name).filter(|metric| metric.is_of_configuration());
+        let (metric, limit) = match own.unwrap_or(Goal::split(name).1) {
+            _ if name.is_empty() => return Err(malformed()),
+            Metric::Rate => rate(name, value)?,
+            metric => (metric, limit(metric.unit(), value)?),
         };
         let allowed = match sign {
             ">=" => vec![Greater, Equal],
             ">" => vec![Greater],
             "<=" => vec![Less, Equal],
             "<" => vec![Less],
-            "=" | "==" if subject == Subject::Survives => vec![Equal],
+            "=" | "==" if metric == Metric::Survives => vec![Equal],
             _ => return Err(malformed()),
         };
         let text = spelling::printable(&format!("{name} {sign} {value}"));
-        Ok(Self { subject, limit, allowed, text })
+        Ok(Self { metric, key: name.into(), limit, allowed, text })
+    }
+}
+
+fn limit(unit: Unit, text: &str) -> Result<f64, String> {
+    match unit {
+        Unit::Bytes => Ok(Size::parse_capacity(text)?.0 as f64),
+        Unit::Microseconds => microseconds(text),
+        _ => Ok(spelling::count(text, 0..=255)? as f64),
     }
 }
 
 /// A size counts bytes, and a bare number operations.
-fn rate(name: &str, text: &str) -> Result<(Subject, f64), String> {
+fn rate(name: &str, text: &str) -> Result<(Metric, f64), String> {
     let lower = text.to_lowercase();
     let amount = lower.trim_end_matches("/s");
     let count = amount.trim_end_matches("iops").trim_end_matches("ops").trim();
     match (count.parse::<f64>(), amount.trim().parse::<Size>()) {
-        (Ok(count), _) if (0.0..1e15).contains(&count) => {
-            Ok((Subject::OpsPerS(name.into()), count))
-        }
-        (_, Ok(size)) => Ok((Subject::BytesPerS(name.into()), size.0 as f64)),
+        (Ok(count), _) if (0.0..1e15).contains(&count) => Ok((Metric::OpsPerS, count)),
+        (_, Ok(size)) => Ok((Metric::BytesPerS, size.0 as f64)),
         _ => Err(format!("`{text}` is no rate for `{name}`; {EXAMPLES}")),
     }
 }
@@ -144,17 +142,17 @@ mod tests {
 
     #[test]
     fn rules_are_read_as_people_type_them() {
-        for (text, subject, limit) in [
-            ("Survives>=2", Subject::Survives, 2.0),
-            ("usable ≥ 1.5 KiB", Subject::Usable, 1536.0),
-            ("db > 200/s", Subject::OpsPerS("db".into()), 200.0),
-            ("db.rate >= 200 IOPS", Subject::OpsPerS("db.rate".into()), 200.0),
-            ("backup >= 2K/s", Subject::BytesPerS("backup".into()), 2048.0),
-            ("db.p99 <= 0.5ms", Subject::Latency("db.p99".into()), 500.0),
-            ("db.max<70µs", Subject::Latency("db.max".into()), 70.0),
+        for (text, metric, limit) in [
+            ("Survives>=2", Metric::Survives, 2.0),
+            ("usable ≥ 1.5 KiB", Metric::Usable, 1536.0),
+            ("db > 200/s", Metric::OpsPerS, 200.0),
+            ("db.rate >= 200 IOPS", Metric::OpsPerS, 200.0),
+            ("backup >= 2K/s", Metric::BytesPerS, 2048.0),
+            ("db.p99 <= 0.5ms", Metric::P99, 500.0),
+            ("db.max<70µs", Metric::Max, 70.0),
         ] {
             let rule: Requirement = text.parse().unwrap();
-            assert_eq!((&rule.subject, rule.limit), (&subject, limit));
+            assert_eq!((rule.metric, rule.limit), (metric, limit));
             assert_eq!(rule.admits(limit), rule.to_string().contains('='), "{text}");
             assert_eq!(rule.to_string().parse(), Ok(rule));
         }

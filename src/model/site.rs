@@ -27,6 +27,12 @@ impl Site {
     }
 }
 
+impl Default for Site {
+    fn default() -> Self {
+        Self::new(StackName::default(), None)
+    }
+}
+
 impl Default for StackName {
     fn default() -> Self {
         Self("data".into())

@@ -132,6 +132,16 @@ pub fn roughly(seconds: f64) -> String {
     }
 }
 
+/// One word for a shell, quoted only where it has to be.
+pub fn shell_word(text: &str) -> std::borrow::Cow<'_, str> {
+    let plain = |letter: char| letter.is_ascii_alphanumeric() || "-_=,.:/%+@".contains(letter);
+    if !text.is_empty() && text.chars().all(plain) {
+        return text.into();
+    }
+    // The one thing that cannot be quoted is a NUL.
+    shlex::try_quote(text).unwrap_or("''".into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -75,14 +75,9 @@ const ALIGNMENT: Size = Size::kib(64);
 
 /// Steps of the golden ratio visit every slot once, and any few in a row lie far apart.
 fn scattering_stride(slots: u64) -> u64 {
-    let shares_factor = |mut one: u64| {
-        let mut other = slots;
-        while other > 0 {
-            (one, other) = (other, one % other);
-        }
-        one > 1
-    };
-    ((slots as f64 * 0.618) as u64..).find(|stride| !shares_factor(*stride)).unwrap_or(1)
+    ((slots as f64 * 0.618) as u64..)
+        .find(|stride| num_integer::gcd(*stride, slots) <= 1)
+        .unwrap_or(1)
 }
 
 #[cfg(test)]

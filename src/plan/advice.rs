@@ -3,13 +3,10 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{
-    estimate::{self, SlowStep},
-    fit,
-};
+use super::estimate;
 use crate::{
     model::{Axis, Benchmark, Configuration, DeviceKind, Filesystem, Machine, Skip, spelling},
-    stack::{Spec, Stack, filesystems},
+    stack::{SlowStep, Stack, Usage},
     sweep::Sweep,
 };
 
@@ -41,51 +38,28 @@ pub(super) fn notes(
         }
     }
     let mut slowest = IndexMap::new();
-    for spec in configurations.iter().filter_map(Spec::of) {
-        for SlowStep { name: step, seconds, .. } in estimate::slow_steps(&spec, benchmark, machine)
+    for configuration in configurations {
+        let Some(stack) = Stack::of(configuration, &machine.disks, Usage::TRIAL) else { continue };
+        for SlowStep { name, seconds, .. } in
+            estimate::slow_steps(configuration, benchmark, machine)
         {
-            let most: &mut f64 = slowest.entry(step).or_default();
+            let most: &mut f64 = slowest.entry(name).or_default();
             *most = most.max(seconds);
         }
-        let by_disk = fit::members(&spec, machine).into_group_map_by(|member| &member.part_of);
-        for (_, parts) in by_disk
-            .iter()
-            .filter(|(disk, parts)| disk.is_some() && parts.len() > 1)
-            .sorted_by_key(|(disk, _)| **disk)
-        {
-            notes.push(format!(
-                "{} are partitions of one disk, so they share its speed and fail together",
-                parts.iter().map(|part| &part.path).join(" and ")
-            ));
-        }
-        let disks = fit::members(&spec, machine);
+        let review = stack.review(machine);
+        notes.extend(review.notes);
         if sweep.devices.kind() != DeviceKind::Vm {
-            notes.extend(Stack::on(&spec, &disks.map(|disk| disk.size).collect_vec()).cautions());
+            notes.extend(review.cautions);
         }
         let several = |count: &&str| !["", "1"].contains(count);
-        if spec.members == 1 && sweep.matrix.all_values(&Axis::Members).iter().any(several) {
+        if stack.raid.members == 1 && sweep.matrix.all_values(&Axis::Members).iter().any(several) {
             notes.push(
                 "`level: none` takes one disk whatever `members` says; `lvm: striped` or a RAID \
                  level takes more"
                     .into(),
             );
         }
-        let ignored =
-            filesystems::driver(spec.filesystem).map_or(&[][..], |driver| driver.ignored_options);
-        for option in spec.mount_options.split(',').filter(|option| ignored.contains(option)) {
-            notes.push(format!(
-                "{} ignores `{option}`, so sweeping it measures noise",
-                spec.filesystem
-            ));
-        }
-        if let Some((entries, chunk)) = spec.stripe_cache_size.zip(spec.chunk)
-            && entries * machine.page_size.0 < chunk.0
-        {
-            notes.push(format!(
-                "a stripe cache of {entries} holds less than one stripe at chunk {chunk}"
-            ));
-        }
-        if spec.filesystem == Filesystem::None && sweep.settings.uses_many_files() {
+        if stack.filesystem.kind == Filesystem::None && sweep.settings.uses_many_files() {
             notes.push(
                 "the raw device has no files, so the file workloads are left out there".into(),
             );

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::{
     model::{Axis, Configuration, Defaults},
-    stack::{self, filesystems},
+    stack::{self, Stack, Usage},
     sweep::{Matrix, Selector, Sweep},
 };
 
@@ -43,10 +43,11 @@ pub fn expand(sweep: &Sweep, devices: usize, defaults: &Defaults) -> Result<Vec<
         {
             configuration.set(Axis::Ashift, "");
         }
-        let configuration = stack::normalise(configuration, devices);
-        if let Some(filesystem) = configuration.typed(&Axis::Filesystem) {
-            filesystems::check_options(filesystem, configuration.get(&Axis::MkfsOptions))
-                .map_err(|cause| sweep.error(path, format!("on {filesystem}, {cause}")))?;
+        let configuration = stack::normalise(configuration, devices)
+            .map_err(|cause| sweep.error(&path[..1], cause))?;
+        if let Some(Stack { filesystem, .. }) = Stack::of(&configuration, &[], Usage::TRIAL) {
+            let refusal = |cause| sweep.error(path, format!("on {}, {cause}", filesystem.kind));
+            filesystem.settings().map_err(refusal)?;
         }
         configurations.insert(configuration);
         anyhow::Ok(())

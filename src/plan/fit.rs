@@ -1,85 +1,62 @@
 //! Whether a configuration fits this machine: its disks, its memory, its kernel and its tools.
 
 use crate::{
-    model::{Axis, Benchmark, Configuration, Disk, Machine, Precondition, Size, Workload},
-    stack::{self, Spec, Stack, filesystems},
+    model::{Axis, Benchmark, Configuration, Disk, Filesystem, Machine, Size, Workload},
+    stack::{self, Flaw, Needs, Review, Stack, Subject, Usage, design},
     sweep::BenchmarkDraft,
 };
 
-pub(super) fn members<'a>(
-    spec: &Spec,
-    machine: &'a Machine,
-) -> impl Iterator<Item = &'a Disk> + use<'a> {
-    machine.disks.iter().take(spec.members as usize)
-}
-
 /// `None` where the disks are not on this machine.
-pub(super) fn smallest_member(spec: &Spec, machine: &Machine) -> Option<Size> {
-    members(spec, machine).map(|disk| disk.size).min().filter(|size| size.0 > 0)
+pub(super) fn smallest_member(stack: &Stack, machine: &Machine) -> Option<Size> {
+    stack.disks(&machine.disks).iter().map(|disk| disk.size).min().filter(|size| size.0 > 0)
 }
 
-/// Of the device that the filesystem gets. RAID0 and LVM use all of a larger member.
-pub(super) fn capacity(spec: &Spec, machine: &Machine) -> Option<Size> {
-    let sizes: Vec<_> = members(spec, machine).map(|disk| disk.size).collect();
-    smallest_member(spec, machine).map(|_| spec.capacity_on(&sizes))
-}
-
-/// A value that is wrong for these disks or this much memory.
-pub(super) fn misfit(spec: &Spec, machine: &Machine) -> Option<(Axis, String)> {
-    if let Some(entries) = spec.stripe_cache_size {
-        let cache = Size(entries * machine.page_size.0 * spec.members);
-        if machine.memory.0 > 0 && cache.0 > machine.memory.0 / 2 {
-            let (cache, memory) = (cache.rounded(), machine.memory.rounded());
-            let reason = format!(
-                "a stripe cache of {entries} takes {cache}, over half the memory of {memory}; \
-                 lower it"
-            );
-            return Some((Axis::StripeCacheSize, reason));
-        }
+/// Why no machine could build it, or a value that is wrong for these disks or this much memory.
+pub(super) fn flaw(configuration: &Configuration, machine: &Machine) -> Option<Flaw> {
+    let stack = Stack::of(configuration, &machine.disks, Usage::TRIAL)?;
+    if let Some(flaw) = stack.flaw(machine.disks.len()) {
+        return Some(flaw);
     }
-    if spec.chunk.is_some_and(|chunk| chunk < machine.page_size) {
+    if stack.raid.chunk.is_some_and(|chunk| chunk < machine.page_size) {
         return Some((
             Axis::Chunk,
             format!("a chunk is one page of {} at least", machine.page_size),
         ));
     }
-    let disk = smallest_member(spec, machine)?;
-    let room = spec.room_on(disk).round_down(Size::mib(1));
-    if let Some(size) = spec.member_size.filter(|size| *size > room) {
-        return Some((
-            Axis::MemberSize,
-            format!("{size} is more than the {room} that a member has room for"),
-        ));
-    }
-    let sizes: Vec<_> = members(spec, machine).map(|disk| disk.size).collect();
-    if let Some((needed, given)) = Stack::on(spec, &sizes).shortfall() {
-        let (needed, given) = (needed.rounded(), given.rounded());
+    let disk = smallest_member(&stack, machine);
+    let too_large = || {
+        let size = stack.conditions.member_size?;
+        let room = stack::room_on(configuration, disk?)?.round_down(Size::mib(1));
+        let reason = format!("{size} is more than the {room} that a member has room for");
+        (size > room).then_some((Axis::MemberSize, reason))
+    };
+    too_large().or_else(|| stack.review(machine).misfits.into_iter().next()).or_else(|| {
+        let (name, smallest) = (stack.filesystem.kind, stack.filesystem.smallest_device());
+        let capacity = disk.map(|_| stack.capacity()).filter(|size| *size < smallest)?.rounded();
         let reason =
-            format!("this needs {needed} of each device, and has {given}; use larger members");
-        return Some((Axis::Filesystem, reason));
-    }
-    let (capacity, smallest) = (capacity(spec, machine)?, spec.smallest_device());
-    (capacity < smallest).then(|| {
-        let (name, capacity) = (spec.filesystem, capacity.rounded());
-        (
-            Axis::Filesystem,
-            format!("{name} needs {smallest}, and this has {capacity}; use larger members"),
-        )
+            format!("{name} needs {smallest}, and this has {capacity}; use larger members");
+        Some((Axis::Filesystem, reason))
     })
+}
+
+pub(super) fn filesystem(configuration: &Configuration) -> Option<Filesystem> {
+    Stack::of(configuration, &[], Usage::TRIAL).map(|stack| stack.filesystem.kind)
 }
 
 /// The space for the benchmark's data, if it is known.
 fn room(configuration: &Configuration, machine: &Machine) -> Option<Size> {
-    let Some(spec) = Spec::of(configuration) else {
-        let directory = configuration.get(&Axis::Directory);
-        let disk = machine.disks.iter().find(|disk| disk.path == directory)?;
-        return Some(disk.size).filter(|free| free.0 > 0);
+    let stack = match design(configuration, &machine.disks, Usage::TRIAL).ok()? {
+        Subject::Stack(stack) => stack,
+        Subject::Directory(path) => {
+            let disk = machine.disks.iter().find(|disk| path.as_os_str() == &*disk.path)?;
+            return Some(disk.size).filter(|free| free.0 > 0);
+        }
     };
-    let capacity = capacity(&spec, machine)?.0;
-    Some(Size(match filesystems::driver(spec.filesystem) {
+    let capacity = smallest_member(&stack, machine).map(|_| stack.capacity().0)?;
+    Some(Size(match stack.filesystem.driver {
         Some(driver) => {
             (capacity / 10 * 9).saturating_sub(driver.reserved.0) / 100
-                * (100 - spec.filled_percent())
+                * (100 - stack.conditions.fullness)
         }
         None => capacity.saturating_sub(Size::mib(2).0),
     }))
@@ -90,7 +67,7 @@ pub(super) fn default_size<'a>(
     configurations: impl Iterator<Item = &'a Configuration> + Clone,
     machine: &Machine,
 ) -> Size {
-    let has_zfs = configurations.clone().any(|one| one.get(&Axis::Filesystem) == "zfs")
+    let has_zfs = configurations.clone().any(|one| filesystem(one) == Some(Filesystem::Zfs))
         || machine.disks.iter().any(Disk::is_zfs);
     let room = configurations.filter_map(|one| room(one, machine)).min();
     BenchmarkDraft::default_size(has_zfs, machine.memory, room)
@@ -101,7 +78,7 @@ pub(super) fn data_misfit(
     benchmark: &Benchmark,
     machine: &Machine,
 ) -> Option<String> {
-    let raw = configuration.get(&Axis::Filesystem) == "none";
+    let raw = filesystem(configuration) == Some(Filesystem::None);
     let runs = |workload: &&Workload| !(raw && workload.needs_filesystem());
     let workloads = benchmark.workloads.iter().filter(runs);
     if workloads.clone().next().is_none() {
@@ -118,8 +95,8 @@ pub(super) fn data_misfit(
 }
 
 /// What this machine lacks for a configuration that another could build.
-pub(super) fn lack(spec: &Spec, machine: &Machine) -> Option<String> {
-    let stack::Needs { drivers, programs } = stack::needs(spec);
+pub(super) fn lack(stack: &Stack, machine: &Machine) -> Option<String> {
+    let Needs { drivers, programs, .. } = stack.needs();
     let mut lacks = Vec::new();
     for driver in drivers.iter().filter(|driver| !machine.drivers.contains(*driver)) {
         let remedy = match driver.as_str() {
@@ -137,18 +114,30 @@ pub(super) fn lack(spec: &Spec, machine: &Machine) -> Option<String> {
     {
         lacks.push(format!("{program} is missing: install the package {package}"));
     }
-    let mut unless = |wanted: bool, able: fn(&Disk) -> bool, inability: &str| {
-        let unable = members(spec, machine).find(|disk| wanted && !able(disk));
-        lacks.extend(unable.map(|disk| format!("{} {inability}", disk.path)));
-    };
-    let queued = spec.scheduler.is_some() || spec.nr_requests.is_some();
-    unless(queued, |disk| disk.has_queue, "has no request queue to tune");
-    unless(
-        spec.precondition == Precondition::Discard,
-        |disk| disk.discards,
-        "does not support discard",
-    );
-    let no_switch = "has no write cache that Linux can switch; a hook can call its vendor's tool";
-    unless(spec.write_cache.is_some(), |disk| disk.cache_attribute.is_some(), no_switch);
+    lacks.extend(stack.review(machine).lacks);
     (!lacks.is_empty()).then(|| lacks.join("; "))
+}
+
+/// What these disks do not allow, and what would otherwise show only in mid-sweep. It is `None` too
+/// where the disks are not on this machine.
+pub(super) fn limit(stack: &Stack, benchmark: &Benchmark, machine: &Machine) -> Option<String> {
+    smallest_member(stack, machine)?;
+    let Review { disks, limits, sectors, .. } = stack.review(machine);
+    let coarsest = disks.iter().map(|disk| disk.sector).max()?;
+    (stack.filesystem.limit_exceeded(stack.capacity(), coarsest, machine))
+        .or(limits.into_iter().next())
+        .or_else(|| small_requests(benchmark, sectors.into_iter().max_by_key(|(size, _)| *size)?))
+}
+
+fn small_requests(benchmark: &Benchmark, (least, cause): (Size, String)) -> Option<String> {
+    benchmark.workloads.iter().find_map(|workload| {
+        let block = workload.direct_block()?;
+        (least > Size(0) && !block.0.is_multiple_of(least.0)).then(|| {
+            format!(
+                "`{}` makes direct requests of {block}, and {cause} {least}; make `block` a \
+                 multiple of that",
+                workload.name
+            )
+        })
+    })
 }

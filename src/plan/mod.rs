@@ -4,7 +4,6 @@ mod advice;
 pub mod estimate;
 mod expand;
 mod fit;
-mod limits;
 mod order;
 
 use std::collections::{BTreeMap, HashSet};
@@ -15,8 +14,8 @@ use itertools::Itertools;
 pub use order::Slot;
 
 use crate::{
-    model::{Axis, Benchmark, Configuration, Defaults, Machine, Size, Skip, baselines},
-    stack::{self, Spec},
+    model::{Axis, Benchmark, Configuration, Defaults, Filesystem, Machine, Size, Skip, baselines},
+    stack::{Stack, Usage},
     sweep::Sweep,
 };
 
@@ -56,7 +55,8 @@ impl Plan {
                 .error(&["baseline"], "it matches no configuration; use values that are swept"));
         }
 
-        let mut flaws = expanded.iter().map(|one| impossibility(one, machine)).collect_vec();
+        let flaw = |one| fit::flaw(one, machine).map(|(axis, reason)| (Some(axis), reason));
+        let mut flaws = expanded.iter().map(flaw).collect_vec();
         let buildable = expanded.iter().zip(&flaws).filter(|(_, flaw)| flaw.is_none());
         let size = sweep.settings.size.or(earlier_size);
         let size =
@@ -76,10 +76,11 @@ impl Plan {
         let (mut configurations, mut places, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (place, (configuration, flaw)) in expanded.into_iter().zip(flaws).enumerate() {
             let lack = || {
-                let spec = Spec { method: defaults.method, ..Spec::of(&configuration)? };
-                fit::lack(&spec, machine)
+                let stack =
+                    Stack::of(&configuration, &machine.disks, Usage::Trial(defaults.method))?;
+                fit::lack(&stack, machine)
                     .or_else(|| fit::data_misfit(&configuration, &benchmark, machine))
-                    .or_else(|| limits::exceeded(&spec, &benchmark, machine))
+                    .or_else(|| fit::limit(&stack, &benchmark, machine))
             };
             match flaw.map(|(_, reason)| reason).or_else(lack) {
                 Some(reason) => skipped.push(Skip { configuration, reason }),
@@ -89,7 +90,7 @@ impl Plan {
                 }
             }
         }
-        let is_raw = |one: &Configuration| one.get(&Axis::Filesystem) == "none";
+        let is_raw = |one: &Configuration| fit::filesystem(one) == Some(Filesystem::None);
         if !configurations.is_empty() && configurations.iter().all(is_raw) {
             sweep.require_figures(|workload, _| {
                 workload.needs_filesystem().then_some("needs files, and the raw device has none")
@@ -110,13 +111,6 @@ impl Plan {
 
 /// Why a configuration cannot be, with the axis to blame; no axis stands for the data size.
 type Flaw = Option<(Option<Axis>, String)>;
-
-fn impossibility(configuration: &Configuration, machine: &Machine) -> Flaw {
-    let spec = Spec::of(configuration)?;
-    let flaw =
-        stack::impossibility(&spec, machine.disks.len()).or_else(|| fit::misfit(&spec, machine));
-    flaw.map(|(axis, reason)| (Some(axis), reason))
-}
 
 fn refuse_values_valid_nowhere(
     sweep: &Sweep,

@@ -5,13 +5,15 @@ use itertools::Itertools;
 use crate::{
     analysis::Decision,
     model::{Axis, Configuration, Defaults, Level},
-    stack::{self, Spec, filesystems},
+    stack::{self, Stack, Subject, Usage, design},
     store::Results,
 };
 
 pub struct Buildable<'a> {
     pub decision: &'a Decision<'a>,
-    pub spec: Spec,
+    pub stack: Stack,
+    /// The decision with all that it leaves open filled in.
+    pub configuration: Configuration,
     /// What an imported table leaves open, with the values that are taken for it.
     pub assumed: Configuration,
 }
@@ -52,24 +54,27 @@ impl<'a> Buildable<'a> {
         }
         let complete = match results.sweep {
             Some(_) => named.clone(),
-            None => with_defaults(named, &results.defaults()),
+            None => with_defaults(named, &results.defaults())?,
         };
-        let spec = Spec::of(&complete).ok_or("the results name no whole stack")?;
-        filesystems::check_options(spec.filesystem, &spec.mkfs_options)?;
-        if let Some((_, reason)) = stack::impossibility(&spec, spec.members as usize) {
+        let Subject::Stack(stack) = design(&complete, &[], Usage::Production)? else {
+            return Err("the results name no whole stack".into());
+        };
+        stack.filesystem.settings()?;
+        if let Some((_, reason)) = stack.flaw(stack.raid.members as usize) {
             return Err(reason);
         }
         let is_telling =
             |axis: &Axis| matches!(axis, Axis::Chunk | Axis::Layout | Axis::Bitmap | Axis::Ashift);
         Ok(Self {
             assumed: complete.only(|axis| is_telling(axis) && !has(axis)),
-            spec: Spec { name: decision.site.name.clone(), ..spec.for_production() },
+            stack: *stack,
+            configuration: complete,
             decision,
         })
     }
 }
 
-fn with_defaults(named: &Configuration, defaults: &Defaults) -> Configuration {
+fn with_defaults(named: &Configuration, defaults: &Defaults) -> Result<Configuration, String> {
     let value = |axis: &Axis| {
         Some(named.get(axis)).filter(|own| !own.is_empty()).unwrap_or(defaults.of(axis))
     };

@@ -4,16 +4,18 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    across,
-    answer::Answer,
-    building::{self, Detour},
-    headroom::Headroom,
+    statements::{
+        across,
+        answer::Answer,
+        building::{self, Detour},
+        headroom::Headroom,
+        warnings,
+    },
     units::Units,
-    warnings,
 };
 use crate::{
     analysis::{Across, Analysis, Decision, LeftOut, Verdict},
-    model::{Axis, Configuration, Figure, Goal, Machine, Requirement, Skip},
+    model::{Axis, Configuration, Goal, Machine, Metric, Requirement, Skip},
     production::Script,
     store::{Results, SweepRecord},
 };
@@ -143,7 +145,7 @@ impl<'a> Report<'a> {
     }
 
     /// Each workload's rate, followed by those of its latencies that the goal scores.
-    pub(super) fn measures(&self, always: &[Figure]) -> Vec<(&'a str, Figure)> {
+    pub(super) fn measures(&self, always: &[Metric]) -> Vec<(&'a str, Metric)> {
         let of = |workload: &'a str| {
             let scored = self.goal.0.iter().filter(move |term| term.workload == workload);
             let figures = always.iter().copied().chain(scored.map(|term| term.figure));

@@ -1,52 +1,27 @@
-//! Says what the analysis found: as a page for people, as JSON, as plots, and row by row.
+//! Says what the analysis found: as a page for people, and as JSON.
 
-mod across;
-mod answer;
-mod best;
-mod bonnie;
-mod building;
-mod causes;
-mod changes;
 mod charts;
-pub mod comparison;
-mod drives;
-mod encryption;
-pub mod export;
+pub mod compare;
 mod findings;
-mod flags;
-mod format;
-mod headroom;
-mod numbers;
-mod page;
-mod pairs;
-mod plot;
-mod prose;
-mod provenance;
-mod ranking;
-mod render;
-mod rules;
-mod settling;
+mod sections;
 pub mod single;
-mod table;
-mod templates;
-pub mod terminal;
+mod statements;
 mod units;
-mod warnings;
 
 use std::path::Path;
 
-use answer::Answer;
 use anyhow::Result;
 use charts::Charts;
 use findings::Finding;
 pub use findings::Report;
-pub use format::Format;
-pub use page::Page;
-use page::{Block, Depth};
-pub use table::Table;
-pub use templates::render as render_template;
+use sections::{best, causes, pairs, provenance, ranking};
+use statements::{across, answer::Answer, building, headroom, rules, warnings};
 
-use crate::{host::files, store::Ledger};
+use crate::{
+    host::files,
+    page::{Block, Depth, Format, Page, templates, terminal},
+    store::Ledger,
+};
 
 impl Report<'_> {
     /// Markdown shows the plots only if they are saved, in the folder `plots`.

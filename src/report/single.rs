@@ -2,29 +2,27 @@
 
 use itertools::Itertools;
 
-use super::{
-    drives,
-    numbers::{Scale, figure},
-    page::{Depth, Page},
-    provenance,
-    table::{Cell, Row, Table},
-    terminal,
-};
+use super::{sections::provenance, statements::drives};
 use crate::{
-    analysis::Unit,
-    model::{Figure, Measurement, Trial},
+    model::{Measurement, Metric, Trial, Unit},
+    page::{
+        Depth, Page,
+        numbers::{Scale, figure},
+        table::{Cell, Row, Table},
+        terminal,
+    },
 };
 
-/// `footing` says what the measured folder stands on.
-pub fn text(title: &str, footing: Option<&str>, trial: &Trial) -> String {
+/// `backing` says what the measured folder stands on.
+pub fn text(title: &str, backing: Option<&str>, trial: &Trial) -> String {
     let subtitle = trial.tool.iter().chain(&trial.engine).chain(&trial.host).join(" · ");
     let mut page = Page::new(title, subtitle, Depth::Full);
-    footing.iter().for_each(|footing| page.text(*footing));
+    backing.iter().for_each(|backing| page.text(*backing));
     let all = || trial.measurements.iter();
     let bytes =
         Scale::of(Unit::BytesPerS, all().filter_map(|one| one.bytes_per_s).fold(0.0, f64::max));
-    let latencies: [(_, Figure); 3] =
-        [("p50", Figure::P50), ("p99", Figure::P99), ("max", Figure::Max)];
+    let latencies: [(_, Metric); 3] =
+        [("p50", Metric::P50), ("p99", Metric::P99), ("max", Metric::Max)];
     let latencies = latencies.map(|(name, which)| {
         (name, which, Scale::of_times(all().filter_map(|one| which.value(one))))
     });

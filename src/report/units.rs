@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::numbers::Scale;
 use crate::{
-    analysis::{Entry, Estimate, Figures, Unit},
-    model::{BuiltIn, Figure, Load, Size},
+    analysis::{Entry, Estimate, Figures},
+    model::{BuiltIn, Load, Metric, Size, Unit},
+    page::numbers::Scale,
     store::Results,
 };
 
@@ -58,11 +58,11 @@ impl<'a> Units<'a> {
     /// Of a column that holds this figure of all these entries.
     pub fn of_column<'b>(
         &self,
-        (workload, figure): (&str, Figure),
+        (workload, figure): (&str, Metric),
         entries: impl Iterator<Item = &'b Entry<'b>>,
     ) -> Scale {
         match figure {
-            Figure::Rate => self.scale(workload),
+            Metric::Rate => self.scale(workload),
             _ => Scale::of_times(entries.filter_map(|entry| {
                 Some(entry.workloads.get(workload)?.estimate(figure)?.estimate)
             })),
@@ -94,9 +94,9 @@ pub fn factor(scale: Scale, unit: Unit, request_bytes: Option<f64>) -> Option<f6
 }
 
 /// A rate or a latency, in the scale's unit.
-pub fn figure_in(scale: Scale, figures: &Figures, figure: Figure) -> Option<Estimate> {
+pub fn figure_in(scale: Scale, figures: &Figures, figure: Metric) -> Option<Estimate> {
     match figure {
-        Figure::Rate => rate_in(scale, figures),
+        Metric::Rate => rate_in(scale, figures),
         _ => Some(figures.estimate(figure)?.scaled(scale.factor)),
     }
 }

@@ -115,7 +115,7 @@ impl Candidate {
         (device.statistics().is_none() && device.size() > watched).then(|| {
             format!(
                 "the kernel counts no writes to {device}, so past its first {watched} only samples \
-                 can show that it was put to other use; to mend that: echo 1 >{}/queue/iostats",
+                 can show that it was put to other use; to fix that: echo 1 >{}/queue/iostats",
                 device.whole_disk().sysfs().display()
             )
         })

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     host::{BlockDevice, udev},
-    model::{Disk, Size},
+    model::{Disk, Role, Size},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,6 +82,7 @@ pub fn describe(device: &BlockDevice) -> Disk {
     let disk = device.whole_disk();
     let path = udev::links(device).into_iter().next().unwrap_or(device.node());
     Disk {
+        role: Role::Member,
         path: path.display().to_string(),
         id: id(device),
         size: device.size(),

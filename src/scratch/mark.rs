@@ -46,7 +46,7 @@ pub fn is_intact(device: &BlockDevice, mark: Uuid) -> Result<bool> {
         && read_at(&file, last_edge_at(device), EDGE)? == vec![0; EDGE.0 as usize])
 }
 
-/// mkfs and its kind destroy the mark before they write a signature. Copies strewn over the disk
+/// mkfs and its kind destroy the mark before they write a signature. Copies scattered over the disk
 /// vouch for it meanwhile: no mkfs overwrites them all.
 fn witnesses(device: &BlockDevice, mark: Uuid, token: Token) -> (Vec<u8>, Vec<u64>) {
     let mut block = format!("{LEAD}{mark}, trial {}\n", token.0).into_bytes();

@@ -6,6 +6,7 @@
 mod claim;
 mod contents;
 mod device;
+mod evidence;
 mod fingerprint;
 mod identity;
 pub mod inventory;
@@ -17,12 +18,15 @@ mod record;
 pub mod state;
 mod usage;
 mod virtual_disks;
+mod whereabouts;
 
 pub use claim::{Candidate, release};
 pub use contents::start_of;
 pub use device::Scratch;
+pub use evidence::array_uuid;
 pub use identity::describe;
-pub use member::{Member, Whereabouts};
-pub use ownership::{Doubt, Owned, Ownership, Proof, Thing, array_uuid};
+pub use member::Member;
+pub use ownership::{Doubt, Owned, Ownership, Proof, Thing};
 pub use usage::Usage;
 pub use virtual_disks::virtual_disks;
+pub use whereabouts::Whereabouts;

@@ -9,10 +9,11 @@ use uuid::Uuid;
 
 use super::{
     contents::{self, Signature},
+    evidence::{Evidence, OnDevice},
     mark,
 };
 use crate::{
-    host::{BlockDevice, md},
+    host::BlockDevice,
     model::{Token, Tracks},
 };
 
@@ -41,7 +42,7 @@ pub struct Owned {
     pub proof: Proof,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Proof {
     Mark,
     /// In its signature, or in what the kernel calls it.
@@ -65,7 +66,14 @@ impl Ownership {
         self.judge(thing, || contents::signatures(&[thing.device()]))
     }
 
-    /// The same for several, with one probe, unless some device spoils that for the others.
+    /// The arrays, volumes and mappings of the open trial, as they are now.
+    pub fn assemblies(self) -> Vec<BlockDevice> {
+        let mut made = BlockDevice::all();
+        made.retain(|device| self.prove(Thing::Assembly(device)).is_ok());
+        made
+    }
+
+    /// As `prove` for several things, with one probe, unless some device spoils that for the others.
     pub fn prove_all(self, things: &[Thing]) -> Vec<Result<Owned, Doubt>> {
         let devices = things.iter().map(|thing| thing.device()).collect_vec();
         let together = std::cell::LazyCell::new(|| contents::signatures(&devices));
@@ -83,72 +91,46 @@ impl Ownership {
     fn judge(
         self,
         thing: Thing,
-        probe: impl FnOnce() -> Result<Vec<Signature>>,
+        probe: impl Fn() -> Result<Vec<Signature>>,
     ) -> Result<Owned, Doubt> {
         let device = thing.device();
-        let is_trials = |text: &str| self.token.is_some_and(|token| token.is_in(text));
-        let proof = match thing {
-            Thing::Member(_, mark) if mark::is_intact(device, mark)? => Proof::Mark,
-            Thing::Member(_, mark) => {
-                if bears(device, probe()?, is_trials)? {
-                    Proof::Token
-                } else if let Some(token) = self.token.filter(|_| self.signing)
-                    && mark::is_witnessed(device, mark, token)?
-                {
-                    Proof::Witness
-                } else {
-                    let lack = "it bears neither its mark nor a signature of raidsweep's";
-                    return Err(Doubt::Foreign(lack.into()));
-                }
-            }
-            Thing::Assembly(_) | Thing::Contents(_) if !kernel_name(device, is_trials) => {
-                return Err(Doubt::Foreign("the trial did not make it".into()));
-            }
-            Thing::Assembly(_) => Proof::Token,
-            // What an earlier trial made can show through.
-            Thing::Contents(_) if bears(device, probe()?, Token::is_any)? => Proof::Token,
-            Thing::Contents(_) => Proof::Empty,
-        };
+        let proof = self.weigh(thing, &OnDevice { device, probe: &probe })?;
         Ok(Owned { device: device.clone(), proof })
+    }
+
+    /// The rule itself. It asks for each piece of evidence only once it needs that.
+    fn weigh(self, thing: Thing, evidence: &impl Evidence) -> Result<Proof, Doubt> {
+        let is_trials = |text: &str| self.token.is_some_and(|token| token.is_in(text));
+        let is_named_so = || evidence.kernel_name().is_some_and(|name| is_trials(&name));
+        match thing {
+            Thing::Member(_, mark) if evidence.has_mark(mark)? => Ok(Proof::Mark),
+            Thing::Member(..) if bears(evidence, is_trials)? => Ok(Proof::Token),
+            Thing::Member(_, mark) => match self.token.filter(|_| self.signing) {
+                Some(token) if evidence.has_witness(mark, token)? => Ok(Proof::Witness),
+                _ => Err(Doubt::Foreign(
+                    "it bears neither its mark nor a signature of raidsweep's".into(),
+                )),
+            },
+            Thing::Assembly(_) | Thing::Contents(_) if !is_named_so() => {
+                Err(Doubt::Foreign("the trial did not make it".into()))
+            }
+            Thing::Assembly(_) => Ok(Proof::Token),
+            // What an earlier trial made can show through.
+            Thing::Contents(_) if bears(evidence, Token::is_any)? => Ok(Proof::Token),
+            Thing::Contents(_) => Ok(Proof::Empty),
+        }
     }
 }
 
 /// Whether a signature has a name that `is_ours`. Any with another name is an objection.
-fn bears(
-    device: &BlockDevice,
-    signatures: Vec<Signature>,
-    is_ours: impl Fn(&str) -> bool,
-) -> Result<bool, Doubt> {
-    let mut signed = false;
-    for signature in signatures {
-        let names = if signature.kind == "LVM2_member" {
-            // A physical volume outside any group holds nothing, and proves nothing.
-            let Some(group) = contents::volume_group(device)? else { continue };
-            vec![group]
-        } else {
-            signature.uuid.iter().chain(&signature.label).cloned().collect()
-        };
-        if !names.iter().any(|name| is_ours(name)) {
-            let objection = format!("it holds {signature}, which raidsweep did not make");
-            return Err(Doubt::Foreign(objection));
+fn bears(evidence: &impl Evidence, is_ours: impl Fn(&str) -> bool) -> Result<bool, Doubt> {
+    let signatures = evidence.signatures()?;
+    match signatures.iter().find(|(_, names)| !names.iter().any(|name| is_ours(name))) {
+        Some((other, _)) => {
+            Err(Doubt::Foreign(format!("it holds {other}, which raidsweep did not make")))
         }
-        signed = true;
+        None => Ok(!signatures.is_empty()),
     }
-    Ok(signed)
-}
-
-/// Whether the kernel knows a mapping or an array by a name that `is_ours`.
-fn kernel_name(device: &BlockDevice, is_ours: impl Fn(&str) -> bool) -> bool {
-    device.text("dm/name").or_else(|| array_uuid(device)).is_some_and(|name| is_ours(&name))
-}
-
-pub fn array_uuid(device: &BlockDevice) -> Option<String> {
-    device.text("md/uuid").filter(|text| text.parse() != Ok(Uuid::nil())).or_else(|| {
-        // An array that has not been started shows no UUID, and neither does an old kernel.
-        let slaves = if md::is_array(device) { device.slaves() } else { Vec::new() };
-        let mut readable = slaves.iter().filter_map(|slave| contents::md_uuid(slave).ok());
-        readable.all_equal_value().ok()?.map(|uuid| uuid.to_string())
-    })
 }
 
 impl<'a> Thing<'a> {
@@ -190,6 +172,63 @@ impl fmt::Display for Doubt {
         match self {
             Self::Foreign(evidence) => f.write_str(evidence),
             Self::Unreadable(error) => write!(f, "it cannot be read: {error:#}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A device as a list of what is on it: `mark`, `witness`, `unreadable`, `named:X`, or `label:X`.
+    impl Evidence for &[&str] {
+        fn has_mark(&self, _: Uuid) -> Result<bool> {
+            Ok(self.contains(&"mark"))
+        }
+
+        fn has_witness(&self, _: Uuid, _: Token) -> Result<bool> {
+            Ok(self.contains(&"witness"))
+        }
+
+        fn signatures(&self) -> Result<Vec<(String, Vec<String>)>> {
+            anyhow::ensure!(!self.contains(&"unreadable"));
+            let labels = self.iter().filter_map(|one| one.strip_prefix("label:"));
+            Ok(labels.map(|label| (label.into(), vec![label.into()])).collect())
+        }
+
+        fn kernel_name(&self) -> Option<String> {
+            self.iter().find_map(|one| one.strip_prefix("named:")).map(Into::into)
+        }
+    }
+
+    #[test]
+    fn only_what_is_written_on_a_thing_makes_it_ours() {
+        // The rule never looks at the device itself, so any name will do.
+        let device = &BlockDevice::listed_in("/".as_ref())[0];
+        let (member, contents) = (Thing::Member(device, Uuid::nil()), Thing::Contents(device));
+        let open = Ownership { token: Some(Token::NIL), signing: false };
+        let signing = Ownership { signing: true, ..open };
+        let (ours, earlier, named) =
+            ("label:rs0000000000", "label:rs0123456789", "named:rs0000000000-1-0");
+        for (ownership, thing, evidence, proof) in [
+            (Ownership::AT_REST, member, &["mark"][..], Some(Proof::Mark)),
+            (Ownership::AT_REST, member, &[ours], None),
+            (open, member, &[ours], Some(Proof::Token)),
+            (open, member, &[ours, "label:photos"], None),
+            (open, member, &[earlier], None),
+            (open, member, &["witness"], None),
+            (signing, member, &["witness"], Some(Proof::Witness)),
+            (signing, member, &[], None),
+            (signing, member, &["witness", "label:photos"], None),
+            (signing, member, &["witness", "unreadable"], None),
+            (open, Thing::Assembly(device), &[named], Some(Proof::Token)),
+            (open, Thing::Assembly(device), &["named:rs0123456789-1-0", ours], None),
+            (open, contents, &[named], Some(Proof::Empty)),
+            (open, contents, &[named, earlier], Some(Proof::Token)),
+            (open, contents, &[named, "label:photos"], None),
+            (open, contents, &[named, "unreadable"], None),
+        ] {
+            assert_eq!(ownership.weigh(thing, &evidence).ok(), proof, "{evidence:?}");
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::{
         processes::{self, Opener},
         signals,
         syscalls::LoopBacking,
-        udev, zfs,
+        sysfs, udev, zfs,
     },
     model::refuse,
 };
@@ -53,7 +53,7 @@ impl Usage {
             }
         };
         // udev opens a device for a moment whenever someone has written to it.
-        let patience = Duration::from_millis(if udev::is_running() { 1000 } else { 0 });
+        let patience = Duration::from_millis(if sysfs::has_udev() { 1000 } else { 0 });
         look().or_else(|_| {
             udev::settle();
             signals::retry(patience, look)

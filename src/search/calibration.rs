@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Replay;
 use crate::{
     analysis::{
-        Analysis, Field, Question, Race,
+        Analysis, CandidateSet, Question, Selection,
         synthetic::{Dice, Landscape, Noise, Terrain, configuration, results},
     },
     model::Axis,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 const NEAR: f64 = 0.97;
-const NOISY: Noise = Noise { spread: 0.07, strays: 0.0 };
+const NOISY: Noise = Noise { spread: 0.07, outliers: 0.0 };
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -51,22 +51,22 @@ impl Tally {
 
     fn add(&mut self, landscape: &Landscape, results: &Results) {
         let question = question(results);
-        let field = &Field::all(results, &question)[0];
-        let race = Race::of(field, &question);
-        let is_near = |place: usize| landscape.truth(field.candidates[place].configuration) >= NEAR;
-        let means = field.candidates.iter().map(|one| match one.attempts.len() {
+        let set = &CandidateSet::all(results, &question)[0];
+        let selection = Selection::of(set, &question);
+        let is_near = |place: usize| landscape.truth(set.candidates[place].configuration) >= NEAR;
+        let means = set.candidates.iter().map(|one| match one.attempts.len() {
             0 => f64::MIN,
             count => {
                 one.attempts.iter().filter_map(|one| one.log_score).sum::<f64>() / count as f64
             }
         });
-        let near = is_near(race.choice.unwrap());
+        let near = is_near(selection.choice.unwrap());
         self.sweeps += 1.0;
         self.near += f64::from(near);
         self.largest_mean_near +=
             f64::from(is_near(means.position_max_by(f64::total_cmp).unwrap()));
-        self.settled += f64::from(race.is_settled());
-        self.settled_near += f64::from(race.is_settled() && near);
+        self.settled += f64::from(selection.is_settled());
+        self.settled_near += f64::from(selection.is_settled() && near);
         self.trials_each += results.trials.len() as f64 / landscape.points.len() as f64;
     }
 
@@ -80,21 +80,21 @@ const KINDS: [(Terrain, f64); 3] =
 
 #[test]
 fn with_three_repeats_the_recommendation_does_as_well_as_the_largest_mean() {
-    for ((terrain, strays), spread) in KINDS.into_iter().cartesian_product([0.03, 0.07]) {
-        let tally = Tally::over(300, terrain, Noise { spread, strays }, false);
+    for ((terrain, outliers), spread) in KINDS.into_iter().cartesian_product([0.03, 0.07]) {
+        let tally = Tally::over(300, terrain, Noise { spread, outliers }, false);
         let keeps_up = tally.near >= tally.largest_mean_near - 0.03 * tally.sweeps;
-        assert!(keeps_up && tally.settles_rightly(), "{terrain:?} {spread} {strays}: {tally:?}");
+        assert!(keeps_up && tally.settles_rightly(), "{terrain:?} {spread} {outliers}: {tally:?}");
     }
 }
 
 #[test]
 fn auto_finds_the_best_in_few_trials_and_mostly_settles() {
-    for (terrain, strays) in KINDS {
-        let tally = Tally::over(150, terrain, Noise { strays, ..NOISY }, true);
+    for (terrain, outliers) in KINDS {
+        let tally = Tally::over(150, terrain, Noise { outliers, ..NOISY }, true);
         let passes = tally.near >= 0.93 * tally.sweeps
             && tally.trials_each <= 4.0 * tally.sweeps
             && tally.settled >= 0.5 * tally.sweeps;
-        assert!(passes && tally.settles_rightly(), "{terrain:?} {strays}: {tally:?}");
+        assert!(passes && tally.settles_rightly(), "{terrain:?} {outliers}: {tally:?}");
     }
 }
 

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::{
-    analysis::{Candidate, Field, Minimax, Question, Race},
+    analysis::{Candidate, CandidateSet, Minimax, Question, Selection},
     model::Configuration,
     store::Results,
 };
@@ -26,33 +26,34 @@ pub fn settle(
     question: &Question,
     allowance: Allowance,
 ) -> Option<Configuration> {
-    next_among(&Field::all(results, question), question, allowance)
+    next_among(&CandidateSet::all(results, question), question, allowance)
 }
 
 /// The conditions take turns. The choice across them comes last, since it builds on their trials.
 pub(super) fn next_among(
-    fields: &[Field],
+    sets: &[CandidateSet],
     question: &Question,
     allowance: Allowance,
 ) -> Option<Configuration> {
     let is_open = |one: &Candidate| is_open(one, allowance);
-    let races = fields.iter().map(|field| Race::of(field, question)).collect_vec();
-    let latest = |race: &&Race| race.field.candidates.iter().filter_map(Candidate::latest).max();
-    let within = races
-        .iter()
-        .sorted_by_key(latest)
-        .find_map(|race| Some(race.field.candidates[race.next(&is_open)?].configuration));
-    within.or_else(|| Minimax::of(&races, question)?.next(&is_open)).cloned()
+    let selections = sets.iter().map(|set| Selection::of(set, question)).collect_vec();
+    let latest = |selection: &&Selection| {
+        selection.set.candidates.iter().filter_map(Candidate::latest).max()
+    };
+    let within = selections.iter().sorted_by_key(latest).find_map(|selection| {
+        Some(selection.set.candidates[selection.next(&is_open)?].configuration)
+    });
+    within.or_else(|| Minimax::of(&selections, question)?.next(&is_open)).cloned()
 }
 
 /// If the expected scores hold.
 pub fn trials_to_settle(results: &Results, question: &Question, allowance: Allowance) -> usize {
-    let needed = |field: &Field| -> usize {
+    let needed = |set: &CandidateSet| -> usize {
         let allowed = |(place, more): (usize, usize)| {
-            let Candidate { configuration, attempts, .. } = &field.candidates[place];
+            let Candidate { configuration, attempts, .. } = &set.candidates[place];
             more.min(allowance(configuration).saturating_sub(attempts.len()))
         };
-        Race::of(field, question).projection().into_iter().map(allowed).sum()
+        Selection::of(set, question).projection().into_iter().map(allowed).sum()
     };
-    Field::all(results, question).iter().map(needed).sum()
+    CandidateSet::all(results, question).iter().map(needed).sum()
 }

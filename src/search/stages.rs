@@ -9,7 +9,7 @@ use super::{
     strategy::Strategy,
 };
 use crate::{
-    analysis::{Field, Question},
+    analysis::{CandidateSet, Question},
     model::{Configuration, Stage},
     store::Results,
 };
@@ -40,42 +40,41 @@ impl Search {
         if remaining == 0 {
             return None;
         }
-        let fields = Field::all(results, question);
+        let sets = CandidateSet::all(results, question);
         let total = results.trials.len().saturating_add(remaining);
-        let least = (LEAST_TO_SETTLE * fields.len()).min(total / 2);
+        let least = (LEAST_TO_SETTLE * sets.len()).min(total / 2);
         if remaining > least.max((SETTLING_SHARE * total as f64) as usize)
-            && let Some(configuration) =
-                self.explore(&fields, total / fields.len().max(1), allowance)
+            && let Some(configuration) = self.explore(&sets, total / sets.len().max(1), allowance)
         {
             return Some((configuration, Stage::Search));
         }
-        let next = unconfirmed_baseline(&fields, allowance)
-            .or_else(|| settle::next_among(&fields, question, allowance));
+        let next = unconfirmed_baseline(&sets, allowance)
+            .or_else(|| settle::next_among(&sets, question, allowance));
         Some((next?, Stage::Final))
     }
 
     fn explore(
         &mut self,
-        fields: &[Field],
+        sets: &[CandidateSet],
         share: usize,
         allowance: Allowance,
     ) -> Option<Configuration> {
-        let served =
-            |field: &&Field| field.candidates.iter().map(|one| one.attempts.len()).sum::<usize>();
-        fields.iter().sorted_by_key(served).find_map(|field| {
-            let strategy = self.strategies.entry(field.conditions.clone());
-            let strategy = strategy.or_insert_with(|| Strategy::new(field, self.seed));
-            let place = strategy.next(field, share, allowance)?;
-            Some(field.candidates[place].configuration.clone())
+        let served = |set: &&CandidateSet| {
+            set.candidates.iter().map(|one| one.attempts.len()).sum::<usize>()
+        };
+        sets.iter().sorted_by_key(served).find_map(|set| {
+            let strategy = self.strategies.entry(set.conditions.clone());
+            let strategy = strategy.or_insert_with(|| Strategy::new(set, self.seed));
+            let place = strategy.next(set, share, allowance)?;
+            Some(set.candidates[place].configuration.clone())
         })
     }
 }
 
 /// The gain is measured from it, and a search may not have come by.
-fn unconfirmed_baseline(fields: &[Field], allowance: Allowance) -> Option<Configuration> {
-    fields.iter().find_map(|field| {
-        let baseline =
-            field.candidates.iter().find(|one| Some(one.configuration) == field.baseline)?;
+fn unconfirmed_baseline(sets: &[CandidateSet], allowance: Allowance) -> Option<Configuration> {
+    sets.iter().find_map(|set| {
+        let baseline = set.candidates.iter().find(|one| Some(one.configuration) == set.baseline)?;
         let confirmed = baseline.attempts.iter().any(|one| one.trial.stage == Some(Stage::Final));
         (!confirmed && settle::is_open(baseline, allowance)).then(|| baseline.configuration.clone())
     })

@@ -9,7 +9,7 @@ use super::{
     settle::{Allowance, is_open},
     surrogate::{Sample, Shape, Surrogate},
 };
-use crate::analysis::Field;
+use crate::analysis::CandidateSet;
 
 /// In standard deviations, how far a candidate is given the benefit of the doubt.
 const OPTIMISM: f64 = 1.5;
@@ -30,21 +30,26 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub fn new(field: &Field, seed: u64) -> Self {
-        let candidates = field.candidates.iter().map(|one| one.configuration).collect_vec();
+    pub fn new(set: &CandidateSet, seed: u64) -> Self {
+        let candidates = set.candidates.iter().map(|one| one.configuration).collect_vec();
         let mut order = (0..candidates.len()).collect_vec();
         order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
         Self { landscape: Landscape::new(&candidates), order, fitted: None }
     }
 
-    /// `total` is the field's share of the budget. `None` once every candidate has been tried.
-    pub fn next(&mut self, field: &Field, total: usize, allowance: Allowance) -> Option<usize> {
+    /// `total` is the set's share of the budget. `None` once every candidate has been tried.
+    pub fn next(
+        &mut self,
+        set: &CandidateSet,
+        total: usize,
+        allowance: Allowance,
+    ) -> Option<usize> {
         let untried = |place: &usize| {
-            let candidate = &field.candidates[*place];
+            let candidate = &set.candidates[*place];
             candidate.attempts.is_empty() && candidate.can_win() && is_open(candidate, allowance)
         };
         let (open, history) =
-            (self.order.iter().copied().filter(untried).collect_vec(), history(field));
+            (self.order.iter().copied().filter(untried).collect_vec(), history(set));
         let screening = (2 * self.landscape.main_effects() + 2).min(total * 3 / 10).max(2);
         if history.len() < screening || history.iter().all(|one| one.1.is_none()) || open.is_empty()
         {
@@ -79,8 +84,8 @@ impl Strategy {
     }
 }
 
-fn history(field: &Field) -> Vec<Observation> {
-    let attempts = field.candidates.iter().enumerate().flat_map(|(place, candidate)| {
+fn history(set: &CandidateSet) -> Vec<Observation> {
+    let attempts = set.candidates.iter().enumerate().flat_map(|(place, candidate)| {
         candidate.attempts.iter().map(move |attempt| (attempt.place, (place, attempt.log_score)))
     });
     attempts.sorted_by_key(|(turn, _)| *turn).map(|(_, observation)| observation).collect()

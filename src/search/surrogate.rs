@@ -82,8 +82,8 @@ impl Shape {
         prior.resize(FIRST_AXIS + landscape.axes.len(), 0.0);
         let merit = |shape: &Self| {
             let doubt = |index| if index < FIRST_AXIS { 2.0 } else { 1.0 };
-            let strays = shape.0.iter().zip(&prior).enumerate();
-            let penalty: f64 = strays
+            let outliers = shape.0.iter().zip(&prior).enumerate();
+            let penalty: f64 = outliers
                 .map(|(index, (log, typical))| ((log - typical) / doubt(index)).powi(2))
                 .sum();
             Surrogate::new(landscape, shape, samples)

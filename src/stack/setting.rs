@@ -4,43 +4,21 @@ use std::{io, path::PathBuf, time::Duration};
 
 use anyhow::Result;
 
-use super::shell_word;
+use super::port::Port;
 use crate::{
     host::{BlockDevice, mounts, signals, sysfs},
-    model::{Action, Phase, Step, Target, Undo},
+    model::spelling::shell_word,
 };
 
 /// Stands for the file that switches a drive's cache, whose path differs from drive to drive.
 pub const CACHE_TYPE: &str = "cache_type";
 
-/// Sets those of a device's `settings` that have a value, and records what is in force for the rest.
-pub(super) fn tune<'a>(
-    target: Target,
-    settings: impl IntoIterator<Item = (&'a str, Option<String>)>,
-) -> Vec<Step> {
-    let mut steps = Vec::new();
-    let mut in_force = Step::new(Phase::Tune, Action::ReadBack).test_only();
-    for (attribute, value) in settings {
-        let Some(value) = value else {
-            in_force = in_force.record(target, attribute);
-            continue;
-        };
-        let step =
-            Step::set(Phase::Tune, target, attribute, &value).expect(target, attribute, value);
-        // The other devices vanish with the trial.
-        let outlives = target == Target::Members;
-        steps.push(if outlives { step.undo(Undo::Restore(attribute.into())) } else { step });
-    }
-    steps.extend((!in_force.checks.is_empty()).then_some(in_force));
-    steps
-}
-
 /// The file that holds a setting of a device.
 pub struct Setting(PathBuf);
 
 impl Setting {
-    pub fn of(target: Target, device: &BlockDevice, attribute: &str) -> Result<Self> {
-        if target == Target::Filesystem {
+    pub fn of(port: Port, device: &BlockDevice, attribute: &str) -> Result<Self> {
+        if port == Port::MOUNTED {
             return mounts::btrfs_attribute(device, attribute).map(Self);
         }
         let special = device.cache_attribute().filter(|_| attribute == CACHE_TYPE);

@@ -36,7 +36,7 @@ impl Log {
         };
         Self::parse(&bytes).map_err(|(line, cause)| {
             bad_input!(
-                "line {line} of {} cannot be read: {cause}. Nothing was changed; mend or remove \
+                "line {line} of {} cannot be read: {cause}. Nothing was changed; fix or remove \
                  that trial, or use the raidsweep that wrote it",
                 path.display()
             )

@@ -1,4 +1,4 @@
-//! What a result folder says about itself. Fields may be added, never changed.
+//! What a result folder says about itself. A change to it needs a line in `migration.rs`.
 
 use std::{
     fs,
@@ -8,21 +8,17 @@ use std::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    model::{
-        Benchmark, Budget, Choice, Configuration, Criteria, Defaults, DeviceKind, Hooks, Machine,
-        Settling, Shard, Skip, Trial, Weights, bad_input,
-    },
-    plan,
-    sweep::Sweep,
+use super::migration::{self, FOLDER_FORMAT};
+use crate::model::{
+    Benchmark, Budget, Choice, Configuration, Criteria, Defaults, DeviceKind, Hooks, Machine,
+    Settling, Shard, Skip, Trial, Weights, bad_input,
 };
 
 pub const MANIFEST: &str = "manifest.json";
-const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
-    format: u32,
+    format: u64,
     written_by: String,
     pub name: String,
     /// `None` for imported runs.
@@ -30,14 +26,11 @@ pub struct Manifest {
     /// One for each host that has run trials here.
     pub machines: Vec<Machine>,
     /// What was planned, so that a verdict can reckon with what has not been measured.
-    #[serde(default)]
     pub candidates: Vec<Configuration>,
     pub skipped: Vec<Skip>,
     /// What `choose` has asked of the folder.
-    #[serde(default)]
     pub choice: Choice,
     /// The folders whose trials its decision rests on too.
-    #[serde(default)]
     pub pooled_with: Vec<Pooled>,
 }
 
@@ -61,14 +54,10 @@ pub struct SweepRecord {
     pub seed: u64,
     pub devices: DeviceKind,
     pub benchmark: Benchmark,
-    #[serde(default)]
     pub hooks: Hooks,
     pub goal: Weights,
-    #[serde(default)]
     pub criteria: Criteria,
-    #[serde(default)]
     pub settling: Settling,
-    #[serde(default)]
     pub defaults: Defaults,
     pub baselines: Vec<Configuration>,
     /// How many were planned, the skipped ones apart.
@@ -81,7 +70,7 @@ pub struct SweepRecord {
 impl Manifest {
     pub fn new(name: &str) -> Self {
         Self {
-            format: FORMAT,
+            format: FOLDER_FORMAT,
             written_by: Trial::OUR_TOOL.into(),
             name: name.into(),
             sweep: None,
@@ -98,10 +87,6 @@ impl Manifest {
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u64,
-        }
         let (path, shown) = (folder.join(MANIFEST), folder.display());
         let bytes = fs::read(&path).map_err(|error| {
             bad_input!(
@@ -109,34 +94,14 @@ impl Manifest {
             )
         })?;
         let damaged = |error| bad_input!("{} is damaged: {error}", path.display());
-        let Versioned { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if format > FORMAT.into() {
+        let mut manifest: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if let Some(format) = manifest["format"].as_u64().filter(|format| *format > FOLDER_FORMAT) {
             return Err(bad_input!(
                 "{shown} has result format {format}, which is newer than this raidsweep's format \
-                 {FORMAT}; upgrade raidsweep"
+                 {FOLDER_FORMAT}; upgrade raidsweep"
             ));
         }
-        let mut manifest: Self = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if format == 1 {
-            manifest.upgrade(&path);
-        }
-        Ok(manifest)
-    }
-
-    /// Format 1 had these only in the sweep's text.
-    fn upgrade(&mut self, path: &Path) {
-        self.format = FORMAT;
-        if let Some(record) = self.sweep.as_mut().filter(|record| !record.rehearsal)
-            && let Ok(sweep) = Sweep::parse(path, &record.text)
-        {
-            let disks = self.machines.first().map_or(0, |machine| machine.disks.len());
-            let mut planned = plan::expand(&sweep, disks, &record.defaults).unwrap_or_default();
-            planned.retain(|one| self.skipped.iter().all(|skip| skip.configuration != *one));
-            if planned.len() == record.configurations {
-                self.candidates = planned;
-            }
-            record.hooks = sweep.hooks;
-            (record.criteria, record.settling) = (sweep.criteria, sweep.settings.settling);
-        }
+        migration::manifest(&mut manifest, &path);
+        serde_json::from_value(manifest).map_err(damaged)
     }
 }

@@ -6,6 +6,7 @@ mod ledger;
 mod log;
 mod logbook;
 mod manifest;
+pub mod migration;
 mod results;
 mod shards;
 mod state;

@@ -10,8 +10,8 @@ use itertools::Itertools;
 
 use super::{Differences, Folder, Manifest, RunState, SweepRecord};
 use crate::model::{
-    Choice, Configuration, Defaults, DeviceKind, Machine, Measurement, Settling, Shard, Skip,
-    Status, Trial, bad_input, baselines,
+    Average, Choice, Configuration, Defaults, DeviceKind, Machine, Measurement, Settling, Shard,
+    Skip, Status, Trial, bad_input, baselines,
 };
 
 pub struct Results {
@@ -138,7 +138,7 @@ impl Results {
         (ran < planned && self.missing_shards.is_empty()).then_some((ran, planned))
     }
 
-    pub fn is_dealt(&self) -> bool {
+    pub fn is_sharded(&self) -> bool {
         self.sweep.as_ref().is_some_and(|sweep| sweep.shard.is_some())
     }
 
@@ -157,8 +157,7 @@ impl Results {
                 starts.tuple_windows().filter_map(|(one, next)| next.duration_since(one).ok());
             times.extend(gaps.map(|gap| gap.as_secs_f64()));
         }
-        times.sort_by(f64::total_cmp);
-        times.get(times.len() / 2).copied()
+        Average::Median.of(times)
     }
 
     pub fn join(folders: Vec<Folder>) -> Result<Self> {

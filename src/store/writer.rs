@@ -100,7 +100,7 @@ impl Writer {
         }
         written.with_context(|| {
             let path = self.folder.join(TRIALS);
-            format!("cannot write {}; mend that, and run the same command to go on", path.display())
+            format!("cannot write {}; fix that, and run the same command to go on", path.display())
         })
     }
 

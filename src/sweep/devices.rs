@@ -6,11 +6,8 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{
-    VirtualDisks,
-    document::{Fields, Node},
-};
-use crate::model::{DeviceKind, Size, spelling};
+use super::{VirtualDisks, document::Node, virtual_disks::count_and_size};
+use crate::model::{DeviceKind, Size};
 
 #[derive(Debug, Clone)]
 pub enum Devices {
@@ -87,20 +84,4 @@ fn paths(node: &Node) -> Result<Vec<PathBuf>> {
         }
     };
     node.items()?.iter().map(|item| item.parse(path)).collect()
-}
-
-pub(super) fn size_from(least: Size) -> impl Fn(&str) -> Result<Size, String> {
-    move |text| match text.parse()? {
-        size if size >= least => Ok(size),
-        _ => Err(format!("`{text}` is too little; give {least} or more")),
-    }
-}
-
-pub(super) fn disk_size(text: &str) -> Result<Size, String> {
-    Ok(size_from(Size::mib(16))(text)?.round_down(Size::mib(1)))
-}
-
-pub(super) fn count_and_size(fields: &Fields, most: u64) -> Result<(u64, Size)> {
-    let count = fields.require("count")?.parse(|text| spelling::count(text, 1..=most))?;
-    Ok((count, fields.require("size")?.parse(disk_size)?))
 }

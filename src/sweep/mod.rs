@@ -1,5 +1,6 @@
 //! A sweep file, from YAML to typed values, with errors that point at the line.
 
+mod amounts;
 mod criteria;
 mod devices;
 mod document;
@@ -14,19 +15,17 @@ mod yaml;
 
 use std::{path::Path, time::Duration};
 
+pub use amounts::{data_size, file_count};
 use anyhow::{Error, Result};
 pub use devices::Devices;
 use document::{Document, Node};
 pub use matrix::{Matrix, Selector};
 pub use virtual_disks::{HardDisk, Pace, VirtualDisks};
-pub use workloads::{BenchmarkDraft, data_size, file_count};
+pub use workloads::BenchmarkDraft;
 
 use crate::{
     host::files,
-    model::{
-        Axis, Budget, Criteria, Figure, Goal, Hooks, Quantity, Size, Subject, Term, Weights,
-        Workload, spelling,
-    },
+    model::{Axis, Budget, Criteria, Goal, Hooks, Metric, Size, Term, Weights, Workload, spelling},
 };
 
 const LARGEST_FILE: Size = Size::mib(1);
@@ -115,24 +114,16 @@ impl Sweep {
     /// Refuses a goal or a rule on a figure that no trial can give. `lacks` says why there is none.
     pub fn require_figures(
         &self,
-        lacks: impl Fn(&Workload, Quantity) -> Option<&'static str>,
+        lacks: impl Fn(&Workload, Metric) -> Option<&'static str>,
     ) -> Result<()> {
         let names = self.settings.names();
         let weighed = self.goal.iter().filter(|(_, weight)| **weight > 0.0);
-        let goals = weighed.map(|(key, _)| ("goal", Goal::terms(key, 1.0, &names), Quantity::Rate));
-        let rules = self.criteria.require.iter().map(|rule| {
-            let is_in_bytes = matches!(rule.subject, Subject::BytesPerS(_));
-            (
-                "require",
-                rule.terms(&names),
-                if is_in_bytes { Quantity::Bytes } else { Quantity::Rate },
-            )
-        });
-        for (key, terms, rate) in goals.chain(rules) {
+        let goals = weighed.map(|(key, _)| ("goal", Goal::terms(key, 1.0, &names)));
+        let rules = self.criteria.require.iter().map(|rule| ("require", rule.terms(&names)));
+        for (key, terms) in goals.chain(rules) {
             for Term { workload: row, figure, .. } in terms.unwrap_or_default() {
-                let quantity = if figure == Figure::Rate { rate } else { Quantity::Latency };
                 let workload = self.settings.workloads.iter().find(|one| one.rows().contains(&row));
-                if let Some(cause) = workload.and_then(|workload| lacks(workload, quantity)) {
+                if let Some(cause) = workload.and_then(|workload| lacks(workload, figure)) {
                     return Err(self
                         .error(&[key], format!("no trial can give this figure: `{row}` {cause}")));
                 }

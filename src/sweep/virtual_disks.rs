@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{
-    devices::{count_and_size, disk_size, size_from},
-    document::{Fields, Node},
-};
+use super::document::{Fields, Node};
 use crate::model::{Size, spelling};
 
 #[derive(Debug, Clone, Copy)]
@@ -104,4 +101,20 @@ impl Pace {
             (fields.parse("rpm", HardDisk::rpm)?, fields.parse("seek", HardDisk::seek)?);
         Ok(Self::HardDisk(HardDisk::new(rpm, seek, bandwidth)))
     }
+}
+
+pub(super) fn size_from(least: Size) -> impl Fn(&str) -> Result<Size, String> {
+    move |text| match text.parse()? {
+        size if size >= least => Ok(size),
+        _ => Err(format!("`{text}` is too little; give {least} or more")),
+    }
+}
+
+pub(super) fn disk_size(text: &str) -> Result<Size, String> {
+    Ok(size_from(Size::mib(16))(text)?.round_down(Size::mib(1)))
+}
+
+pub(super) fn count_and_size(fields: &Fields, most: u64) -> Result<(u64, Size)> {
+    let count = fields.require("count")?.parse(|text| spelling::count(text, 1..=most))?;
+    Ok((count, fields.require("size")?.parse(disk_size)?))
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     host::{echo, files, receive, send},
     model::Axis,
-    run::{Event, Local, Rig, TrialOutcome, TrialRequest},
     scratch,
+    trial::{Event, Local, Rig, TrialOutcome, TrialRequest},
 };
 
 #[derive(Serialize, Deserialize)]

@@ -11,10 +11,10 @@ use super::{
 };
 use crate::{
     host::Heard,
-    model::{Disk, Queue, Size, Status, Trial},
-    run::{Event, Rig, Stop, TrialOutcome, TrialRequest},
-    stack::{CACHE_TYPE, shell_word},
+    model::{Disk, Queue, Size, Status, Trial, spelling::shell_word},
+    stack::CACHE_TYPE,
     sweep::{HardDisk, Pace, VirtualDisks},
+    trial::{Event, Rig, Stop, TrialOutcome, TrialRequest},
 };
 
 /// The agent speaks every second, so this much silence is a hang. `timeout:` can shorten it.

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::Kernel;
 use crate::{
     host::{Program, machine},
-    stack::shell_word,
+    model::spelling::shell_word,
 };
 
 const MODULES: [&str; 6] =

@@ -69,7 +69,7 @@ fn a_grid_in_which_no_run_has_every_workload_is_ranked_workload_by_workload() {
     let rankings = verdicts.iter().map(|one| (text(&one["workload"]), labels(one))).collect_vec();
     assert_eq!(rankings, [("t:read", vec!["b", "a"]), ("t:write", vec!["c", "d"])]);
     assert_eq!(report["left_out"], json!([]));
-    assert!(!desk.run("report grid --format html").ok().contains("mend"));
+    assert!(!desk.run("report grid --format html").ok().contains("fix"));
 }
 
 #[test]

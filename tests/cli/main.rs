@@ -11,7 +11,6 @@ mod harness;
 mod hooks;
 mod import;
 mod import_sweeps;
-mod layers;
 mod loads;
 #[path = "../../src/model/mangle.rs"]
 mod mangle;

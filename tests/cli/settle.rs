@@ -119,7 +119,7 @@ fn the_next_run_measures_again_what_was_busy_or_syncing_but_not_what_was_cached(
 fn a_replay_settles_with_far_fewer_trials_than_were_recorded() {
     let (desk, mut dice) = (Desk::new(), Dice::new(1));
     let landscape = Landscape::random(&[6, 4], 0.1, 0.03, &mut dice);
-    let noise = Noise { spread: 0.05, strays: 0.0 };
+    let noise = Noise { spread: 0.05, outliers: 0.0 };
     desk.import("full", landscape.csv_on(12, noise, &mut dice, |_, _| ("lab", 1.0)));
     let report = desk.json("replay full --settle --seed 1");
     let verdict = &report["verdicts"][0];

@@ -12,15 +12,15 @@ pub struct Noise {
     /// The standard deviation between repeats, on the log scale.
     pub spread: f64,
     /// The share of trials that are off by 20% to 50%, three in four of them too slow.
-    pub strays: f64,
+    pub outliers: f64,
 }
 
 impl Noise {
-    pub const USUAL: Self = Self { spread: 0.03, strays: 0.0 };
+    pub const USUAL: Self = Self { spread: 0.03, outliers: 0.0 };
 
     pub fn draw(self, dice: &mut Dice) -> f64 {
         let usual = self.spread * dice.normal();
-        if self.strays == 0.0 || !dice.0.random_bool(self.strays) {
+        if self.outliers == 0.0 || !dice.0.random_bool(self.outliers) {
             return usual;
         }
         let sign = if dice.0.random_bool(0.75) { -1.0 } else { 1.0 };

@@ -13,10 +13,9 @@ use serde::Serialize;
 
 use super::{output, survey::Survey};
 use crate::{
-    model::Size,
+    model::{Size, spelling::shell_word},
+    page,
     plan::{Plan, estimate},
-    report,
-    stack::shell_word,
     sweep::{Sweep, recording},
 };
 
@@ -125,7 +124,7 @@ impl Args {
 
 impl Starter {
     fn render(&self) -> Result<String> {
-        report::render_template(include_str!("starter.yaml.hbs"), self, report::Format::Text)
+        page::render_template(include_str!("starter.yaml.hbs"), self, page::Format::Text)
     }
 
     /// Takes the first effort that fits the night even if no verdict settles early.

@@ -154,8 +154,8 @@ impl BlockTrace {
         // A processor that was read early may have got older events than one that was read late.
         self.read_pipes()?;
         self.pending.sort_by_key(|event| event.nanoseconds);
-        let settled = self.pending.partition_point(|event| Some(event.nanoseconds) <= latest);
-        Ok(self.pending.drain(..settled))
+        let complete = self.pending.partition_point(|event| Some(event.nanoseconds) <= latest);
+        Ok(self.pending.drain(..complete))
     }
 
     fn read_pipes(&mut self) -> Result<()> {

@@ -234,7 +234,7 @@ impl<'a> Scanner<'a> {
         run.settings += word.text;
         run.phases[first..first + 6].copy_from_slice(&row.phases);
         if first == 6 && (self.suffixed || self.heading.prints_wrong_file_rates()) {
-            // Builds that were mended print decimals.
+            // Builds that were fixed print decimals.
             let wrong = run.phases[6..]
                 .iter_mut()
                 .filter(|phase| phase.rate.is_some() && phase.rounding > 0.5);

@@ -4,8 +4,8 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Effort, Kind, Quantity, Space};
-use crate::model::{Size, spelling::printable};
+use super::{Effort, Kind, Space};
+use crate::model::{Metric, Size, spelling::printable};
 
 /// Nothing tells how long a command takes, until earlier trials correct the plan's estimate.
 const GUESSED_TIME: Duration = Duration::from_secs(60);
@@ -29,8 +29,9 @@ impl Kind for Command {
         true
     }
 
-    fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
-        (quantity != Quantity::Rate).then_some("is a command, which has only a rate of operations")
+    fn lacks(&self, metric: Metric) -> Option<&'static str> {
+        (!matches!(metric, Metric::Rate | Metric::OpsPerS))
+            .then_some("is a command, which has only a rate of operations")
     }
 
     fn space(&self) -> Space {

@@ -5,8 +5,8 @@ use std::{collections::HashMap, fmt, time::Duration};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Effort, FioJob, Kind, Quantity, Space};
-use crate::model::{Size, spelling};
+use super::{Effort, FioJob, Kind, Space};
+use crate::model::{Metric, Size, Unit, spelling};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fio {
@@ -72,13 +72,13 @@ impl Kind for Fio {
         self.jobs.iter().all(FioJob::is_direct)
     }
 
-    fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
+    fn lacks(&self, metric: Metric) -> Option<&'static str> {
         let is_untimed = |job: &FioJob| {
             job.is_on("gtod_reduce")
                 || !job.is_on("lat_percentiles")
                     && (job.is_on("disable_clat") || job.value("clat_percentiles") == Some("0"))
         };
-        (quantity == Quantity::Latency && self.jobs.iter().any(is_untimed))
+        (metric.unit() == Unit::Microseconds && self.jobs.iter().any(is_untimed))
             .then_some("comes from a job file that switches fio's latencies off")
     }
 

@@ -1,4 +1,4 @@
-//! What the benchmark is asked to do, with every option settled. Each kind of load is one file.
+//! What the benchmark is asked to do, with every option filled in. Each kind of load is one file.
 
 mod built_in;
 mod command;
@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use synthetic::{Fsync, Synthetic};
 pub use warmup::Warmup;
 
-use super::Size;
+use super::{Metric, Size};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Workload {
@@ -74,7 +74,7 @@ trait Kind: fmt::Display {
         Size((self.duration().as_secs_f64() * bytes_per_s / 2.0) as u64)
     }
     /// Why it has no such figure, in words that go on from its name.
-    fn lacks(&self, _: Quantity) -> Option<&'static str> {
+    fn lacks(&self, _: Metric) -> Option<&'static str> {
         None
     }
     /// The names of its measurements, unless it gives one under the workload's name.
@@ -92,15 +92,6 @@ macro_rules! each_kind {
             Load::Recorded(kind) => kind,
         }
     };
-}
-
-/// The kinds of figure that a goal or a rule can ask a workload for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Quantity {
-    /// In bytes or in operations, whichever it has.
-    Rate,
-    Bytes,
-    Latency,
 }
 
 /// One data file at a time lies beside one set of empty files.
@@ -152,8 +143,8 @@ impl Workload {
         self.kind().rows().unwrap_or(std::slice::from_ref(&self.name))
     }
 
-    pub fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
-        self.kind().lacks(quantity)
+    pub fn lacks(&self, metric: Metric) -> Option<&'static str> {
+        self.kind().lacks(metric)
     }
 
     pub fn direct_block(&self) -> Option<Size> {

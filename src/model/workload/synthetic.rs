@@ -5,8 +5,8 @@ use std::{fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::{BuiltIn, Effort, Kind, Quantity, Rate, Space, Warmup};
-use crate::model::Size;
+use super::{BuiltIn, Effort, Kind, Rate, Space, Warmup};
+use crate::model::{Metric, Size};
 
 /// What `sync_write` writes before its fsync, unless told otherwise.
 const SYNC_WRITE_SIZE: Size = Size::mib(32);
@@ -111,8 +111,8 @@ impl Kind for Synthetic {
         self.kind.uses_many_files()
     }
 
-    fn lacks(&self, quantity: Quantity) -> Option<&'static str> {
-        (quantity == Quantity::Bytes && self.kind.counts_operations())
+    fn lacks(&self, metric: Metric) -> Option<&'static str> {
+        (metric == Metric::BytesPerS && self.kind.counts_operations())
             .then_some("counts operations and not bytes; write its limit like 200/s")
     }
 

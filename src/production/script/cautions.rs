@@ -4,22 +4,11 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Objections,
-    model::{Axis, Filesystem, Flag, Level},
+    model::{Axis, Flag},
     production::Buildable,
-    stack::{Spec, filesystems::NO_BARRIERS},
 };
 
-const RISKY_OPTIONS: [(&[&str], &str); 4] = [
-    (
-        &NO_BARRIERS,
-        "a power cut can corrupt the filesystem, unless every write cache has a battery",
-    ),
-    (&["data=writeback"], "after a crash, files can hold stale data"),
-    (&["nointegrity"], "nothing is journalled, so a crash can corrupt the filesystem"),
-    (&["nodatacow", "nodatasum"], "data has no checksums"),
-];
-
-/// How far the measurements bear it out.
+/// How far the measurements bear the decision out.
 pub fn of_decision(Buildable { decision, assumed, .. }: &Buildable) -> Vec<String> {
     let mut cautions = Vec::new();
     if decision.partial {
@@ -59,34 +48,5 @@ pub fn of_decision(Buildable { decision, assumed, .. }: &Buildable) -> Vec<Strin
     cautions.extend(own.map(|(axis, value)| {
         format!("It was measured with {axis} = {value}, which this script does not set. Do that yourself.")
     }));
-    cautions
-}
-
-/// The choices that trade safety for speed.
-pub fn of_options(spec: &Spec) -> Vec<String> {
-    let mut cautions = Vec::new();
-    if spec.members > 1 && spec.redundancy().failures_survived == 0 {
-        let cause = match spec.level {
-            Level::Raid0 => "RAID0",
-            Level::None => "Striped LVM",
-            _ => "Its metadata",
-        };
-        cautions.push(format!("{cause} has no redundancy: one failed disk loses everything."));
-    }
-    if spec.filesystem == Filesystem::Ext2 || spec.mkfs_options.contains("^has_journal") {
-        cautions
-            .push("Without a journal, every crash means a full fsck, and can lose files.".into());
-    }
-    if spec.filesystem == Filesystem::Jfs && spec.write_cache != Some(false) {
-        cautions.push(
-            "jfs flushes no drive's cache, so a power cut can lose what a volatile one holds."
-                .into(),
-        );
-    }
-    for option in spec.mount_options.split(',') {
-        let risk = RISKY_OPTIONS.iter().find(|(options, _)| options.contains(&option));
-        cautions
-            .extend(risk.map(|(_, risk)| format!("`{option}` trades safety for speed: {risk}.")));
-    }
     cautions
 }

@@ -10,8 +10,10 @@ use serde::Serialize;
 
 use super::Buildable;
 use crate::{
-    model::{Filesystem, spelling::printable},
-    stack::{self, shell_word},
+    model::{
+        Filesystem,
+        spelling::{printable, shell_word},
+    },
     store::SCRIPT_START,
 };
 
@@ -39,34 +41,32 @@ pub struct Script {
 
 impl Script {
     pub fn of(buildable: &Buildable) -> Result<Self, String> {
-        let Buildable { spec, decision, .. } = buildable;
+        let Buildable { stack, decision, .. } = buildable;
         let with_disks = |word: fn(u64) -> String| {
-            Commands::of(spec, &decision.site, &(1..=spec.members).map(word).collect_vec())
+            Commands::of(stack, &decision.site, &(1..=stack.raid.members).map(word).collect_vec())
         };
-        let Commands { build, layers } = with_disks(|number| format!("\"${{{number}}}\""))?;
-        let warnings =
-            [cautions::of_decision(buildable), layers.warnings, cautions::of_options(spec)]
-                .concat();
+        let Commands { build, nodes } = with_disks(|number| format!("\"${{{number}}}\""))?;
+        let warnings = [cautions::of_decision(buildable), nodes.warnings, stack.risks()].concat();
         let warnings = warnings.iter().map(|warning| printable(warning)).collect_vec();
-        let stack = printable(&spec.in_words());
-        let mount = if spec.filesystem == Filesystem::None {
+        let words = printable(&stack.in_words());
+        let mount = if stack.filesystem.kind == Filesystem::None {
             String::new()
         } else {
             decision.site.mount.to_string()
         };
 
-        let needs = stack::needs(spec);
+        let needs = stack.needs();
         let programs = needs
             .programs
             .iter()
             .map(|(program, package)| format!("need_program {program} {package}"));
         let drivers = needs.drivers.iter().map(|driver| format!("need_driver {driver}"));
-        let mut checks = programs.chain(drivers).chain(layers.checks).collect_vec();
+        let mut checks = programs.chain(drivers).chain(nodes.checks).collect_vec();
         checks.extend((!mount.is_empty()).then(|| format!("check_mount_point {mount}")));
 
         let place =
             if mount.is_empty() { String::new() } else { format!(", and is mounted on {mount}") };
-        let summary = format!("{stack}. It is named {}{place}.", spec.name);
+        let summary = format!("{words}. It is named {}{place}.", decision.site.name);
         let notes =
             std::iter::once(summary).chain(warnings.iter().map(|one| format!("Warning: {one}")));
         let notes = notes
@@ -82,7 +82,7 @@ impl Script {
             .join("\n");
         let comment = notes.lines().map(|line| format!("# {line}\n")).join("");
         // Without its first line, which is for the linter.
-        let functions = FUNCTIONS.iter().chain(&layers.functions).unique();
+        let functions = FUNCTIONS.iter().chain(&nodes.functions).unique();
         let functions = functions.filter_map(|file| Some(file.split_once('\n')?.1)).join("\n");
         let parts = [
             format!(
@@ -94,15 +94,15 @@ impl Script {
             ),
             format!(
                 "NAME={}\nMOUNT={}\nCOUNT={}\nSTACK={}\n",
-                spec.name,
+                decision.site.name,
                 shell_word(&mount),
-                spec.members,
-                shell_word(&stack)
+                stack.raid.members,
+                shell_word(&words)
             ),
             function("check_stack", checks),
             function("build", build.iter().map(|command| format!("run {command}"))),
-            function("take_down", layers.undo),
-            function("look_after", layers.upkeep),
+            function("take_down", nodes.undo),
+            function("look_after", nodes.upkeep),
             // No line of the notes can be the end mark, since each is indented or starts with our words.
             format!("describe() {{\n    cat <<'END'\nThis builds {notes}\nEND\n}}\n"),
             format!(
@@ -112,7 +112,7 @@ impl Script {
         Ok(Self {
             text: parts.join("\n"),
             commands: with_disks(|number| format!("DISK{number}"))?.build,
-            stack,
+            stack: words,
             warnings,
         })
     }

@@ -1,8 +1,8 @@
 //! Compares a stack in production with the decision: by the read-backs of the same steps, and by
 //! what the next boot will make of it. Everything here only reads.
 
-mod boot;
 mod options;
+mod udev_rules;
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -10,15 +10,10 @@ use anyhow::{Error, Result};
 use itertools::Itertools;
 
 use super::Buildable;
-pub use crate::run::read_back::Mismatch;
 use crate::{
-    host::{
-        BlockDevice, md,
-        mounts::{self, Mount},
-    },
-    model::{Action, Check, Size, Target, Token, bad_input},
-    run::read_back::ReadBack,
-    stack::{Roles, Spec, Stack},
+    host::{BlockDevice, md, mounts},
+    model::{Size, bad_input},
+    stack::{Action, Class, Devices, Mismatch, Port, ReadBack, Stack, Standing},
 };
 
 #[derive(Default)]
@@ -28,15 +23,8 @@ pub struct Findings {
     pub notes: Vec<String>,
 }
 
-/// The stack as it stands, beside what it should be.
-struct Standing<'a> {
-    spec: &'a Spec,
-    mount: Mount,
-    devices: Roles<BlockDevice>,
-}
-
 pub fn compare(
-    Buildable { spec, decision, .. }: &Buildable,
+    buildable @ Buildable { stack, decision, .. }: &Buildable,
     mount_point: &Path,
 ) -> Result<Findings> {
     let shown = mount_point.display();
@@ -53,30 +41,27 @@ pub fn compare(
     if top.is_empty() {
         return Ok(only(format!("{shown} is {}, and not on one block device", mount.filesystem)));
     }
-    let stack = Stack::of(spec);
-    let (devices, others) = roles(&top, &stack);
-    let standing = Standing { spec, mount, devices };
+    let (devices, others) = recognise(&top, stack);
+    let standing = Standing { mount, devices };
     let devices = &standing.devices;
-    let mut steps = stack.steps(Token::NIL, Size(0)).map_err(Error::msg)?;
+    let mut steps = stack.steps_at(&decision.site).map_err(Error::msg)?;
     steps.retain(|step| step.action != Action::ReadBack || !step.test_only);
 
     let mut effective = BTreeMap::new();
-    let mut read_back = ReadBack { devices, mount_point, effective: &mut effective };
-    let mut outcomes = vec![Ok(layers(&stack, spec, devices, &others))];
-    for mut check in steps.iter().flat_map(|step| step.checks.clone()) {
-        // The filesystem is judged where it is, whatever lies under it.
-        if let Check::Stripe { target, .. } | Check::Mounted { target, .. } = &mut check {
-            *target = Target::Filesystem;
-        }
-        if !devices.of(check.target()).is_empty() {
-            outcomes.push(read_back.compare(&check));
+    let mut read_back =
+        ReadBack { devices, mount_point, effective: &mut effective, is_production: true };
+    let mut outcomes = vec![Ok(miscounted(stack, devices, &others))];
+    for check in steps.iter().flat_map(|step| &step.checks) {
+        if !devices.of(check.port()).is_empty() {
+            outcomes.push(check.compare(&mut read_back));
         }
     }
-    outcomes.push(Ok(options::mismatches(&standing, decision, &effective)));
-    let ailment = stack.ailment(devices, true);
-    outcomes
-        .extend(ailment.map(|one| Ok(vec![Mismatch::new(one.device.to_string(), one.how.into())])));
-    outcomes.extend(boot::mismatches(&standing, &steps));
+    outcomes.push(Ok(options::mismatches(&standing, buildable, &effective)));
+    if let Some(failure) = stack.failure(devices, true) {
+        outcomes.push(Ok(vec![Mismatch::new(failure.device.to_string(), failure.how.into())]));
+    }
+    outcomes.extend(stack.check_boot(&standing));
+    outcomes.extend(steps.iter().map(|step| Ok(udev_rules::mismatches(&standing, step))));
 
     let unreadable =
         |error: Error| vec![Mismatch::new("a setting", format!("it cannot be checked: {error:#}"))];
@@ -102,51 +87,39 @@ fn sync(array: &BlockDevice) -> Option<String> {
     })
 }
 
-/// The devices under `top` by their roles, and those that have none in any stack.
-fn roles(top: &[BlockDevice], stack: &Stack) -> (Roles<BlockDevice>, Vec<BlockDevice>) {
-    let has = |wanted: fn(&Target) -> bool| stack.targets().map(|(target, _)| target).find(wanted);
-    let is_group = |array: &BlockDevice| array.holders().iter().any(md::is_array);
-    let role = |device: &BlockDevice| match device.text("dm/uuid") {
-        Some(uuid) if uuid.starts_with("LVM-") => Some(Target::Volume),
-        // In production, only encryption makes mappings.
-        Some(uuid) if uuid.starts_with("CRYPT-") => {
-            has(|target| matches!(target, Target::Mappings(_)))
-        }
-        _ if md::is_array(device) && is_group(device) => Some(Target::Groups),
-        _ if md::is_array(device) => Some(Target::Array),
-        _ => device.slaves().is_empty().then_some(Target::Members),
-    };
-    let array_or_itself =
-        |device: BlockDevice| Some(device.whole_disk()).filter(md::is_array).unwrap_or(device);
-    let all = top.iter().flat_map(BlockDevice::with_lower_layers).map(array_or_itself).unique();
-    let mut roles = all.map(|device| (role(&device), device)).into_group_map();
-    let others = roles.remove(&None).unwrap_or_default();
-    let known = roles.into_iter().filter_map(|(role, devices)| Some((role?, devices)));
-    (known.chain([(Target::Filesystem, top.to_vec())]).collect(), others)
+/// A device and all under it. A pool's partition of an array stands for the array.
+fn downwards(device: &BlockDevice) -> Vec<BlockDevice> {
+    let device = Some(device.whole_disk()).filter(md::is_array).unwrap_or(device.clone());
+    let below = md::ordered_slaves(&device).iter().flat_map(downwards).collect_vec();
+    [vec![device], below].concat()
 }
 
-fn layers(
+/// The devices from `top` down by their ports, and those that no node of the stack would make.
+fn recognise(top: &[BlockDevice], stack: &Stack) -> (Devices<BlockDevice>, Vec<BlockDevice>) {
+    let port = |device: &BlockDevice| stack.recognise(device, None).map(|(port, _)| port);
+    let all = top.iter().flat_map(downwards).unique();
+    let mut found = all.map(|device| (port(&device), device)).into_group_map();
+    let others = found.remove(&None).unwrap_or_default();
+    let known = found.into_iter().filter_map(|(port, devices)| Some((port?, devices)));
+    (known.chain([(Port::MOUNTED, top.to_vec())]).collect(), others)
+}
+
+fn miscounted(
     stack: &Stack,
-    spec: &Spec,
-    devices: &Roles<BlockDevice>,
+    devices: &Devices<BlockDevice>,
     others: &[BlockDevice],
 ) -> Vec<Mismatch> {
-    let count = |role| stack.targets().find(|(target, _)| *target == role).map_or(0, |one| one.1);
-    let mut wanted = vec![
-        ("md arrays", Target::Array, count(Target::Array)),
-        ("groups under the array", Target::Groups, count(Target::Groups)),
-        ("LVM volumes", Target::Volume, count(Target::Volume)),
+    let count =
+        |class| stack.ports().filter(|(port, _)| port.class == class).map(|one| one.1).sum();
+    let mut classes = vec![
+        ("md arrays", Class::Array),
+        ("LVM volumes", Class::Volume),
+        ("encrypted devices", Class::Mapping),
     ];
-    let encrypted = stack.targets().filter(|(target, _)| matches!(target, Target::Mappings(_)));
-    wanted.extend(encrypted.map(|(target, count)| ("encrypted devices", target, count)));
-    // An array says itself how many it is meant to have.
-    wanted.extend((count(Target::Array) == 0).then_some((
-        "disks",
-        Target::Members,
-        spec.members as usize,
-    )));
-    let miscounted = wanted.into_iter().filter_map(|(name, target, wanted)| {
-        let found = devices.of(target).len();
+    // An array says itself how many disks it is meant to have.
+    classes.extend((count(Class::Array) == 0).then_some(("disks", Class::Disk)));
+    let miscounted = classes.into_iter().filter_map(|(name, class)| {
+        let (found, wanted): (_, usize) = (devices.of_class(class).count(), count(class));
         let finding = format!("the stack has {found}, not {wanted}");
         (found != wanted).then(|| Mismatch::new(format!("the number of {name}"), finding))
     });

@@ -7,15 +7,14 @@ mod workloads;
 
 use itertools::Itertools;
 
-use super::{
-    Finding, Report,
-    page::Tab,
-    plot::{Colour, Key, Plot, Shape},
-    warnings,
-};
+use super::{Report, findings::Finding, statements::warnings};
 use crate::{
     analysis::Entry,
-    model::{Axis, Figure},
+    model::{Axis, Metric},
+    page::{
+        Tab,
+        plot::{Colour, Key, Plot, Shape},
+    },
 };
 
 const MOST_BARS: usize = 20;
@@ -138,12 +137,12 @@ impl<'a> Charts<'a> {
         let caption = "One repeat of each of the highest scores and of the baseline. Writes that go \
                        through a cache are shown as the disks took them.";
         tabs.push(tab("Rate over time".into(), caption, &|workload| {
-            self.over_time(finding, workload, Figure::Rate)
+            self.over_time(finding, workload, Metric::Rate)
         }));
         let caption =
             "One request in a hundred took longer than this, at each moment of one repeat.";
         tabs.push(tab("Latency over time".into(), caption, &|workload| {
-            self.over_time(finding, workload, Figure::P99)
+            self.over_time(finding, workload, Metric::P99)
         }));
         let caption = "The time of one request, for the highest scores and the baseline. Half of the \
                        requests took less than p50, 99 in 100 less than p99, and so on.";

@@ -4,14 +4,13 @@ use itertools::Itertools;
 
 use super::{Charts, MOST_CONTENDERS};
 use crate::{
-    analysis::{Entry, Unit},
-    model::{Figure, Flag, Measurement, Moment},
-    report::{
-        Finding,
+    analysis::Entry,
+    model::{Flag, Measurement, Metric, Moment, Unit},
+    page::{
         numbers::{Scale, exact, figure, measure},
         plot::{Colour, Curve, Curves, Key, Plot, Shape, Stop},
-        units::factor,
     },
+    report::{findings::Finding, units::factor},
 };
 
 impl<'a> Charts<'a> {
@@ -30,7 +29,7 @@ impl<'a> Charts<'a> {
         &self,
         finding: &'a Finding,
         workload: &str,
-        which: Figure,
+        which: Metric,
     ) -> Option<Plot> {
         let timed = Self::leaders(finding, MOST_CONTENDERS).filter_map(|entry| {
             let repeat = self.repeat_to_show(entry, workload)?;
@@ -39,14 +38,14 @@ impl<'a> Charts<'a> {
         let timed = timed.collect_vec();
         let moments = timed.iter().flat_map(|(.., timeline)| timeline.moments());
         let scale = match which {
-            Figure::Rate => self.report.units.scale(workload),
+            Metric::Rate => self.report.units.scale(workload),
             _ => Scale::of_times(moments.filter_map(|moment| moment.latency_p99_us)),
         };
         let (mut legend, mut curves) = (Vec::new(), Vec::new());
         for (colour, (entry, repeat, timeline)) in (0..).map(Colour).zip(timed) {
             let stop = |Moment { seconds, bytes_per_s, latency_p99_us }| {
                 let value = match which {
-                    Figure::Rate => {
+                    Metric::Rate => {
                         bytes_per_s * factor(scale, Unit::BytesPerS, repeat.request_bytes())?
                     }
                     _ => latency_p99_us? * scale.factor,
@@ -66,7 +65,7 @@ impl<'a> Charts<'a> {
         curves.iter().find(|curve| curve.stops.len() > 1)?;
         let (across, up) = ("seconds".into(), scale.name.into());
         let shape =
-            Shape::Curves(Curves { across, up, may_be_logarithmic: which != Figure::Rate, curves });
+            Shape::Curves(Curves { across, up, may_be_logarithmic: which != Metric::Rate, curves });
         Some(Plot::new(
             finding.heading(&format!("{} over time", measure(workload, which))),
             legend,

@@ -6,12 +6,14 @@ use super::{Charts, MOST_BARS, shown, values};
 use crate::{
     analysis::{Basis, Entry, Estimate},
     model::Axis,
-    report::{
-        Finding,
+    page::{
+        Tab,
         numbers::{percent, reading},
-        page::Tab,
         plot::{Bar, Grid, Shape},
-        ranking::{self, OF_THE_HIGHEST},
+    },
+    report::{
+        findings::Finding,
+        statements::standing::{OF_THE_HIGHEST, standing},
     },
 };
 
@@ -22,8 +24,7 @@ impl Charts<'_> {
         let verdict = finding.verdict;
         let bar = |entry: &Entry| {
             let score = entry.score?;
-            let note =
-                [percent(score.estimate), ranking::standing(entry, verdict).join(", ")].join("  ");
+            let note = [percent(score.estimate), standing(entry, verdict).join(", ")].join("  ");
             Some(Bar {
                 label: entry.label.clone(),
                 value: score.scaled(100.0),

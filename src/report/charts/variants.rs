@@ -6,14 +6,13 @@ use itertools::Itertools;
 use super::{Charts, MOST_CONTENDERS};
 use crate::{
     analysis::{Entry, Figures},
-    model::{Figure, Load, Synthetic, Workload},
-    report::{
-        Finding,
+    model::{Load, Metric, Synthetic, Workload},
+    page::{
+        Tab,
         numbers::{Scale, reading},
-        page::Tab,
         plot::{Colour, Curve, Curves, Key, Line, Plot, Point, Shape, Stop},
-        units::rate_in,
     },
+    report::{findings::Finding, units::rate_in},
 };
 
 const OPTIONS: [&str; 4] = ["block", "depth", "jobs", "rate"];
@@ -196,12 +195,12 @@ impl<'a> Charts<'a> {
         let times = all
             .iter()
             .flat_map(|one| &one.variants)
-            .filter_map(|(_, figures)| figures.estimate(Figure::P99));
+            .filter_map(|(_, figures)| figures.estimate(Metric::P99));
         let (rates, times) =
             (self.scale_of(option, all), Scale::of_times(times.map(|time| time.estimate)));
         let curve = |(index, Series { entry, variants, .. }): (usize, &Series)| {
             let stop = |(variant, figures): &(Variant, &Figures)| {
-                let (rate, time) = (rate_in(rates, figures)?, figures.estimate(Figure::P99)?);
+                let (rate, time) = (rate_in(rates, figures)?, figures.estimate(Metric::P99)?);
                 let tip = format!(
                     "{}\n{}: {}\np99 latency: {}",
                     entry.label,

@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::{Charts, MOST_BARS, shown, values};
 use crate::{
-    analysis::{Entry, Estimate, Figures, Unit},
-    model::{Axis, Figure},
-    report::{
-        Finding,
+    analysis::{Entry, Estimate, Figures},
+    model::{Axis, Metric, Unit},
+    page::{
         numbers::{Scale, figure, measure, reading},
         plot::{Bar, Colour, Line, Plot, Point, Shape, Spread},
+    },
+    report::{
+        findings::Finding,
         units::{factor, rate_in},
     },
 };
@@ -109,7 +111,7 @@ impl Charts<'_> {
     pub(super) fn latencies(&self, finding: &Finding, workload: &str) -> Option<Plot> {
         let spread = |entry: &Entry| {
             let figures = entry.workloads.get(workload)?;
-            let marks = [Figure::P50, Figure::P99, Figure::P999, Figure::Max].map(|which| {
+            let marks = [Metric::P50, Metric::P99, Metric::P999, Metric::Max].map(|which| {
                 let time = figures.estimate(which)?;
                 let said = Scale::of(Unit::Microseconds, time.estimate).read(time);
                 Some((
@@ -130,7 +132,7 @@ impl Charts<'_> {
 
     pub(super) fn cpu(&self, finding: &Finding, workload: &str) -> Option<Plot> {
         let bar = |entry: &Entry| {
-            let value = entry.workloads.get(workload)?.cpu()?;
+            let value = entry.workloads.get(workload)?.estimate(Metric::Cpu)?;
             Some(Bar {
                 label: entry.label.clone(),
                 value,

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
-use crate::model::{Arg, Size};
+use super::{Driver, Mkfs, Request, Stripe, getopt::Grammar, limits::Limits};
+use crate::{model::Size, stack::step::Arg};
 
 pub static EXT2: Driver = Driver { program: "mkfs.ext2", shown_options: &[], ..EXT };
 pub static EXT3: Driver = Driver { program: "mkfs.ext3", ..EXT };

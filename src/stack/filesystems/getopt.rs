@@ -1,6 +1,6 @@
 //! Reads a user's mkfs options the way that the mkfs program will.
 
-pub(super) struct Grammar {
+pub struct Grammar {
     /// The letters of the flags that take no value.
     pub switches: &'static str,
     pub long_switches: &'static [&'static str],
@@ -9,7 +9,7 @@ pub(super) struct Grammar {
     pub forbidden: &'static [&'static str],
 }
 
-pub(super) struct Setting {
+pub struct MkfsOption {
     pub flag: String,
     pub value: String,
     /// As mkfs gets it.
@@ -17,7 +17,7 @@ pub(super) struct Setting {
 }
 
 impl Grammar {
-    pub fn read(&self, options: &str) -> Result<Vec<Setting>, String> {
+    pub fn read(&self, options: &str) -> Result<Vec<MkfsOption>, String> {
         let words = shlex::split(options).ok_or("a quote is not closed")?;
         let mut words = words.into_iter().rev().collect::<Vec<_>>();
         let mut settings = Vec::new();
@@ -37,7 +37,7 @@ impl Grammar {
                 ));
             }
             let mut setting =
-                Setting { flag: flag.into(), value: String::new(), words: vec![word.clone()] };
+                MkfsOption { flag: flag.into(), value: String::new(), words: vec![word.clone()] };
             if self.long_switches.iter().any(spells) || !long && self.switches.contains(&flag[1..])
             {
                 if !long && !attached.is_empty() {
@@ -58,7 +58,26 @@ impl Grammar {
 
 #[cfg(test)]
 mod tests {
-    use crate::{model::Filesystem::*, stack::filesystems::check_options};
+    use crate::{
+        model::{
+            Axis,
+            Filesystem::{self, *},
+        },
+        stack::{Stack, Usage},
+    };
+
+    fn check_options(filesystem: Filesystem, options: &str) -> Result<(), String> {
+        let values = [
+            (Axis::Level, "none"),
+            (Axis::Filesystem, &filesystem.to_string()),
+            (Axis::MkfsOptions, options),
+        ];
+        Stack::of(&values.into_iter().collect(), &[], Usage::TRIAL)
+            .unwrap()
+            .filesystem
+            .settings()
+            .map(drop)
+    }
 
     #[test]
     fn a_second_device_is_refused_however_it_is_spelled() {

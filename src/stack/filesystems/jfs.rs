@@ -1,7 +1,7 @@
 //! JFS.
 
-use super::{Driver, Grammar, Limits, Mkfs, Request};
-use crate::model::{Arg, Size};
+use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
+use crate::{model::Size, stack::step::Arg};
 
 pub static JFS: Driver = Driver {
     program: "mkfs.jfs",

@@ -1,6 +1,6 @@
 //! ReiserFS, which left Linux in 6.13.
 
-use super::{Driver, Grammar, Limits, Mkfs, Request};
+use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
 use crate::model::Size;
 
 pub static REISERFS: Driver = Driver {

@@ -1,7 +1,7 @@
 //! XFS.
 
-use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
-use crate::model::{Arg, Size};
+use super::{Driver, Mkfs, Request, Stripe, getopt::Grammar, limits::Limits};
+use crate::{model::Size, stack::step::Arg};
 
 pub static XFS: Driver = Driver {
     program: "mkfs.xfs",

@@ -12,7 +12,11 @@ use std::{collections::HashSet, time::Duration};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::document::{Document, Node};
+use super::{
+    data_size,
+    document::{Document, Node},
+    file_count,
+};
 use crate::model::{Benchmark, BuiltIn, Load, Settling, Size, Workload, bad_input, spelling};
 
 /// The keys that every kind of workload takes.
@@ -22,7 +26,7 @@ const USUAL_SIZE: Size = Size::mib(2048);
 /// ZFS keeps unwritten data in a tenth of the memory, up to this.
 const LARGEST_ZFS_BUFFER: Size = Size::mib(4096);
 
-/// The benchmark as typed. The default data size is settled once the devices are known.
+/// The benchmark as typed. The default data size is chosen once the devices are known.
 #[derive(Debug, Clone)]
 pub struct BenchmarkDraft {
     pub size: Option<Size>,
@@ -168,15 +172,4 @@ impl BenchmarkDraft {
         }
         Ok(Benchmark { size, repeats: self.repeats, workloads })
     }
-}
-
-pub fn data_size(text: &str) -> Result<Size, String> {
-    match text.parse()? {
-        size if size >= Size::kib(4) => Ok(size),
-        _ => Err(format!("`{text}` is too little data; give 4K or more")),
-    }
-}
-
-pub fn file_count(text: &str) -> Result<u64, String> {
-    spelling::count(text, 1..=1_000_000_000)
 }

@@ -1,0 +1,105 @@
+//! A program of the user's, with what prepares for it and cleans up after it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use nix::unistd::{Uid, User};
+use regex::bytes::RegexBuilder;
+
+use super::{Watcher, timeline::Course, workspace::Workspace};
+use crate::{
+    bench::{Bench, Observer, RateSeries},
+    host::{Program, Transcript},
+    measure::{
+        checks::{Asked, Demand},
+        shell::Shell,
+    },
+    model::{Command, Fsync, Measurement, spelling::printable},
+};
+
+/// Whom it runs as, unless that is us.
+pub fn user(load: &Command) -> Result<Option<User>> {
+    let Some(name) = &load.user else { return Ok(None) };
+    let user = User::from_name(name)?.with_context(|| format!("there is no user `{name}` here"))?;
+    Ok(Some(user).filter(|user| user.uid != Uid::effective()))
+}
+
+fn program(line: &str, load: &Command, workspace: &Workspace, shell: &Shell) -> Result<Program> {
+    let program = shell.clone().with("dir", workspace.path().display()).program(line);
+    Ok(program.folder(workspace.path()).user(user(load)?))
+}
+
+pub fn measure(
+    name: &str,
+    load: &Command,
+    bench: &mut Bench,
+    watcher: &mut Watcher,
+) -> Result<Vec<Measurement>> {
+    let (shell, user) = (watcher.shell, user(load)?);
+    ensure!(user.is_none() || Uid::effective().is_root(), "`user` needs root");
+    let workspace = Workspace::create(bench.vacate()?, user.as_ref())?;
+    for line in &load.prepare {
+        let output = program(line, load, &workspace, shell)?.transcribe(None)?;
+        hand_in(&output, watcher).context("prepare")?;
+    }
+    watcher.cool_down(&workspace)?;
+    let metric = load.metric.as_ref().map(|text| RegexBuilder::new(text).multi_line(true).build());
+    let (metric, command) = (metric.transpose()?, program(&load.command, load, &workspace, shell)?);
+
+    watcher.inspector.expect_writes(false);
+    watcher.start()?;
+    let start = Instant::now();
+    let output =
+        watcher.run(|| command.transcribe(metric.clone()), |output| output.failure.is_none())?;
+    // Or a command that only fills the page cache would measure nothing of the disks.
+    watcher.write_out(&workspace)?;
+    let elapsed = start.elapsed();
+    watcher.stop(elapsed)?;
+    hand_in(&output, watcher)?;
+
+    let rate = if metric.is_some() { figure(&output)? } else { elapsed.as_secs_f64().recip() };
+    // Our own sync at the end shows whether the stack passes on those of the program.
+    let demand = Demand { fsync: Fsync::Each, ..Demand::of_program(Asked::Unknown) };
+    let checked = watcher.inspector.conclude(&demand, elapsed);
+    let mut row = Measurement { workload: name.into(), ops_per_s: Some(rate), ..checked };
+    let own = &RateSeries::starting_at(Duration::ZERO);
+    Course { own, elapsed, usual_latency: Duration::ZERO }.judge(&mut row, &watcher.inspector);
+    if watcher.inspector.backing.record_size.is_some() && !watcher.has_own_pool {
+        row.notes
+            .push("the ARC of this pool was not emptied, so it may have served the reads".into());
+    }
+    Ok(vec![row])
+}
+
+/// Keeps what a command printed, and then fails if the command did.
+fn hand_in(output: &Transcript, watcher: &mut Watcher) -> Result<()> {
+    let text = output.text();
+    if !text.trim().is_empty() {
+        watcher.parent.keep_output(text)?;
+    }
+    output.failure.clone().map_or(Ok(()), |cause| Err(anyhow!(cause)))
+}
+
+fn figure(output: &Transcript) -> Result<f64> {
+    let end = output.last_lines();
+    let found = output.last_match.as_ref();
+    let found = found.with_context(|| format!("`metric` matches nothing in the output: {end}"))?;
+    let rate = found.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
+    rate.with_context(|| {
+        let found = printable(&found.chars().take(40).collect::<String>());
+        format!("`metric` found `{found}`, which is no number above 0, in the output: {end}")
+    })
+}
+
+/// Each line runs even if an earlier one failed, since these are what puts things back.
+pub fn clean_up(load: &Command, workspace: &Workspace, shell: &Shell) -> Result<()> {
+    let run = |line: &String| program(line, load, workspace, shell)?.uninterruptible().succeed();
+    load.cleanup
+        .iter()
+        .map(run)
+        .collect_vec()
+        .into_iter()
+        .collect::<Result<()>>()
+        .context("cleanup")
+}

@@ -1,0 +1,199 @@
+//! The child process that runs the benchmark, with its checks taken right around the timing.
+
+use std::{
+    fs::{self, File},
+    io,
+    os::unix::fs::OpenOptionsExt,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    checks::Inspector,
+    loads::{self, Parent, Watcher},
+    shell::Shell,
+};
+use crate::{
+    bench::{Bench, BenchTarget},
+    host::{ChildChannel, Heard, Program, offspring, receive, send},
+    model::{Engine, Measurement, Method, Size, Workload},
+};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    pub target: BenchTarget,
+    pub engine: Engine,
+    pub method: Method,
+    pub parity_stripe: Option<Size>,
+    /// The stack keeps file data where only its eviction reaches it, as ZFS does.
+    pub has_own_cache: bool,
+    pub shell: Shell,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Command {
+    Measure(Workload),
+    /// Runs it until the worker is killed, and says `Starting` once.
+    Accompany(Workload),
+    Proceed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    /// These three wait for `Proceed`.
+    Evict,
+    Starting,
+    Printed(String),
+    Measured(Vec<Measurement>),
+    Failed(String),
+}
+
+pub fn serve() -> Result<()> {
+    work().or_else(|error| send(&mut io::stdout(), &Reply::Failed(format!("{error:#}"))))
+}
+
+fn work() -> Result<()> {
+    let setup: Setup = receive()?.context("the parent has gone")?;
+    offspring::adopt_orphans()?;
+    let (mut bench, mut exclusive) = (Bench::new(setup.target.clone(), setup.engine), None);
+    let mut measure = |workload: &Workload, parent: &mut dyn Parent| {
+        let inspector = Inspector::new(&setup.target, setup.parity_stripe)?;
+        loads::measure(
+            workload,
+            &mut bench,
+            &mut Watcher {
+                parent,
+                inspector,
+                shell: &setup.shell,
+                method: setup.method,
+                has_own_pool: setup.has_own_cache,
+            },
+        )
+    };
+    loop {
+        match receive()? {
+            Some(Command::Measure(workload)) => {
+                if let (BenchTarget::Device { path, .. }, None) = (&setup.target, &exclusive) {
+                    let flags = nix::libc::O_EXCL;
+                    exclusive = Some(File::options().read(true).custom_flags(flags).open(path)?);
+                }
+                let mut trial = Trial { setup: &setup, workload: &workload, companion: None };
+                let measured = measure(&workload, &mut trial);
+                let dismissed = trial.dismiss_companion();
+                let tidied = loads::tidy(&workload, &setup.target, &setup.shell);
+                let measured = measured.and_then(|rows| dismissed.and(tidied).map(|()| rows))?;
+                send(&mut io::stdout(), &Reply::Measured(measured))?;
+            }
+            Some(Command::Accompany(workload)) => {
+                let mut parent = OtherWorker { is_waiting: true };
+                loop {
+                    measure(&workload, &mut parent)?;
+                }
+            }
+            _ => return Ok(()),
+        }
+    }
+}
+
+/// The run, at the other end of our standard input and output.
+struct Trial<'a> {
+    setup: &'a Setup,
+    workload: &'a Workload,
+    /// A second worker, which runs the load beside this one.
+    companion: Option<ChildChannel>,
+}
+
+fn ask(request: &Reply) -> Result<()> {
+    send(&mut io::stdout(), request)?;
+    ensure!(matches!(receive()?, Some(Command::Proceed)), "the parent has gone");
+    Ok(())
+}
+
+impl Trial<'_> {
+    /// Returns once the other load has been prepared, and runs.
+    fn summon_companion(&mut self, other: &Workload) -> Result<()> {
+        let alone = Workload { beside: None, ..self.workload.clone() };
+        let target = self.setup.target.neighbour(Workload::space_for([&alone]));
+        if let Some((ours, theirs)) = self.setup.target.folder().zip(target.folder()) {
+            fs::create_dir(theirs)?;
+            loads::let_through(ours)?;
+        }
+        let companion =
+            self.companion.insert(ChildChannel::start(&Program::myself("worker"), None)?);
+        companion.say(&Setup { target, ..self.setup.clone() })?;
+        companion.say(&Command::Accompany(other.clone()))?;
+        self.require_companion(Duration::MAX)
+    }
+
+    fn require_companion(&self, patience: Duration) -> Result<()> {
+        let (Some(companion), Some(other)) = (&self.companion, &self.workload.beside) else {
+            return Ok(());
+        };
+        match companion.hear(patience)? {
+            Heard::Message(Reply::Failed(cause)) => bail!("{} beside it: {cause}", other.name),
+            Heard::HungUp => bail!("{} beside it died", other.name),
+            _ => Ok(()),
+        }
+    }
+
+    /// An error if it did not last until now.
+    fn dismiss_companion(&mut self) -> Result<()> {
+        let lasted = self.require_companion(Duration::ZERO);
+        self.companion = None;
+        lasted
+    }
+}
+
+impl Parent for Trial<'_> {
+    fn evict_data(&mut self) -> Result<()> {
+        if self.setup.has_own_cache { self.evict_metadata() } else { Ok(()) }
+    }
+
+    fn evict_metadata(&mut self) -> Result<()> {
+        // It would keep the filesystem from being mounted anew.
+        if self.companion.is_some() {
+            self.dismiss_companion()?;
+            loads::tidy(self.workload, &self.setup.target, &self.setup.shell)?;
+        }
+        ask(&Reply::Evict)
+    }
+
+    fn announce_start(&mut self) -> Result<()> {
+        if let (Some(other), None) = (&self.workload.beside, &self.companion) {
+            self.summon_companion(other)?;
+        }
+        ask(&Reply::Starting)
+    }
+
+    fn keep_output(&mut self, text: String) -> Result<()> {
+        ask(&Reply::Printed(text))
+    }
+
+    fn is_endless(&self) -> bool {
+        false
+    }
+}
+
+/// The worker that measures the load beside ours.
+struct OtherWorker {
+    is_waiting: bool,
+}
+
+impl Parent for OtherWorker {
+    fn evict_metadata(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn announce_start(&mut self) -> Result<()> {
+        match std::mem::take(&mut self.is_waiting) {
+            true => send(&mut io::stdout(), &Reply::Starting),
+            false => Ok(()),
+        }
+    }
+
+    fn is_endless(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,224 @@
+//! The figures that results hold. Each is declared once, below; goals, rules, tables, plots and
+//! exports follow from the declaration.
+
+use std::{collections::BTreeSet, fmt};
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_with::skip_serializing_none;
+use statrs::statistics::{Data, OrderStatistics, Statistics};
+
+use super::{Flag, Size, Timeline};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    BytesPerS,
+    OpsPerS,
+    Microseconds,
+    Seconds,
+    Bytes,
+    Percent,
+    /// A count, or a ratio.
+    Number,
+}
+
+/// Which way a metric improves. Only one that has a direction can be named in a goal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Better {
+    Higher,
+    Lower,
+    Neither,
+}
+
+/// How the repeats of a configuration are summed up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Average {
+    Geometric,
+    Median,
+}
+
+pub struct Declaration {
+    /// As goals and rules spell it.
+    pub name: &'static str,
+    /// As headings and sentences spell it.
+    pub title: &'static str,
+    pub unit: Unit,
+    pub better: Better,
+    pub average: Average,
+}
+
+macro_rules! metrics {
+    (
+        stored { $($(#[$doc:meta])* $stored:ident $field:ident $declared:tt;)+ }
+        computed { $($(#[$note:meta])* $computed:ident $formula:tt;)+ }
+    ) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Metric {
+            $($stored,)+
+            $($(#[$note])* $computed,)+
+        }
+
+        /// One workload's figures. What was not measured is `None`.
+        #[skip_serializing_none]
+        #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
+        pub struct Measurement {
+            pub workload: String,
+            $($(#[$doc])* pub $field: Option<f64>,)+
+            pub flags: BTreeSet<Flag>,
+            /// What a flag has no room for, such as the name of a slow member.
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            pub notes: Vec<String>,
+            pub size: Option<Size>,
+            pub files: Option<u64>,
+            pub timeline: Option<Box<Timeline>>,
+        }
+
+        impl Metric {
+            /// Each with its column in an export, in the order of those.
+            pub const STORED: &[(Self, &str)] = &[$((Self::$stored, stringify!($field))),+];
+            pub const ALL: &[Self] = &[$(Self::$stored,)+ $(Self::$computed),+];
+
+            pub fn declaration(self) -> &'static Declaration {
+                match self {
+                    $(Self::$stored => metrics!(@ $declared),)+
+                    $(Self::$computed => metrics!(@ $formula),)+
+                }
+            }
+        }
+
+        impl Measurement {
+            pub fn get(&self, metric: Metric) -> Option<f64> {
+                match metric {
+                    $(Metric::$stored => self.$field,)+
+                    Metric::Rate => self.rate(),
+                    _ => None,
+                }
+            }
+
+            pub fn set(&mut self, metric: Metric, value: Option<f64>) {
+                match metric {
+                    $(Metric::$stored => self.$field = value,)+
+                    _ => {}
+                }
+            }
+        }
+    };
+    (@ ($name:literal, $title:literal, $unit:ident, $better:ident, $average:ident)) => {
+        &Declaration {
+            name: $name,
+            title: $title,
+            unit: Unit::$unit,
+            better: Better::$better,
+            average: Average::$average,
+        }
+    };
+}
+
+metrics! {
+    // A trial stores these for each workload. A new one goes at the end, so that no column moves.
+    stored {
+        BytesPerS bytes_per_s ("bytes_per_s", "rate", BytesPerS, Neither, Geometric);
+        OpsPerS ops_per_s ("ops_per_s", "rate", OpsPerS, Neither, Geometric);
+        Seconds seconds ("seconds", "time", Seconds, Neither, Median);
+        Cpu cpu_percent ("cpu", "processor", Percent, Neither, Median);
+        P50 latency_p50_us ("p50", "p50 latency", Microseconds, Lower, Median);
+        P99 latency_p99_us ("p99", "p99 latency", Microseconds, Lower, Median);
+        P999 latency_p999_us ("p999", "p99.9 latency", Microseconds, Lower, Median);
+        Max latency_max_us ("max", "max latency", Microseconds, Lower, Median);
+        DiskRead disk_read_bytes ("disk_read", "disks read", Bytes, Neither, Median);
+        DiskWritten disk_written_bytes ("disk_written", "disks wrote", Bytes, Neither, Median);
+        /// What the members read beyond what the array was asked for.
+        ParityRead parity_read_bytes ("parity_read", "parity read", Bytes, Neither, Median);
+        /// Bytes written to the members for each byte that the workload wrote.
+        Amplification write_amplification ("amplification", "disks wrote", Number, Neither, Median);
+        /// The least loaded member's traffic over the busiest one's.
+        Balance member_balance ("balance", "least busy disk", Number, Neither, Median);
+        /// How much of the device lies between the data file's first and last block.
+        Span span_percent ("span", "file spans", Percent, Neither, Median);
+        RebuildRate rebuild_bytes_per_s ("rebuild_rate", "rebuild", BytesPerS, Neither, Median);
+        /// How far into the device the data file lay, on average.
+        Position position_percent ("position", "file lies at", Percent, Neither, Median);
+        /// What `fullness` reached, as df counts it.
+        Fullness fullness_percent ("fullness", "fullness", Percent, Neither, Median);
+        /// The data file's unbroken runs of blocks.
+        Extents extents_per_gib ("extents", "file fragments", Number, Neither, Median);
+        /// How many requests were in flight, on average.
+        Concurrency concurrency ("concurrency", "concurrency", Number, Neither, Median);
+    }
+    computed {
+        /// A workload's bytes a second where it counts bytes, and else its operations.
+        Rate ("rate", "rate", OpsPerS, Higher, Geometric);
+        /// This and all after it belong to a configuration, and not to a workload.
+        Survives ("survives", "failed disks survived", Number, Higher, Median);
+        Usable ("usable", "usable size", Bytes, Higher, Median);
+    }
+}
+
+impl Metric {
+    pub fn unit(self) -> Unit {
+        self.declaration().unit
+    }
+
+    pub fn is_better_lower(self) -> bool {
+        self.declaration().better == Better::Lower
+    }
+
+    pub fn is_of_configuration(self) -> bool {
+        self >= Self::Survives
+    }
+
+    /// Those that goals and rules can name.
+    pub fn directed() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(|one| one.declaration().better != Better::Neither)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::directed().find(|one| one.declaration().name.eq_ignore_ascii_case(name))
+    }
+
+    /// `None` unless it is above zero, since scores are made of logarithms.
+    pub fn value(self, measurement: &Measurement) -> Option<f64> {
+        measurement.get(self).filter(|value| *value > 0.0)
+    }
+
+    /// The value, inverted where less is better.
+    pub fn merit(self, measurement: &Measurement) -> Option<f64> {
+        self.value(measurement)
+            .map(|value| if self.is_better_lower() { value.recip() } else { value })
+    }
+}
+
+impl Measurement {
+    pub fn request_bytes(&self) -> Option<f64> {
+        Some(self.bytes_per_s? / self.ops_per_s.filter(|rate| *rate > 0.0)?)
+    }
+
+    pub fn rate(&self) -> Option<f64> {
+        self.bytes_per_s.or(self.ops_per_s).filter(|rate| *rate > 0.0)
+    }
+}
+
+impl Average {
+    /// `None` without values.
+    pub fn of(self, values: impl IntoIterator<Item = f64>) -> Option<f64> {
+        let mut values = Data::new(Vec::from_iter(values));
+        let median =
+            Some(OrderStatistics::median(&mut values)).filter(|median| !median.is_nan())?;
+        // It is taken relative to the median, so that equal values give exactly themselves.
+        let relative = values.iter().map(|value| value / median);
+        Some(if self == Self::Median { median } else { median * relative.geometric_mean() })
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.declaration().name)
+    }
+}
+
+impl Serialize for Metric {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,144 @@
+//! Numbers as people read them.
+
+use itertools::Itertools;
+
+use crate::{
+    analysis::Estimate,
+    model::{Metric, Unit},
+};
+
+fn with_digits(digits: i32, value: f64) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return value.to_string();
+    }
+    // 9.996 has the digits of 10.0.
+    let rounded_up = value.abs() * (1.0 + 0.5 * 10_f64.powi(-digits));
+    let decimals = (digits - 1 - rounded_up.log10().floor() as i32).clamp(0, 9) as usize;
+    format!("{value:.decimals$}")
+}
+
+/// Three digits are more than any disk repeats.
+pub fn figure(value: f64) -> String {
+    with_digits(3, value)
+}
+
+/// For whoever asks for one value.
+pub fn exact(value: f64) -> String {
+    with_digits(5, value)
+}
+
+pub fn percent(share: f64) -> String {
+    let percent = 100.0 * share;
+    if percent.abs() < 9.95 { format!("{percent:.1}%") } else { format!("{percent:.0}%") }
+}
+
+/// A ratio as a signed percentage.
+pub fn change(ratio: f64) -> String {
+    match ratio - 1.0 {
+        ..-0.0005 => percent(ratio - 1.0),
+        ..0.0005 => "0.0%".into(),
+        gain => format!("+{}", percent(gain)),
+    }
+}
+
+pub fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> Option<String> {
+    Some(format!("{} to {}", show(estimate.low?), show(estimate.high?)))
+}
+
+/// A value in full, with its interval or the reason for having none.
+pub fn reading(value: Estimate, unit: &str) -> String {
+    let space = if unit.starts_with('%') { "" } else { " " };
+    let range = interval(value, exact).map(|range| format!("95% interval {range}"));
+    let range = range.as_deref().unwrap_or("no interval without repeats");
+    format!("{}{space}{unit} ({range})", exact(value.estimate))
+}
+
+/// A workload's figure by name: `db`, or `db p99 latency`.
+pub fn measure(workload: &str, figure: Metric) -> String {
+    match figure {
+        Metric::Rate => workload.into(),
+        _ => format!("{workload} {}", figure.declaration().title),
+    }
+}
+
+/// The unit in which a column or an axis shows its values.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    pub name: &'static str,
+    pub factor: f64,
+}
+
+impl Scale {
+    pub const IOPS: Self = Self { name: "IOPS", factor: 1.0 };
+    pub const PERCENT: Self = Self { name: "%", factor: 100.0 };
+
+    pub fn of(unit: Unit, typical: f64) -> Self {
+        let (name, size) = match (unit, typical) {
+            (Unit::Microseconds, ..999.5) => ("µs", 1.0),
+            (Unit::Microseconds, ..999_500.0) => ("ms", 1e3),
+            (Unit::Microseconds, _) => ("s", 1e6),
+            (Unit::OpsPerS, _) => ("ops/s", 1.0),
+            (Unit::BytesPerS, ..1048576.0) => ("KiB/s", 1024.0),
+            (Unit::BytesPerS, _) => ("MiB/s", 1048576.0),
+            (Unit::Seconds, _) => ("s", 1.0),
+            (Unit::Bytes, _) => return Self::of_sizes([typical]),
+            (Unit::Percent, _) => ("%", 1.0),
+            (Unit::Number, _) => ("", 1.0),
+        };
+        Self { name, factor: 1.0 / size }
+    }
+
+    /// One unit for all of these microseconds.
+    pub fn of_times(times: impl IntoIterator<Item = f64>) -> Self {
+        let (least, most) = times.into_iter().minmax().into_option().unwrap_or_default();
+        Self::of(Unit::Microseconds, (least * most).sqrt())
+    }
+
+    /// One unit for all of these bytes.
+    pub fn of_sizes(sizes: impl IntoIterator<Item = f64>) -> Self {
+        let least = sizes.into_iter().reduce(f64::min).unwrap_or(1.0);
+        let power = (least.log(1024.0) + 1e-9).clamp(0.0, 5.0) as usize;
+        let name = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power];
+        Self { name, factor: 1024_f64.powi(-(power as i32)) }
+    }
+
+    /// The same in the decimal units in which disks are sold.
+    pub fn of_capacities(sizes: impl IntoIterator<Item = f64>) -> Self {
+        let least = sizes.into_iter().reduce(f64::min).unwrap_or(1.0);
+        let power = (least.log(1000.0) + 1e-9).clamp(2.0, 5.0) as usize;
+        Self { name: ["MB", "GB", "TB", "PB"][power - 2], factor: 1000_f64.powi(-(power as i32)) }
+    }
+
+    pub fn show(self, value: f64) -> String {
+        figure(value * self.factor)
+    }
+
+    pub fn read(self, value: Estimate) -> String {
+        reading(value.scaled(self.factor), self.name)
+    }
+}
+
+/// A value with its unit.
+pub fn amount(unit: Unit, value: f64) -> String {
+    let scale = Scale::of(unit, value);
+    format!("{} {}", scale.show(value), scale.name)
+}
+
+/// The first few, and how many more there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
+    let names = names.into_iter().collect_vec();
+    let are_long = names.iter().any(|name| name.split(' ').count() > 2);
+    let shown = names.iter().take(most).join(if are_long { "; " } else { ", " });
+    if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_figure_has_three_digits_and_no_exponent() {
+        let shown = [0.0, 0.001234, 0.9996, 9.994, 9.996, 99.96, 123456.7].map(figure);
+        assert_eq!(shown, ["0", "0.00123", "1.00", "9.99", "10.0", "100", "123457"]);
+    }
+}

@@ -1,0 +1,105 @@
+//! Lays a page out for a terminal, or for a pipe.
+
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
+use console::{Term, measure_text_width, style};
+use itertools::Itertools;
+
+use super::{
+    blocks::{Block, Page},
+    table::{Column, Table},
+};
+use crate::model::spelling::printable;
+
+const LONGEST_LINE: usize = 100;
+
+fn width() -> Option<usize> {
+    let asked = || std::env::var("COLUMNS").ok()?.parse().ok();
+    let terminal = || Term::stdout().size_checked().map(|(_, columns)| columns.into());
+    asked().or_else(terminal).map(|width: usize| width.max(20))
+}
+
+/// Wrapped, with `lead` before its first line.
+pub fn paragraph(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(lead.len());
+    let options = textwrap::Options::new(width().unwrap_or(usize::MAX).min(LONGEST_LINE));
+    let options = options.initial_indent(lead).subsequent_indent(&indent).break_words(false);
+    textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+}
+
+pub fn page(page: &Page) -> String {
+    let warnings = |items: &[String]| {
+        items.iter().map(|item| style(paragraph("! ", item)).yellow().to_string()).collect_vec()
+    };
+    let mut parts = vec![format!(
+        "{}\n{}",
+        style(paragraph("", &page.title)).bold(),
+        style(paragraph("", &page.subtitle)).dim()
+    )];
+    for block in &page.blocks {
+        parts.push(match block {
+            Block::Answer { title, headline, details, cautions } => {
+                let headline = paragraph("", &title.iter().chain([headline]).join(": "));
+                let details = details.iter().map(|detail| paragraph("  ", detail));
+                std::iter::once(style(headline).green().bold().to_string())
+                    .chain(details)
+                    .chain(warnings(cautions))
+                    .join("\n")
+            }
+            Block::Heading { text, .. } => {
+                style(paragraph("", text)).bold().underlined().to_string()
+            }
+            Block::Text { text } => paragraph("", text),
+            Block::Warnings { items } => warnings(items).join("\n"),
+            Block::Code { text, .. } => {
+                text.lines().map(|line| format!("  {}", printable(line))).join("\n")
+            }
+            Block::Table(rows) => table(rows),
+            Block::Plots { .. } | Block::Pairs { .. } | Block::Download { .. } => continue,
+        });
+    }
+    parts.join("\n\n") + "\n"
+}
+
+pub fn table(table: &Table) -> String {
+    // A unit goes under its workload's name.
+    let header =
+        |column: &Column| [&*printable(&column.name)].into_iter().chain(column.unit).join("\n");
+    let headers = table.columns.iter().map(header).collect_vec();
+    let widest = |index: usize| {
+        let cells =
+            table.rows.iter().filter_map(|row| row.cells.get(index)).map(|cell| &*cell.text);
+        headers[index].lines().chain(cells).map(measure_text_width).max().unwrap_or(0)
+    };
+    let mut room = width().unwrap_or(usize::MAX) + if width().is_some() { 2 } else { 0 };
+    let fits = |index: &usize| {
+        let (left, short) = room.overflowing_sub(widest(*index) + 2);
+        room = if short { 0 } else { left };
+        !short || table.optional_from.is_none_or(|first| *index < first)
+    };
+    let shown =
+        (0..headers.len()).filter(|index| widest(*index) > 0).take_while(fits).collect_vec();
+
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    grid.set_width(
+        width().unwrap_or(if table.optional_from.is_some() { usize::MAX } else { 140 }).min(9999)
+            as u16
+            + 2,
+    );
+    grid.set_header(shown.iter().map(|index| &headers[*index]));
+    for row in &table.rows {
+        grid.add_row(shown.iter().map(|index| {
+            row.cells.get(*index).map(|cell| printable(&cell.text)).unwrap_or_default()
+        }));
+    }
+    for (column, index) in grid.column_iter_mut().zip(&shown) {
+        column.set_padding((0, 2));
+        if table.columns[*index].numeric {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        if widest(*index) <= 12 && width().is_none_or(|width| width >= 60) {
+            column.set_constraint(ColumnConstraint::ContentWidth);
+        }
+    }
+    grid.trim_fmt()
+}

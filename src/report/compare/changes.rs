@@ -1,0 +1,163 @@
+//! The figures of two result folders, as a plot of what got slower and as tables of all.
+
+use indexmap::IndexMap;
+use itertools::{Itertools, izip};
+
+use crate::{
+    analysis::{Change, Direction, Estimate},
+    model::Metric,
+    page::{
+        Page, Tab,
+        numbers::{Scale, change, interval, measure, reading},
+        plot::{Bar, Colour, Plot, Shape},
+        table::{Cell, Row, Table},
+    },
+    report::units::{Units, factor},
+};
+
+const MOST_BARS: usize = 15;
+
+/// The clearly slower from the worst, then the clearly faster, and then the rest.
+fn worst_first<'a>(changes: &'a [Change<'a>]) -> impl Iterator<Item = &'a Change<'a>> {
+    let is_unclear = |change: &Change| change.verdict == Direction::NoClearChange;
+    changes.iter().sorted_by(move |one, other| {
+        is_unclear(one).cmp(&is_unclear(other)).then(other.slowdown().total_cmp(&one.slowdown()))
+    })
+}
+
+struct Scales<'a> {
+    units: &'a Units<'a>,
+    times: Scale,
+}
+
+impl<'a> Scales<'a> {
+    fn new(changes: &[Change], units: &'a Units) -> Self {
+        let latencies = changes.iter().filter(|one| one.figure != Metric::Rate);
+        Self { units, times: Scale::of_times(latencies.map(|one| one.before)) }
+    }
+
+    fn before_and_after(&self, one: &Change) -> (Scale, [Option<Estimate>; 2]) {
+        let scale =
+            if one.figure == Metric::Rate { self.units.scale(one.workload) } else { self.times };
+        let sides = izip!([one.before, one.after], one.request_bytes, one.half_widths).map(
+            |(value, request, half)| {
+                Some(Estimate::from_log(value.ln(), half).scaled(factor(scale, one.unit, request)?))
+            },
+        );
+        (scale, sides.collect_array().unwrap_or_default())
+    }
+
+    fn tip(&self, one: &Change) -> String {
+        let (scale, sides) = self.before_and_after(one);
+        let range = interval(one.ratio, change).map(|range| format!(" (95% interval {range})"));
+        let sides = izip!(["Before", "After"], sides)
+            .filter_map(|(name, side)| Some(format!("\n{name}: {}", reading(side?, scale.name))));
+        format!("{}{}{}", change(one.ratio.estimate), range.unwrap_or_default(), sides.format(""))
+    }
+
+    fn cells(&self, one: &Change) -> [Cell; 4] {
+        [
+            one.label.as_str().into(),
+            measure(one.workload, one.figure).into(),
+            Cell { hint: Some(self.tip(one)), ..Cell::number(Some(one.ratio.estimate), change) },
+            interval(one.ratio, change).unwrap_or_default().into(),
+        ]
+    }
+}
+
+/// In percent: the rate that was lost, or the latency that was gained.
+fn worsening(one: &Change) -> Estimate {
+    let Estimate { estimate, low, high } = one.ratio;
+    let (sign, low, high) =
+        if one.figure == Metric::Rate { (-1.0, high, low) } else { (1.0, low, high) };
+    let percent = |ratio: f64| (100.0 * sign * (ratio - 1.0)).max(0.0);
+    Estimate { estimate: percent(estimate), low: low.map(percent), high: high.map(percent) }
+}
+
+pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
+    page.heading("What got slower");
+    let scales = Scales::new(changes, units);
+    let mut slower =
+        worst_first(changes).filter(|one| one.verdict == Direction::Slower).collect_vec();
+    let caption = if slower.is_empty() {
+        page.text("Nothing is clearly slower.");
+        let untested =
+            worst_first(changes).filter(|one| one.p_value.is_none() && one.slowdown() > 1.0);
+        slower.extend(untested);
+        "These measured slower, but without repeats, or with a flag, that may be chance."
+    } else {
+        "The worst first. Whiskers are 95% intervals."
+    };
+    slower.sort_by(|one, other| worsening(other).estimate.total_cmp(&worsening(one).estimate));
+    let bar = |one: &&Change| {
+        let name = measure(one.workload, one.figure);
+        Bar {
+            label: format!("{}: {name}", one.label),
+            value: worsening(one),
+            colour: Colour(5),
+            hollow: one.verdict != Direction::Slower,
+            note: change(one.ratio.estimate),
+            tip: format!("{}\n{name}: {}", one.label, scales.tip(one)),
+        }
+    };
+    let bars = slower.iter().take(MOST_BARS).map(bar).collect_vec();
+    let plot = (!bars.is_empty()).then(|| {
+        let shape = Shape::Bars { unit: "% less rate, or % more latency".into(), bars };
+        Plot::new("How much worse".into(), Vec::new(), shape).wide()
+    });
+    page.tabs([Tab {
+        name: "Slower".into(),
+        caption: caption.into(),
+        plots: plot.into_iter().collect(),
+    }]);
+    let table = Table {
+        interactive: true,
+        ..Table::new(["configuration", "figure", ">change", "95% interval"])
+    };
+    page.table(
+        table,
+        slower.iter().map(|one| Row::new(scales.cells(one)).about(one.configuration)),
+    );
+}
+
+fn verdict(one: &Change) -> String {
+    match one.verdict {
+        Direction::Faster => "faster".into(),
+        Direction::Slower => "slower".into(),
+        Direction::NoClearChange if one.p_value.is_some() => "no clear change".into(),
+        Direction::NoClearChange if one.spoiled_by.is_empty() => "cannot tell: no repeats".into(),
+        Direction::NoClearChange => format!("cannot tell: {}", one.spoiled_by.iter().join(" ")),
+    }
+}
+
+/// One table for each unit.
+pub fn add_all(page: &mut Page, changes: &[Change], units: &Units) {
+    let scales = Scales::new(changes, units);
+    let mut tables = IndexMap::<_, Vec<_>>::new();
+    for one in worst_first(changes) {
+        tables
+            .entry((one.figure == Metric::Rate, scales.before_and_after(one).0.name))
+            .or_default()
+            .push(one);
+    }
+    for ((is_rate, unit), changes) in tables {
+        page.heading(format!("{} in {unit}", if is_rate { "Rates" } else { "Latencies" }));
+        let mut table =
+            Table::new(["configuration", "figure", ">change", "verdict", "95% interval"]);
+        ["before", "after"].into_iter().for_each(|side| table.add_measure(side, unit));
+        let row = |one: &Change| {
+            let [label, name, change, range] = scales.cells(one);
+            let sides = scales.before_and_after(one).1.map(|side| Cell::estimate(side, unit));
+            Row::new([label, name, change, verdict(one).into(), range].into_iter().chain(sides))
+                .about(one.configuration)
+        };
+        page.table(
+            Table { interactive: true, optional_from: Some(4), ..table },
+            changes.into_iter().map(row),
+        );
+    }
+    page.text(
+        "Among many figures a few stand out by chance. So an interval may just miss 0%, and the \
+         change still not be called clear.",
+    );
+}

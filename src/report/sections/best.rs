@@ -1,0 +1,86 @@
+//! Which configuration is best at each workload, and how far behind the recommendation is.
+
+use indexmap::IndexMap;
+
+use crate::{
+    analysis::{Basis, Verdict},
+    model::{Axis, Metric, Zone},
+    page::{
+        Depth, Page,
+        numbers::{Scale, change, interval, percent},
+        table::{Cell, Row, Table},
+    },
+    report::{Report, units::rate_in},
+};
+
+/// What the checks found beneath the recommendation.
+type Extra = (Metric, Scale);
+
+fn extras(report: &Report, depth: Depth) -> Vec<Extra> {
+    let plain = |name| Scale { name, factor: 1.0 };
+    let all: [Extra; 5] = [
+        (Metric::RebuildRate, report.units.bytes),
+        (Metric::Amplification, plain("times the data")),
+        (Metric::Balance, Scale { name: "% of busiest", ..Scale::PERCENT }),
+        (Metric::Span, plain("% of device")),
+        (Metric::Extents, plain("per GiB")),
+    ];
+    all.into_iter().take(if depth == Depth::Full { usize::MAX } else { 1 }).collect()
+}
+
+/// One table for each unit.
+pub fn add(page: &mut Page, report: &Report, verdict: &Verdict) {
+    if verdict.ranking.len() < 2 || verdict.basis == Basis::Flagged {
+        return;
+    }
+    page.heading("The best at each workload");
+    let (chosen, extras) = (verdict.recommendation(), extras(report, page.depth));
+    let mut tables = IndexMap::<_, Vec<_>>::new();
+    for workload in report.workloads {
+        let Some((best, top)) = verdict.best_at(workload) else { continue };
+        let scale = report.units.scale(workload);
+        let mut cells = vec![(*workload).into(), best.label.as_str().into()];
+        cells.push(Cell::estimate(rate_in(scale, top), scale.name).of(&best.label));
+        if let Some((own, label)) =
+            chosen.and_then(|entry| Some((entry.sound(workload)?, &entry.label)))
+        {
+            let ratio = own.rate.over(top.rate);
+            let range = interval(ratio, change).filter(|_| *label != best.label);
+            let hint =
+                range.map(|range| format!("{} (95% interval {range})", change(ratio.estimate)));
+            cells.push(Cell::estimate(rate_in(scale, own), scale.name).of(label));
+            cells.push(Cell { hint, ..Cell::number(Some(ratio.estimate), change) }.of(label));
+            cells.extend(
+                extras
+                    .iter()
+                    .map(|(metric, scale)| Cell::scaled(own.average(*metric), *scale).of(label)),
+            );
+        }
+        cells.resize_with(5 + extras.len(), Cell::default);
+        tables.entry(scale.name).or_default().push(Row::new(cells));
+    }
+    for (unit, rows) in tables {
+        let mut table = Table { name: unit.into(), ..Table::new(["workload", "best"]) };
+        table.add_measure("its rate", unit);
+        table.add_measure("recommended", unit);
+        table.add_columns([">against best"]);
+        extras
+            .iter()
+            .for_each(|(metric, scale)| table.add_measure(metric.declaration().title, scale.name));
+        page.table(table, rows.into_iter());
+    }
+
+    let is_spread =
+        chosen.is_some_and(|entry| entry.configuration.typed(&Axis::Zone) == Some(Zone::All));
+    let spans = chosen
+        .iter()
+        .flat_map(|entry| entry.workloads.values())
+        .filter_map(|one| one.average(Metric::Span));
+    if let Some(span) = spans.max_by(f64::total_cmp).filter(|span| *span < 25.0 && !is_spread) {
+        page.text(format!(
+            "The test file spans {} of the device at most. A small file shortens seeks and may fit \
+             in a controller's cache, so full disks will be slower; `size` sets it.",
+            percent(span / 100.0)
+        ));
+    }
+}

@@ -1,0 +1,168 @@
+//! What was run, on what, and what went wrong.
+
+use itertools::Itertools;
+
+use crate::{
+    analysis::Entry,
+    model::{Flag, Measurement, Status, spelling::counted, varying_axes},
+    page::{
+        Block, Depth, Page,
+        numbers::{Scale, some_of},
+        table::{Cell, Row, Table},
+    },
+    report::{
+        Report,
+        statements::{drives, flags},
+    },
+};
+
+pub fn subtitle(report: &Report) -> String {
+    let trials = &report.results.trials;
+    let entries = report.verdicts.iter().map(|finding| finding.verdict.ranking.len()).sum();
+    let mut parts = vec![match trials.iter().any(|trial| trial.series.is_some()) {
+        true => counted(trials.len(), "imported run"),
+        false => {
+            format!("{} of {}", counted(trials.len(), "trial"), counted(entries, "configuration"))
+        }
+    }];
+    parts.extend(
+        Some(some_of(report.machines.iter().map(|one| &*one.host), 4))
+            .filter(|hosts| !hosts.is_empty()),
+    );
+    let days = trials.iter().filter_map(|trial| trial.started_at.as_ref()?.get(..10)).minmax();
+    parts.extend(days.into_option().map(|(first, last)| [first, last].iter().dedup().join(" to ")));
+    parts.extend(report.sweep.and_then(|sweep| sweep.description.clone()));
+    parts.join(" · ")
+}
+
+pub fn add(page: &mut Page, report: &Report) {
+    add_introductions(page, report);
+    add_syncs(page, report);
+    add_courses(page, report);
+    add_flags(page, report.results.measurements());
+    if !report.left_out.is_empty() || !report.skipped.is_empty() {
+        page.heading("Left out");
+        let all = report.results.trials.iter().map(|trial| &trial.configuration);
+        let axes =
+            varying_axes(all.unique().chain(report.skipped.iter().map(|skip| &skip.configuration)));
+        let trials =
+            report.left_out.iter().sorted_by_key(|one| one.status == Status::Ok).map(|one| {
+                let status = if one.status == Status::Ok { "no score" } else { "failed" };
+                Row::new([&one.label, &one.repeat.to_string(), status, &one.reason])
+            });
+        let skips = report
+            .skipped
+            .iter()
+            .map(|skip| Row::new([&skip.configuration.label(&axes), "", "skipped", &skip.reason]));
+        page.table(
+            Table::new(["configuration", ">repeat", "outcome", "reason"]),
+            trials.chain(skips).collect_vec().into_iter(),
+        );
+    }
+    if page.depth == Depth::Brief {
+        return;
+    }
+    for machine in report.machines {
+        page.heading(format!("Machine: {}", machine.host));
+        page.table(
+            Table::new(["part", "what it is"]),
+            machine.facts().into_iter().map(|(what, value)| Row::new([what, value])),
+        );
+    }
+    drives::add_health(page, &report.results.trials);
+    if let Some(sweep) = report.sweep {
+        page.heading("The sweep");
+        let workloads = sweep
+            .benchmark
+            .workloads
+            .iter()
+            .map(|one| Row::new([one.name.clone(), one.to_string()]));
+        page.table(Table::new(["workload", "what it does"]), workloads);
+        page.text(format!("The order of the trials came from seed {}.", sweep.seed));
+        page.add(Block::Code { text: sweep.text.trim_end().into(), name: Some("the sweep file") });
+    }
+}
+
+fn entries<'a>(report: &'a Report) -> impl Iterator<Item = &'a Entry<'a>> {
+    let entries = report.verdicts.iter().flat_map(|finding| &finding.verdict.ranking);
+    entries.unique_by(|entry| (entry.configuration, entry.trial.series))
+}
+
+fn add_introductions(page: &mut Page, report: &Report) {
+    let row = |entry: &Entry| Some(Row::new([&entry.label, entry.introduction?]));
+    let rows = entries(report).filter_map(row).collect_vec();
+    if !rows.is_empty() {
+        page.heading("What was said of each run");
+        page.table(
+            Table { interactive: true, ..Table::new(["run", "the words before it"]) },
+            rows.into_iter(),
+        );
+    }
+}
+
+fn add_courses(page: &mut Page, report: &Report) {
+    let mut rows = Vec::new();
+    for trial in &report.results.trials {
+        for one in trial.measurements.iter().filter(|one| !one.notes.is_empty()) {
+            let findings =
+                one.notes.iter().filter(|note| drives::is_about_the_rate(note)).join("; ");
+            let cells = || {
+                [
+                    trial.configuration.label(report.axes),
+                    trial.repeat.to_string(),
+                    one.workload.clone(),
+                    findings.clone(),
+                ]
+            };
+            rows.extend((!findings.is_empty()).then(|| Row::new(cells())));
+        }
+    }
+    if !rows.is_empty() {
+        page.heading("How the rate held");
+        page.table(
+            Table::new(["configuration", ">repeat", "workload", "what happened"]),
+            rows.into_iter(),
+        );
+    }
+}
+
+/// fio times a write and the sync after it apart. The sync has no rate, so no other table has it.
+fn add_syncs(page: &mut Page, report: &Report) {
+    let all = entries(report)
+        .flat_map(|entry| entry.trial.measurements.iter().map(move |one| (entry, one)));
+    let syncs = all.filter(|(_, one)| one.workload.contains(":sync")).collect_vec();
+    let times =
+        |sync: &Measurement| [sync.latency_p50_us, sync.latency_p99_us, sync.latency_max_us];
+    let scale = Scale::of_times(syncs.iter().flat_map(|(_, sync)| times(sync)).flatten());
+    let row = |(entry, sync): &(&Entry, &Measurement)| {
+        let names = [&entry.label, &sync.workload].map(Cell::from);
+        Row::new(names.into_iter().chain(times(sync).map(|time| Cell::scaled(time, scale))))
+    };
+    if !syncs.is_empty() {
+        page.heading("How long a sync took");
+        let mut table = Table::new(["run", "workload"]);
+        ["p50", "p99", "longest"].into_iter().for_each(|name| table.add_measure(name, scale.name));
+        page.table(table, syncs.iter().map(row));
+    }
+}
+
+pub fn add_flags<'a>(page: &mut Page, measurements: impl Iterator<Item = &'a Measurement>) {
+    let flagged = measurements.flat_map(|one| one.flags.iter().map(|flag| (*flag, &*one.workload)));
+    let flagged = flagged.filter(|(flag, _)| *flag != Flag::Emulated).into_group_map();
+    if flagged.is_empty() {
+        return;
+    }
+    page.heading("Flags");
+    let row = |(flag, workloads): (Flag, Vec<&str>)| {
+        let place = format!(
+            "{} in {}",
+            counted(workloads.len(), "figure"),
+            some_of(workloads.into_iter().unique(), 4)
+        );
+        Row::new([Cell::from(flag.to_string()), place.into(), flags::explain(flag).into()])
+    };
+    page.table(
+        Table::new(["flag", "where", "meaning and remedy"]),
+        flagged.into_iter().sorted().map(row),
+    );
+}

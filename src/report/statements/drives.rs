@@ -1,0 +1,204 @@
+//! What the drives themselves did to the figures: their health, and where the data lay on them.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::{
+    analysis::{Entry, Verdict},
+    model::{Checkup, Flag, Measurement, Trial, Vitals, Zone, spelling::counted},
+    page::{
+        Page,
+        numbers::some_of,
+        table::{Row, Table},
+    },
+    stack::{Stack, Usage},
+    store::Results,
+};
+
+/// Between two places this many percent of a hard disk apart, streams differ by about a tenth.
+const FAR_APART: f64 = 20.0;
+
+type Reader = fn(&Vitals) -> Option<i64>;
+const COUNTS: [(&str, Reader); 4] = [
+    ("reallocated sectors", |vitals| vitals.reallocated_sectors),
+    ("pending sectors", |vitals| vitals.pending_sectors),
+    ("media errors", |vitals| vitals.media_errors),
+    ("wear in percent", |vitals| vitals.wear_percent),
+];
+
+/// Such a note has figures of its own trial, so a sweep has a table of them.
+pub fn is_about_the_rate(note: &str) -> bool {
+    note.starts_with("the rate ")
+}
+
+/// Each remark on some figure that is `wanted`, once.
+pub fn notes<'a>(
+    measurements: impl Iterator<Item = &'a Measurement>,
+    wanted: fn(&str) -> bool,
+) -> Vec<String> {
+    let noted = measurements.flat_map(|one| one.notes.iter().map(|note| (note, &*one.workload)));
+    let sentence = |(note, workloads): (_, Vec<_>)| {
+        format!("In {}: {note}.", some_of(workloads.into_iter().unique(), 4))
+    };
+    noted
+        .filter(|(note, _)| wanted(note))
+        .into_group_map()
+        .into_iter()
+        .sorted()
+        .map(sentence)
+        .collect()
+}
+
+/// Each drive's readings, in order.
+fn histories(trials: &[Trial]) -> IndexMap<String, Vec<Vitals>> {
+    let mut histories = IndexMap::<_, Vec<_>>::new();
+    let several_hosts = !trials.iter().map(|trial| &trial.host).all_equal();
+    for trial in
+        trials.iter().filter(|one| !one.health.is_empty()).sorted_by_key(|one| &one.started_at)
+    {
+        let host =
+            trial.host.iter().filter(|_| several_hosts).map(|host| format!(" of {host}")).join("");
+        for Checkup { disk, before, after } in &trial.health {
+            histories.entry(format!("{disk}{host}")).or_default().extend([*before, *after]);
+        }
+    }
+    histories
+}
+
+/// The first and the last value.
+fn course(history: &[Vitals], read: Reader) -> Option<(i64, i64)> {
+    Some((history.iter().find_map(read)?, history.iter().rev().find_map(read)?))
+}
+
+fn hottest(history: &[Vitals]) -> Option<i64> {
+    history.iter().filter_map(|vitals| vitals.celsius).max()
+}
+
+pub fn warnings(trials: &[Trial]) -> Vec<String> {
+    let mut warnings =
+        notes(trials.iter().flat_map(|trial| &trial.measurements), |note| !is_about_the_rate(note));
+    let all =
+        trials.iter().flat_map(|trial| trial.measurements.iter().map(move |one| (trial, one)));
+    let unsteady = all.filter(|(_, one)| one.flags.contains(&Flag::Unsteady)).collect_vec();
+    warnings.extend(unsteady.first().map(|(trial, first)| {
+        let place = trial.label.iter().map(|label| format!(" on {label}")).join("");
+        let findings = first.notes.iter().filter(|note| is_about_the_rate(note)).join("; ");
+        let others = match unsteady.len() - 1 {
+            0 => String::new(),
+            more => format!(" The same goes for {}, listed under How the rate held.", counted(more, "more figure")),
+        };
+        format!("{}{place} did not keep a steady rate, so its mean depends on how long it ran: {findings}.{others}", first.workload)
+    }));
+    for (disk, history) in histories(trials) {
+        if history.iter().any(|vitals| vitals.passed == Some(false)) {
+            warnings
+                .push(format!("The drive {disk} fails its own health check; see `smartctl -x`."));
+        }
+        let changes = COUNTS.iter().filter_map(|(name, read)| {
+            let (first, last) = course(&history, *read).filter(|(first, last)| first != last)?;
+            Some(format!("{name} from {first} to {last}"))
+        });
+        if let changes @ [_, ..] = &changes.collect_vec()[..] {
+            warnings.push(format!(
+                "The health of the drive {disk} changed during the sweep: {}. Later trials may \
+                 not compare with earlier ones.",
+                changes.join(", ")
+            ));
+        }
+        let minutes = course(&history, |vitals| vitals.hot_minutes);
+        if history.iter().any(|one| one.is_hot) || minutes.is_some_and(|(first, last)| last > first)
+        {
+            let peak = hottest(&history).map(|peak| format!(" (temperature up to {peak} °C)"));
+            warnings.push(format!(
+                "The drive {disk} was hot enough to throttle itself{}. Cool it, and measure again.",
+                peak.unwrap_or_default()
+            ));
+        }
+    }
+    warnings
+}
+
+pub fn add_health(page: &mut Page, trials: &[Trial]) {
+    let histories = histories(trials);
+    if histories.is_empty() {
+        return;
+    }
+    let row = |(disk, history): (String, Vec<Vitals>)| {
+        let shown = |read| match course(&history, read) {
+            Some((first, last)) => [first, last].iter().dedup().join(" to "),
+            None => String::new(),
+        };
+        let peak = hottest(&history).iter().join("");
+        let heat = [disk, shown(|vitals| vitals.celsius), peak];
+        Row::new(heat.into_iter().chain(COUNTS.map(|(_, read)| shown(read))))
+    };
+    page.heading("Drive health, before and after");
+    let names = ["drive", "°C", "highest °C"].into_iter().chain(COUNTS.map(|(name, _)| name));
+    page.table(Table::new(names), histories.into_iter().map(row));
+}
+
+/// How far into the members a configuration's data lay, in percent, if they rotate and no zone
+/// chose the tracks.
+fn position(entry: &Entry, results: &Results) -> Option<f64> {
+    let machine =
+        results.machines.iter().find(|one| Some(&one.host) == entry.trial.host.as_ref())?;
+    let stack = Stack::of(entry.configuration, &machine.disks, Usage::TRIAL)
+        .filter(|stack| stack.conditions.zone == Zone::Any)?;
+    let disk = stack.disks(&machine.disks).into_iter().find(|disk| disk.rotates)?;
+    let used = stack.conditions.member_size.map_or(1.0, |size| size.0 as f64 / disk.size.0 as f64);
+    let trials = results.trials.iter().filter(|trial| trial.configuration == *entry.configuration);
+    let measurements = trials.flat_map(|trial| &trial.measurements);
+    let places = measurements.filter_map(|one| one.position_percent).collect_vec();
+    (!places.is_empty()).then(|| used * places.iter().sum::<f64>() / places.len() as f64)
+}
+
+pub fn placement_caution(verdict: &Verdict, results: &Results) -> Option<String> {
+    let places =
+        verdict.ranking.iter().filter_map(|one| Some((position(one, results)?, &one.label)));
+    let ((outer, first), (inner, last)) =
+        places.minmax_by(|one, other| one.0.total_cmp(&other.0)).into_option()?;
+    (inner - outer >= FAR_APART).then(|| {
+        format!(
+            "The test files lay far apart: {outer:.0}% of the way into the disks for {first}, and \
+             {inner:.0}% for {last}. A hard disk streams up to twice as fast at its start, so part \
+             of the difference is where the file fell. `zone: all` or `zone: outer` puts all on \
+             the same tracks."
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn warnings(readings: &[Vitals]) -> Vec<String> {
+        let trial = |(&before, &after)| Trial {
+            health: vec![Checkup { disk: "A".into(), before, after }],
+            ..Trial::default()
+        };
+        super::warnings(&readings.iter().tuple_windows().map(trial).collect_vec())
+    }
+
+    #[test]
+    fn a_change_or_heat_draws_a_warning_and_old_scars_do_not() {
+        let scarred = Vitals {
+            celsius: Some(40),
+            hot_minutes: Some(9),
+            reallocated_sectors: Some(8),
+            ..Vitals::default()
+        };
+        assert_eq!(warnings(&[scarred, Vitals { celsius: Some(45), ..scarred }]), [""; 0]);
+        for (changed, words) in [
+            (
+                Vitals { reallocated_sectors: Some(24), ..scarred },
+                "reallocated sectors from 8 to 24",
+            ),
+            (Vitals { hot_minutes: Some(10), ..scarred }, "throttle"),
+            (Vitals { passed: Some(false), ..scarred }, "fails its own"),
+        ] {
+            assert!(warnings(&[scarred, scarred, changed])[0].contains(words), "{words}");
+        }
+        let hot = Vitals { celsius: Some(74), is_hot: true, ..scarred };
+        assert!(warnings(&[scarred, hot, scarred])[0].contains("up to 74 °C"));
+    }
+}

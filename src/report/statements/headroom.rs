@@ -1,0 +1,82 @@
+//! How many times the peak of a recorded load each candidate can carry.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::{
+    analysis::{Estimate, Verdict},
+    model::{Load, Workload},
+    page::{
+        Depth, Page,
+        numbers::{figure, interval},
+        table::{Cell, Row, Table},
+    },
+    store::Results,
+};
+
+const MOST_ROWS_IN_A_TERMINAL: usize = 12;
+
+#[derive(Serialize)]
+pub struct Headroom<'a> {
+    workload: &'a str,
+    /// In the order of the ranking, without those whose figures are flagged.
+    candidates: Vec<Candidate<'a>>,
+}
+
+#[derive(Serialize)]
+struct Candidate<'a> {
+    label: &'a str,
+    times_peak: Estimate,
+    recommended: bool,
+}
+
+impl<'a> Headroom<'a> {
+    pub fn all(verdict: &'a Verdict, results: &'a Results) -> Vec<Self> {
+        let chosen = verdict.recommendation().map(|entry| &entry.label);
+        let of = |Workload { name, load, .. }: &'a Workload| {
+            let Load::Recorded(recorded) = load else { return None };
+            let peak = recorded.bytes_per_s_of_peak()?;
+            let candidates = verdict.ranking.iter().filter_map(|entry| {
+                Some(Candidate {
+                    label: &entry.label,
+                    times_peak: entry.sound(name)?.rate.scaled(1.0 / peak),
+                    recommended: chosen == Some(&entry.label),
+                })
+            });
+            let candidates = candidates.collect_vec();
+            (!candidates.is_empty()).then_some(Self { workload: name, candidates })
+        };
+        results.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads).filter_map(of).collect()
+    }
+
+    /// Says it of the recommended candidate, and as a caution if that falls short.
+    pub fn tell(&self, details: &mut Vec<String>, cautions: &mut Vec<String>) {
+        let Self { workload, candidates } = self;
+        let Some(chosen) = candidates.iter().find(|one| one.recommended) else { return };
+        let times = chosen.times_peak;
+        let range = interval(times, figure).map(|range| format!(" (95% interval {range})"));
+        let (list, only) = match times.estimate < 1.0 {
+            true => (&mut *cautions, "only "),
+            false => (&mut *details, ""),
+        };
+        list.push(format!(
+            "It carries {only}{} times the recorded peak of {workload}{}.",
+            figure(times.estimate),
+            range.unwrap_or_default()
+        ));
+    }
+}
+
+pub fn add(page: &mut Page, all: &[Headroom]) {
+    let most = if page.depth == Depth::Brief { MOST_ROWS_IN_A_TERMINAL } else { usize::MAX };
+    let row = |one: &Candidate| {
+        let times = Cell::estimate(Some(one.times_peak), "times");
+        let range = interval(one.times_peak, figure).unwrap_or_default();
+        Row { chosen: one.recommended, ..Row::new([one.label.into(), times, range.into()]) }
+    };
+    for Headroom { workload, candidates } in all {
+        page.heading(format!("Headroom for {workload}"));
+        let table = Table::new(["configuration", ">times the recorded peak", ">95% interval"]);
+        page.table(table, candidates.iter().take(most).map(row));
+    }
+}

@@ -1,0 +1,167 @@
+//! Why a configuration is ruled out, in words.
+
+use itertools::Itertools;
+
+use crate::{
+    analysis::{Analysis, Breach, Entry, Objections, Verdict},
+    model::{Metric, Pick, Requirement, Size, spelling::counted},
+    page::{
+        Page,
+        numbers::{amount, change},
+        table::{Row, Table},
+    },
+};
+
+fn fact(Breach { rule, workload, figure }: &Breach) -> String {
+    let workload = workload.as_deref().unwrap_or_default();
+    match (rule.metric, *figure) {
+        (Metric::Survives, Some(count)) => {
+            format!("it survives {}", counted(count as usize, "failed disk"))
+        }
+        (Metric::Survives, None) => "its level is not known".into(),
+        (Metric::Usable, Some(bytes)) if rule.is_decimal() => {
+            format!("{} are usable", Size(bytes as u64).as_capacity())
+        }
+        (Metric::Usable, Some(bytes)) => format!("{} are usable", Size(bytes as u64).rounded()),
+        (metric, None) if metric.is_of_configuration() => {
+            format!("its {} is not known", metric.declaration().title)
+        }
+        (metric, Some(value)) => format!("{workload} has {}", amount(metric.unit(), value)),
+        (_, None) => format!("{workload} has no such figure that can be trusted"),
+    }
+}
+
+fn reason(entry: &Entry) -> String {
+    let Objections { breaches, fragile, unflushed, unplanned } = &entry.objections;
+    let mut reasons = Vec::from_iter(unplanned.then(|| "it is no longer in the sweep".to_owned()));
+    reasons.extend(breaches.iter().map(|one| format!("{}, but {}", one.rule, fact(one))));
+    reasons.extend(fragile.then(|| "it survives no failed disk".to_owned()));
+    reasons.extend(
+        unflushed.iter().map(|why| format!("it can lose data at a power cut, since {why}")),
+    );
+    reasons.join("; ")
+}
+
+const ALLOW_UNFLUSHED: &str = "If every write cache has a battery, add `allow: [unflushed]` to the sweep, or \
+                               `--allow unflushed`.";
+
+/// The end of a headline, and its details, where trials have scores and nothing can be recommended.
+pub fn why_none(verdict: &Verdict, analysis: &Analysis) -> (String, Vec<String>) {
+    if let Some(pick) = &analysis.choice.pick {
+        let advice = "`raidsweep choose` with `--reset` drops the pick.";
+        return (format!("nothing that matches the pick {pick} has a score"), vec![advice.into()]);
+    }
+    let planned =
+        verdict.ranking.iter().filter(|entry| entry.score.is_some() && !entry.objections.unplanned);
+    let only_unflushed = |entry: &&Entry| {
+        entry.objections.unflushed.is_some() && entry.objections.breaches.is_empty()
+    };
+    if let Some(entry) = planned.clone().find(only_unflushed) {
+        let detail = format!("{} is ruled out: {}. {ALLOW_UNFLUSHED}", entry.label, reason(entry));
+        ("nothing that was measured is safe at a power cut".into(), vec![detail])
+    } else if planned.count() == 0 {
+        ("nothing that is still in the sweep has a score yet".into(), Vec::new())
+    } else if analysis.criteria.require.is_empty() {
+        ("nothing that survives a failed disk has a score yet".into(), Vec::new())
+    } else {
+        (
+            "nothing that was measured meets the requirements".into(),
+            nearest(verdict, &analysis.criteria.require),
+        )
+    }
+}
+
+/// Against the best that nothing rules out.
+pub fn cost_of_pick(pick: &Pick, verdict: &Verdict, chosen: &Entry) -> String {
+    let allowed = verdict.ranking.iter().filter(|entry| !entry.objections.any());
+    let best = allowed
+        .filter_map(|entry| Some((entry, entry.expected?)))
+        .max_by(|one, other| one.1.total_cmp(&other.1));
+    let cost = match best.zip(chosen.expected) {
+        None => "Nothing meets the rules, so there is nothing to set it against.".into(),
+        Some(((best, _), _)) if std::ptr::eq(best, chosen) => {
+            "That costs nothing: it is the best anyway.".into()
+        }
+        Some(((best, top), own)) => {
+            format!(
+                "It scores {} against {}, the best that meets the rules.",
+                change(own / top),
+                best.label
+            )
+        }
+    };
+    format!("It was picked as the best with {pick}. {cost}")
+}
+
+pub fn overruled(chosen: &Entry) -> Option<String> {
+    chosen
+        .objections
+        .any()
+        .then(|| format!("Without the pick it would be ruled out: {}.", reason(chosen)))
+}
+
+pub fn add(page: &mut Page, verdict: &Verdict) {
+    let ruled_out = verdict.ranking.iter().filter(|entry| entry.is_ruled_out()).collect_vec();
+    if !ruled_out.is_empty() {
+        page.heading("Ruled out");
+        let rows =
+            ruled_out.into_iter().map(|entry| Row::new([entry.label.clone(), reason(entry)]));
+        page.table(Table::new(["configuration", "reason"]), rows);
+    }
+}
+
+/// Where no configuration meets them all: the nearest to each rule that none meets, or to all.
+fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
+    let nearest_to = |rules: &[Requirement]| {
+        let shortfall = |entry: &Entry| -> f64 {
+            entry
+                .objections
+                .breaches
+                .iter()
+                .filter(|one| rules.contains(&one.rule))
+                .map(Breach::shortfall)
+                .sum()
+        };
+        let scored = verdict
+            .ranking
+            .iter()
+            .filter(|entry| entry.score.is_some() && !entry.objections.unplanned);
+        scored.min_by(|one, other| shortfall(one).total_cmp(&shortfall(other)))
+    };
+    let unmet = |rule: &Requirement| {
+        let entry = nearest_to(std::slice::from_ref(rule))?;
+        let breach = entry.objections.breaches.iter().find(|one| one.rule == *rule)?;
+        Some(match breach.figure {
+            Some(_) => {
+                format!("Nothing meets {rule}. The nearest is {}: {}.", entry.label, fact(breach))
+            }
+            None => format!(
+                "Nothing can be shown to meet {rule}. For {}, {}.",
+                entry.label,
+                fact(breach)
+            ),
+        })
+    };
+    let sentences = rules.iter().filter_map(unmet).collect_vec();
+    if !sentences.is_empty() {
+        return sentences;
+    }
+    Vec::from_iter(nearest_to(rules).map(|entry| {
+        format!(
+            "Each rule is met somewhere, but not all at once. The nearest is {}: {}.",
+            entry.label,
+            reason(entry)
+        )
+    }))
+}
+
+/// Of a configuration that scored higher than the recommendation.
+pub fn passed_over(entry: &Entry) -> String {
+    let advice = match &entry.objections {
+        Objections { unplanned: true, .. } => String::new(),
+        Objections { breaches, .. } if !breaches.is_empty() => String::new(),
+        Objections { fragile: true, .. } => " To allow that, add `--require 'survives>=0'`.".into(),
+        _ => format!(" {ALLOW_UNFLUSHED}"),
+    };
+    format!("{} scores higher, and is ruled out: {}.{advice}", entry.label, reason(entry))
+}

@@ -1,0 +1,80 @@
+//! The loop over a sweep's trials.
+
+use anyhow::Result;
+
+use super::schedule::Schedule;
+use crate::{
+    host::signals,
+    model::{ArrayState, Axis, Flag, Status, varying_axes},
+    store::Writer,
+    trial::{Event, Rig, TrialOutcome, TrialRequest},
+};
+
+/// Runs what is left of a sweep, and saves each trial as it ends. `request` holds what all trials
+/// share.
+pub fn run_trials(
+    schedule: &mut Schedule,
+    mut request: TrialRequest,
+    rig: &mut dyn Rig,
+    writer: &mut Writer,
+    tell: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let axes = varying_axes(&schedule.plan.configurations);
+    while let Some((slot, stage)) = schedule.next() {
+        signals::check()?;
+        request.configuration = schedule.plan.configurations[slot.configuration].clone();
+        request.repeat = slot.repeat;
+        let label = request.configuration.label(&axes);
+        let (done, total, seconds_left) = schedule.progress();
+        tell(Event::TrialStarted {
+            label: label.clone(),
+            repeat: slot.repeat,
+            done,
+            total,
+            seconds_left,
+        });
+
+        let TrialOutcome { trial, stop } = rig.trial(&request, &mut |event| match event {
+            Event::Printed { workload, text } => {
+                let heading = format!("{label}, repeat {}: {workload}", slot.repeat);
+                if let Err(error) = writer.note_output(&heading, &text) {
+                    tell(Event::Warning(format!("{error:#}")));
+                }
+            }
+            other => tell(other),
+        })?;
+        let was_cut_short = |status| status == Status::Failed && signals::is_coming();
+        if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
+            trial.label = Some(label);
+            trial.stage = stage;
+            // What the sweep has asked for is no alarm.
+            let intended: &[Flag] = match trial.configuration.typed(&Axis::State) {
+                Some(ArrayState::Degraded) => &[Flag::Degraded],
+                Some(ArrayState::Rebuilding) => &[Flag::Degraded, Flag::Syncing],
+                _ => &[],
+            };
+            for measurement in &mut trial.measurements {
+                measurement.flags.retain(|flag| !intended.contains(flag));
+            }
+            if request.emulated {
+                trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));
+            }
+            writer.append(std::slice::from_ref(&trial))?;
+            if schedule.record(slot, &trial) {
+                let name = trial.label.as_deref().unwrap_or_default();
+                tell(Event::Warning(format!(
+                    "{name}, repeat {}: other load or a sync disturbed it, so it will be measured again",
+                    slot.repeat
+                )));
+            }
+            tell(Event::TrialEnded {
+                failure: trial.reason.filter(|_| trial.status == Status::Failed),
+            });
+        }
+        if let Some(stop) = stop {
+            return Err(stop.into_error());
+        }
+        signals::check()?;
+    }
+    Ok(())
+}

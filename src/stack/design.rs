@@ -1,0 +1,263 @@
+//! From a configuration to its graph. This is the only code that turns axes into devices.
+
+use std::path::PathBuf;
+
+use super::{
+    axes::Axes,
+    conditions::Conditions,
+    filesystems::{self, Options},
+    graph::Stack,
+    node::Node,
+    nodes::{
+        ageing::Ageing,
+        btrfs_raid::BtrfsRaid,
+        disks::Disks,
+        filesystem::Mounted,
+        luks::Luks,
+        lvm::Volume,
+        mapping::{Mapping, Reason},
+        md::{Arrays, Md},
+        pool::{Pool, Properties},
+        precondition::Preconditioning,
+    },
+    output::Output,
+    port::{Class, NodeId},
+    raid::Raid,
+};
+use crate::model::{
+    Age, ArrayState, Axis, Bitmap, Configuration, Disk, Encryption, Filesystem, InitialSync, Level,
+    Lvm, Method, Precondition, RaidBy, Role, Size, Zone,
+};
+
+/// A pool resilvers only what it holds, so under `rebuilding` it is filled to this much at least.
+const RESILVERED_PERCENT: u64 = 40;
+
+/// What a trial measures.
+pub enum Subject {
+    Directory(PathBuf),
+    Stack(Box<Stack>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Usage {
+    Trial(Method),
+    /// The same choices without the conditions of the test: what one would really build.
+    Production,
+}
+
+impl Usage {
+    pub const TRIAL: Self = Self::Trial(Method::Current);
+}
+
+/// `disks` are the machine's, as far as they are known. A stack that could not be built still has a
+/// graph, whose [`Stack::flaw`] says why. The error is for a value that is missing or does not parse.
+pub fn design(
+    configuration: &Configuration,
+    disks: &[Disk],
+    usage: Usage,
+) -> Result<Subject, String> {
+    let axes = &mut Axes::of(configuration);
+    Ok(match axes.optional(Axis::Directory)? {
+        Some(directory) => Subject::Directory(directory),
+        None => Subject::Stack(stack(axes, disks, usage)?.into()),
+    })
+}
+
+impl Stack {
+    /// `None` for a directory, and for imported results that name no whole stack.
+    pub fn of(configuration: &Configuration, disks: &[Disk], usage: Usage) -> Option<Self> {
+        stack(&mut Axes::of(configuration), disks, usage).ok()
+    }
+}
+
+#[derive(Default)]
+struct Graph(Vec<(Box<dyn Node>, Output)>);
+
+impl Graph {
+    fn next_id(&self) -> NodeId {
+        self.0.len() as NodeId
+    }
+
+    fn add(&mut self, node: impl Node + 'static) -> Output {
+        let output = node.output();
+        self.0.push((Box::new(node), output.clone()));
+        output
+    }
+
+    fn map(&mut self, on: Output, reason: Reason, kind: Filesystem) -> Output {
+        self.add(Mapping { id: self.next_id(), on, reason, holds_pool: kind == Filesystem::Zfs })
+    }
+}
+
+fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, String> {
+    let kind = axes.get(Axis::Filesystem)?;
+    let (raid, lvm) = raid(axes, kind)?;
+    let conditions = match usage {
+        Usage::Trial(_) => conditions(axes, raid)?,
+        Usage::Production => conditions(&mut Axes::of(&Configuration::default()), raid)?,
+    };
+    let mut filesystem = filesystem(axes, kind)?;
+    let write_cache = axes.optional::<String>(Axis::WriteCache)?.map(|cache| cache == "on");
+    let disks = Role::Member.take(raid.members as usize, inventory);
+
+    let mut graph = Graph::default();
+    let mut on = graph.add(Disks {
+        output: Disks::output_of(&disks, inventory, conditions.member_size),
+        scheduler: axes.optional(Axis::Scheduler)?,
+        nr_requests: axes.optional(Axis::NrRequests)?,
+        write_cache,
+    });
+    if conditions.zone != Zone::Any {
+        on = graph.map(on, Reason::Zone(conditions.zone), kind);
+    }
+    if conditions.zone == Zone::All && usage == Usage::TRIAL {
+        on = graph.map(on, Reason::FlushBypass, kind);
+    }
+    if conditions.precondition != Precondition::None {
+        on = graph.add(Preconditioning { on, treatment: conditions.precondition });
+    }
+    if raid.level != Level::None && raid.by.is_none() {
+        let md = md(axes, raid, conditions, usage)?;
+        on = graph.add(Arrays { id: graph.next_id(), on, md });
+        if raid.groups > 1 {
+            on = graph.add(Arrays { id: graph.next_id(), md: md.over_groups(&on), on });
+        }
+    }
+    if axes.get::<Encryption>(Axis::Encryption)? == Encryption::Luks {
+        on = graph.add(Luks { id: graph.next_id(), on });
+    }
+    if lvm != Lvm::None {
+        on = graph.add(Volume {
+            id: graph.next_id(),
+            on,
+            stripe_size: raid.chunk.filter(|_| lvm == Lvm::Striped),
+            read_ahead: filesystem.read_ahead.filter(|_| !filesystem.reads_ahead_itself()),
+            needs_flushes: write_cache == Some(true),
+        });
+    }
+    if kind == Filesystem::Zfs {
+        let is_bare = matches!(on.port.class, Class::Disk | Class::Array) || on.limit.is_some();
+        if is_bare && usage != Usage::Production {
+            on = graph.map(on, Reason::UnderPool, kind);
+        }
+        let properties = Properties {
+            ashift: axes.optional(Axis::Ashift)?,
+            recordsize: axes.optional(Axis::Recordsize)?,
+            compression: filesystem.compression,
+        };
+        let options = filesystem.clone();
+        on = graph.add(Pool { on, raid, state: conditions.state, properties, options });
+    } else {
+        let knows_stripes = filesystem.driver.is_some_and(|driver| driver.read_stripe.is_some());
+        filesystem.stride = axes.when(knows_stripes && on.stripe.is_some(), Axis::Stride)?;
+        let own_raid = raid.by.map(|_| raid.level);
+        on = graph.add(Mounted { on, options: filesystem.clone(), own_raid });
+    }
+    if raid.by == Some(Filesystem::Btrfs) {
+        on = graph.add(BtrfsRaid::new(on, raid, conditions.state, &filesystem));
+    }
+    if conditions.fullness > 0 || conditions.age == Age::Aged {
+        let is_current = usage == Usage::TRIAL;
+        on = graph.add(Ageing { on, conditions, filesystem: kind, is_current });
+    }
+    Ok(Stack { raid, filesystem, conditions, write_cache, disks, nodes: graph.0, top: on })
+}
+
+fn raid(axes: &mut Axes, filesystem: Filesystem) -> Result<(Raid, Lvm), String> {
+    let level: Level = axes.get(Axis::Level)?;
+    let is_own = axes.get::<RaidBy>(Axis::RaidBy)? == RaidBy::Filesystem && level != Level::None;
+    let lvm = axes.when(!is_own, Axis::Lvm)?.unwrap_or(Lvm::None);
+    let groups = axes.when(level.forms_groups(), Axis::Groups)?.unwrap_or(1);
+    let takes_several = level != Level::None || lvm == Lvm::Striped;
+    let members = if takes_several { axes.get(Axis::Members)? } else { 1 };
+    let md_stripes = !is_own && level != Level::None && (level != Level::Raid1 || groups > 1);
+    let chunk = axes.when(md_stripes || lvm == Lvm::Striped, Axis::Chunk)?;
+    Ok((Raid { level, members, groups, by: is_own.then_some(filesystem), chunk }, lvm))
+}
+
+fn conditions(axes: &mut Axes, raid: Raid) -> Result<Conditions, String> {
+    let state = axes.get(Axis::State)?;
+    let resilvers = raid.by.is_some() && state == ArrayState::Rebuilding;
+    let least_fullness = if resilvers { RESILVERED_PERCENT } else { 0 };
+    Ok(Conditions {
+        state,
+        // Reconstruction from unsynced parity returns garbage.
+        sync: if state == ArrayState::Healthy { axes.get(Axis::Sync)? } else { InitialSync::Wait },
+        member_size: axes.optional(Axis::MemberSize)?,
+        precondition: axes.get(Axis::Precondition)?,
+        zone: axes.get(Axis::Zone)?,
+        fullness: axes.get::<u64>(Axis::Fullness)?.max(least_fullness),
+        age: axes.get(Axis::Age)?,
+    })
+}
+
+fn md(axes: &mut Axes, raid: Raid, conditions: Conditions, usage: Usage) -> Result<Md, String> {
+    let (level, usual_layout) = (raid.level, raid.level.default_layout());
+    let bitmap = axes.when(level.is_redundant(), Axis::Bitmap)?;
+    let may_rebuild = conditions.state == ArrayState::Rebuilding || usage == Usage::Production;
+    Ok(Md {
+        raid,
+        layout: axes.when(usual_layout.is_some(), Axis::Layout)?.or(usual_layout),
+        bitmap,
+        bitmap_chunk: axes.when(bitmap == Some(Bitmap::Internal), Axis::BitmapChunk)?,
+        stripe_cache_size: axes.when(level.has_parity(), Axis::StripeCacheSize)?,
+        group_thread_cnt: axes.when(level.has_parity(), Axis::GroupThreadCnt)?,
+        sync_speed_min: axes.when(may_rebuild, Axis::SyncSpeedMin)?,
+        state: conditions.state,
+        sync: conditions.sync,
+    })
+}
+
+fn filesystem(axes: &mut Axes, kind: Filesystem) -> Result<Options, String> {
+    let driver = filesystems::driver(kind);
+    let mut text = |axis| if driver.is_some() { axes.text(axis).into() } else { String::new() };
+    let (mkfs, mount) = (text(Axis::MkfsOptions), text(Axis::MountOptions));
+    let compresses = matches!(kind, Filesystem::Zfs | Filesystem::Btrfs);
+    let compression = axes.when(compresses, Axis::Compression)?;
+    let read_ahead = axes.when(kind != Filesystem::Zfs, Axis::ReadAhead)?;
+    Ok(Options { kind, driver, mkfs, mount, compression, read_ahead, stride: None })
+}
+
+/// Fills in the defaults that depend on the devices and the level.
+pub fn fill_defaults(configuration: &mut Configuration, devices: usize) {
+    let Some(level) = configuration.typed::<Level>(&Axis::Level) else { return };
+    if configuration.get(&Axis::Members).is_empty() {
+        configuration.set(Axis::Members, devices.to_string());
+    }
+    if configuration.get(&Axis::RaidBy).is_empty() {
+        configuration.set(Axis::RaidBy, configuration.default_of(&Axis::RaidBy));
+    }
+    if let Some(layout) =
+        level.default_layout().filter(|_| configuration.get(&Axis::Layout).is_empty())
+    {
+        configuration.set(Axis::Layout, layout.to_string());
+    }
+}
+
+/// The one spelling of a configuration, in which those that build the same stack are equal.
+pub fn normalise(mut given: Configuration, devices: usize) -> Result<Configuration, String> {
+    if given.get(&Axis::Level).is_empty() {
+        return Ok(given);
+    }
+    fill_defaults(&mut given, devices);
+    let mut axes = Axes::of(&given);
+    let Stack { raid, conditions, .. } = stack(&mut axes, &[], Usage::TRIAL)?;
+    let mut kept = given.only(|axis| axes.asked.contains(axis) || matches!(axis, Axis::Param(_)));
+    kept.set(Axis::Members, raid.members.to_string());
+    kept.set(Axis::Groups, raid.groups.to_string());
+    kept.set(Axis::Sync, conditions.sync.to_string());
+    if raid.level == Level::None {
+        kept.set(Axis::RaidBy, kept.default_of(&Axis::RaidBy));
+    }
+    Ok(kept.normalised())
+}
+
+/// What is left of a disk for data, after md's and LVM's own metadata. Other RAID gets as much.
+pub fn room_on(configuration: &Configuration, disk: Size) -> Option<Size> {
+    let mut raw = configuration.clone();
+    raw.set(Axis::RaidBy, RaidBy::Md.to_string());
+    raw.set(Axis::Filesystem, Filesystem::None.to_string());
+    let disks = Disk::alike(raw.typed(&Axis::Members)?, disk);
+    let stack = Stack::of(&raw, &disks, Usage::Production)?;
+    Some(Size((stack.capacity().0 as f64 / stack.top.data_members) as u64))
+}

@@ -1,0 +1,176 @@
+//! What the workloads meet: a mounted filesystem, or the raw device.
+
+use anyhow::{Context, Result};
+
+use super::mount::{self, fstab};
+use crate::{
+    model::{Axis, Filesystem, Level, Site, Size},
+    scratch,
+    stack::{
+        check::{Check, Mismatch, ReadBack},
+        filesystems::{Driver, Mkfs, Options, Request, Stripe},
+        names::Names,
+        node::{Job, Needs, Node, SlowStep},
+        output::Output,
+        port::Port,
+        production::{Production, Standing},
+        review::{Flaw, Review},
+        step::{Action, Arg, Step, tune},
+        undo::Removal,
+    },
+};
+
+const INODE_BYTES: u64 = 256;
+
+pub struct Mounted {
+    pub on: Output,
+    pub options: Options,
+    /// The level, where the filesystem itself provides it.
+    pub own_raid: Option<Level>,
+}
+
+impl Mounted {
+    fn mkfs(&self, driver: &'static Driver, job: Job) -> Result<Step, String> {
+        let stride = self.options.stride.zip(self.on.stripe);
+        let Mkfs { args, stripe } = (driver.mkfs)(Request {
+            own_raid: self.own_raid,
+            token: job.token,
+            device: Arg::Device(self.on.port),
+            stride: stride.map(|(stride, stripe)| (stride, stripe.chunk, stripe.width)),
+            settings: self.options.settings()?,
+            limit: self.on.limit,
+        })?;
+        let mkfs = Step::run(driver.program, args);
+        let Some(read) = driver.read_stripe else { return Ok(mkfs) };
+        let (on, filesystem) = (self.on.port, self.options.kind);
+        Ok(mkfs.check(HasStripe { on, filesystem, read, expected: stripe }))
+    }
+
+    fn mount(&self, driver: &Driver) -> Step {
+        // Several devices are all named, so that nothing has to scan for them.
+        let others = (self.on.count() > 1).then(|| Arg::Each("-odevice=".into(), self.on.port));
+        let source = others.into_iter().chain([Arg::Device(self.on.part(0))]).collect();
+        mount::step(driver, &self.options, &self.on, source)
+    }
+
+    fn read_ahead(&self) -> Vec<Step> {
+        let kib = self.options.read_ahead.map(|size| size.in_kib().to_string());
+        if self.options.reads_ahead_itself() {
+            tune(Port::MOUNTED, [("bdi/read_ahead_kb", kib)])
+        } else {
+            tune(self.on.port, [("queue/read_ahead_kb", kib)])
+        }
+    }
+}
+
+impl Node for Mounted {
+    fn output(&self) -> Output {
+        self.on.clone()
+    }
+
+    fn words(&self) -> Option<String> {
+        Some(mount::words(&self.options))
+    }
+
+    fn needs(&self) -> Needs {
+        self.options.driver.map(|driver| driver.needs(self.options.kind)).unwrap_or_default()
+    }
+
+    fn flaw(&self) -> Option<Flaw> {
+        let (kind, removed) = (self.options.kind, self.options.driver?.removed_options);
+        let mut keys = self.options.given_mount_options().filter_map(|one| one.split('=').next());
+        match keys.find_map(|key| removed.iter().find(|(name, _)| *name == key)) {
+            Some((option, version)) => Some((
+                Axis::MountOptions,
+                format!("{kind} lost the mount option `{option}` in Linux {version}"),
+            )),
+            None => Some((Axis::Compression, self.options.all_mount_options().err()?)),
+        }
+    }
+
+    fn review(&self, review: &mut Review) {
+        let ignored = self.options.driver.map_or(&[][..], |driver| driver.ignored_options);
+        for option in self.options.given_mount_options().filter(|one| ignored.contains(one)) {
+            let kind = self.options.kind;
+            review.notes.push(format!("{kind} ignores `{option}`, so sweeping it measures noise"));
+        }
+    }
+
+    /// Scattered in pieces of 2M, ext's inode tables go at about one disk's pace.
+    fn slow_step(&self, _: Size, pace: f64) -> Option<SlowStep> {
+        let writes_tables = matches!(self.options.kind, Filesystem::Ext2 | Filesystem::Ext3)
+            || self.options.mkfs.contains("lazy_itable_init=0");
+        let tables = inode_tables(self.on.sizes.first().copied().unwrap_or_default());
+        writes_tables.then_some(SlowStep {
+            name: "mkfs, which writes ext's inode tables,",
+            seconds: tables / pace,
+            written: tables / self.on.data_members.max(1.0),
+        })
+    }
+
+    fn build(&self, job: Job) -> Result<Vec<Step>, String> {
+        let mut steps = Vec::new();
+        if let Some(driver) = self.options.driver {
+            steps.extend([self.mkfs(driver, job)?, self.mount(driver).undo(Removal::Unmount)]);
+        }
+        // This comes last, since a change of queue limits lifts read-ahead to its default again.
+        steps.extend(self.read_ahead());
+        Ok(steps)
+    }
+
+    /// Mounting anew is thorough, and leaves the machine's cache alone.
+    fn eviction(&self) -> Vec<Step> {
+        let Some(driver) = self.options.driver else { return Vec::new() };
+        let mut steps = vec![Step::new(Action::Unmount), self.mount(driver)];
+        if self.options.reads_ahead_itself() {
+            steps.extend(self.read_ahead());
+        }
+        steps
+    }
+
+    fn production(&self, _: &Site, names: &Names) -> Production {
+        let source = self.options.driver.and(names.devices.of(self.on.port).first());
+        let fstab = source.and_then(|one| fstab::entry(&self.options, one, &names.mount_point));
+        Production { fstab, ..Production::default() }
+    }
+
+    fn check_boot(&self, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {
+        vec![fstab::check(&self.options, standing)]
+    }
+}
+
+/// What mke2fs writes where it cannot leave that to the kernel. It gives a larger filesystem
+/// fewer inodes for its size.
+fn inode_tables(capacity: Size) -> f64 {
+    let bytes_per_inode = match capacity.0 >> 40 {
+        ..4 => Size::kib(16),
+        4..16 => Size::kib(32),
+        _ => Size::kib(64),
+    };
+    (capacity.0 / bytes_per_inode.0 * INODE_BYTES) as f64
+}
+
+/// The superblock has this stripe unit and width. With no expectation, they are only recorded.
+struct HasStripe {
+    on: Port,
+    filesystem: Filesystem,
+    read: fn(&[u8]) -> Option<Stripe>,
+    expected: Option<Stripe>,
+}
+
+impl Check for HasStripe {
+    fn compare(&self, read_back: &mut ReadBack) -> Result<Vec<Mismatch>> {
+        let Self { on, filesystem, read, expected } = *self;
+        let device = read_back.devices.first(read_back.filesystem_on(on))?;
+        let (unit, width) = read(&scratch::start_of(device, Size::kib(4))?)
+            .with_context(|| format!("{device} has no superblock of {filesystem}"))?;
+        read_back.effective.insert("stripe_unit".into(), unit.to_string());
+        read_back.effective.insert("stripe_width".into(), width.to_string());
+        let mismatch = expected.filter(|wanted| *wanted != (unit, width)).map(|wanted| {
+            let found = format!("unit {unit} and width {width}");
+            let finding = format!("{filesystem} has {found}, not {} and {}", wanted.0, wanted.1);
+            Mismatch::new("the stripe", finding)
+        });
+        Ok(mismatch.into_iter().collect())
+    }
+}

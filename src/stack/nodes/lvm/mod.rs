@@ -1,0 +1,178 @@
+//! One logical volume, on the array or on the disks themselves.
+
+mod checks;
+
+use std::{fs, path::Path};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::mapping;
+use crate::{
+    host::{BlockDevice, files::ignore_missing},
+    model::{Axis, Site, Size, Token},
+    stack::{
+        check::Mismatch,
+        names::Names,
+        node::{Job, Needs, Node, Tool},
+        output::{Output, Stripe},
+        port::{Class, NodeId, Port},
+        production::{Production, Standing},
+        reliance::Reliance,
+        review::{Flaw, Review},
+        step::{Arg, Name, Step},
+        undo::{Removal, Teardown},
+    },
+};
+
+pub const LVCREATE: Tool = Tool {
+    program: "lvcreate",
+    package: "lvm2",
+    used_by: &[(Axis::Lvm, "linear"), (Axis::Lvm, "striped")],
+};
+const DEFAULT_EXTENT: Size = Size::mib(4);
+/// The space before the first extent, unless a wider stripe below moves that.
+const METADATA: Size = Size::mib(1);
+
+pub struct Volume {
+    pub id: NodeId,
+    pub on: Output,
+    /// `None` for a linear volume.
+    pub stripe_size: Option<Size>,
+    pub read_ahead: Option<Size>,
+    /// Whether the sweep has switched the drives' write cache on.
+    pub needs_flushes: bool,
+}
+
+impl Volume {
+    fn port(&self) -> Port {
+        Port::new(Class::Volume, self.id)
+    }
+
+    /// LVM would cut the stripe size down to the extent's, with only a notice.
+    fn extent(&self) -> Size {
+        self.stripe_size.unwrap_or_default().max(DEFAULT_EXTENT)
+    }
+}
+
+impl Node for Volume {
+    fn output(&self) -> Output {
+        let (on, start, width) = (&self.on, self.on.aligned(METADATA), self.on.count());
+        let least = on.used(|size| Size(size.0.saturating_sub(start))).min();
+        let size = least.map(|size| Size(size.round_down(self.extent()).0 * width));
+        let stripe = self.stripe_size.map(|chunk| Stripe { chunk, width, parity_row: None });
+        let whole = on.joined(size, width as f64, Reliance::on_all(&*on.reliances));
+        Output { port: self.port(), stripe: stripe.or(on.stripe), ..whole }
+    }
+
+    fn words(&self) -> Option<String> {
+        Some(if self.stripe_size.is_some() { "striped LVM" } else { "linear LVM" }.into())
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::of("dm-mod", &[LVCREATE])
+    }
+
+    fn flaw(&self) -> Option<Flaw> {
+        (self.stripe_size.is_some() && self.on.count() < 2)
+            .then(|| (Axis::Lvm, "striped LVM needs `level: none` and two members or more".into()))
+    }
+
+    /// md evens its members' sectors out, and LVM does not.
+    fn review(&self, review: &mut Review) {
+        let extremes = review.disks.iter().minmax_by_key(|disk| disk.sector).into_option();
+        if let Some((fine, coarse)) = extremes
+            && self.on.count() > 1
+            && fine.sector != coarse.sector
+        {
+            review.limits.push(format!(
+                "LVM cannot mix sector sizes, and {} has {} while {} has {}",
+                fine.path, fine.sector, coarse.path, coarse.sector
+            ));
+        }
+    }
+
+    fn build(&self, job: Job) -> Result<Vec<Step>, String> {
+        let (name, stripes) = (&job.site.name, self.on.count());
+        let group = || Arg::either(job.token.name(), name.to_string());
+        // No trace in /etc/lvm, and no activation by udev behind our back.
+        let apart = ["--setautoactivation=n", "--config=backup{backup=0 archive=0}"];
+        let mut common = vec![Arg::Confine(self.on.port), "--yes".into()];
+        common.extend(apart.map(Arg::test_only));
+
+        let mut vgcreate = common.clone();
+        let extent = self.extent();
+        if extent > DEFAULT_EXTENT {
+            vgcreate.push(format!("--physicalextentsize={extent}").into());
+        }
+        vgcreate.extend([group(), Arg::Device(self.on.port)]);
+
+        let mut args = common;
+        args.extend([
+            "--wipesignatures=y".into(),
+            Arg::either("--name=bench", format!("--name={name}")),
+        ]);
+        args.push(match self.on.limit {
+            Some(size) => format!("--size={}k", size.round_down(extent).in_kib() * stripes).into(),
+            None => "--extents=100%FREE".into(),
+        });
+        if let Some(size) = self.stripe_size {
+            args.push(format!("--stripes={stripes}").into());
+            args.push(format!("--stripesize={}k", size.in_kib()).into());
+        }
+        // At each activation LVM sets the read-ahead that it has on record, after udev's rules.
+        args.extend(self.read_ahead.map(|size| match size.in_kib() {
+            0 => "--readahead=none".into(),
+            kib => format!("--readahead={kib}k").into(),
+        }));
+        args.push(group());
+        let mut lvcreate = Step::run("lvcreate", args);
+        if let Some(size) = self.stripe_size {
+            lvcreate = lvcreate.check(checks::Striped { volume: self.port(), stripes, size });
+        }
+        if self.needs_flushes {
+            // The volume passes flushes on only if it found a cache when its table was loaded.
+            lvcreate = lvcreate.expect(self.port(), "queue/write_cache", "write back");
+        }
+        Ok(vec![Step::run("vgcreate", vgcreate).undo(Removal::RemoveVolume), lvcreate])
+    }
+
+    fn path(&self, _: u16, job: Job) -> Option<Name> {
+        let test = format!("/dev/mapper/{}", job.token.volume_name());
+        Some(Name { test, production: format!("/dev/{0}/{0}", job.site.name) })
+    }
+
+    fn recognise(&self, device: &BlockDevice, token: Option<Token>) -> Option<u16> {
+        match token {
+            Some(_) => is_trials_volume(device),
+            None => device.text("dm/uuid")?.starts_with("LVM-"),
+        }
+        .then_some(0)
+    }
+
+    fn production(&self, Site { name, .. }: &Site, _: &Names) -> Production {
+        Production {
+            functions: vec![include_str!("production.sh")],
+            checks: vec![format!("check_volume_group {name}")],
+            undo: vec![format!("settle_udev; vgremove --force {name}")],
+            ..Production::default()
+        }
+    }
+
+    fn check_boot(&self, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {
+        standing.devices.of(self.port()).iter().map(checks::activation).collect()
+    }
+}
+
+/// Among a trial's device-mapper devices, LVM's are those that raidsweep did not name itself.
+fn is_trials_volume(device: &BlockDevice) -> bool {
+    device.text("dm/name").is_some() && mapping::origin(device).is_none()
+}
+
+pub fn remove(teardown: &Teardown) -> Result<()> {
+    teardown.require_unused(&teardown.made(is_trials_volume))?;
+    teardown.remove_mapped(is_trials_volume)?;
+    // Without udev, LVM made these links itself.
+    let links = Path::new("/dev").join(teardown.token.name());
+    ignore_missing(fs::remove_dir_all(&links), &links)
+}

@@ -1,0 +1,256 @@
+//! A ZFS pool with its one dataset: making it, emptying its cache, and breaking it on purpose.
+
+mod boot;
+mod properties;
+mod space;
+
+use anyhow::Result;
+use itertools::Itertools;
+pub use properties::{Properties, changed_properties};
+
+use super::mount::{self, fstab};
+use crate::{
+    host::{
+        BlockDevice,
+        zfs::{self, Vdev, VdevKind},
+    },
+    model::{ArrayState, Axis, Level, Site, Size, refuse},
+    scratch::Thing,
+    stack::{
+        check::Mismatch,
+        filesystems::{Options, zfs::ZFS},
+        names::Names,
+        node::{Failure, Job, Needs, Node},
+        output::Output,
+        port::{Class, Devices},
+        production::{Production, Standing},
+        raid::Raid,
+        reliance::Reliance,
+        review::{Flaw, Review},
+        step::{Action, Arg, Phase, Step},
+        undo::{Removal, Teardown},
+    },
+};
+
+/// The partition table and the ninth partition that zpool puts on a whole disk.
+const PARTITIONING: Size = Size::mib(10);
+const SMALLEST: Size = Size::mib(64);
+
+pub struct Pool {
+    pub on: Output,
+    pub raid: Raid,
+    pub state: ArrayState,
+    pub properties: Properties,
+    pub options: Options,
+}
+
+fn zpool(words: &[&str], rest: impl IntoIterator<Item = Arg>) -> Step {
+    Step::run("zpool", words.iter().copied().map(Arg::from).chain(rest))
+}
+
+impl Pool {
+    /// All the vdevs of a pool are alike.
+    fn vdev(&self) -> Vdev {
+        let (kind, width) = match self.raid.level {
+            _ if self.raid.by.is_none() => (VdevKind::Disk, 1),
+            Level::Raid1 => (VdevKind::Mirror, self.raid.width()),
+            Level::Raid10 => (VdevKind::Mirror, 2),
+            level if level.has_parity() => {
+                (VdevKind::Raidz(level.parity_disks()), self.raid.width())
+            }
+            _ => (VdevKind::Disk, 1),
+        };
+        Vdev { kind, width: width.max(1) }
+    }
+
+    fn name(&self) -> Arg {
+        Arg::Pool(self.on.port)
+    }
+
+    fn mount(&self) -> Step {
+        mount::step(&ZFS, &self.options, &self.on, vec![self.name()])
+    }
+
+    /// In production ZFS mounts the dataset itself, unless that would leave out mount options.
+    fn mounts_itself(&self) -> bool {
+        self.options.mount == "defaults"
+    }
+}
+
+impl Node for Pool {
+    fn output(&self) -> Output {
+        let (on, vdev) = (&self.on, self.vdev());
+        let is_partitioned = matches!(on.port.class, Class::Disk | Class::Array);
+        let table = if is_partitioned { PARTITIONING.0 } else { 0 };
+        let devices = on.used(|size| Size(size.0.saturating_sub(table))).collect_vec();
+        let size = (!devices.is_empty()).then(|| space::usable(self.properties, &vdev, &devices));
+        let may_lose = match vdev.kind {
+            VdevKind::Mirror => vdev.width - 1,
+            VdevKind::Raidz(parity) => parity,
+            _ => 0,
+        };
+        let vdevs = on.reliances.chunks(vdev.width as usize);
+        let vdevs = vdevs.map(|members| Reliance::on_all_but(may_lose, members)).collect_vec();
+        let data = on.count() / vdev.width * vdev.width.saturating_sub(may_lose);
+        Output { stripe: None, ..on.joined(size, data as f64, Reliance::on_all(&vdevs)) }
+    }
+
+    fn words(&self) -> Option<String> {
+        Some(mount::words(&self.options))
+    }
+
+    fn needs(&self) -> Needs {
+        Needs { space: SMALLEST, ..ZFS.needs(self.options.kind) }
+    }
+
+    fn flaw(&self) -> Option<Flaw> {
+        let Raid { members, level, by, .. } = self.raid;
+        if by.is_some() && level == Level::Raid10 && members % 2 == 1 {
+            let reason = format!("striped mirrors take disks in pairs, and there are {members}");
+            return Some((Axis::Level, reason));
+        }
+        let lzo = self.properties.compression.filter(|compression| compression.algorithm == "lzo");
+        lzo.map(|_| (Axis::Compression, "zfs has no lzo; the nearest is lz4".into()))
+    }
+
+    fn review(&self, review: &mut Review) {
+        review.require_size(&self.on, SMALLEST);
+        let is_older = |version: &String| {
+            ["0.", "2.0.", "2.1.", "2.2."].iter().any(|old| version.starts_with(old))
+        };
+        if !review.machine.tools.get("zpool").is_some_and(is_older) {
+            let cause = "from 2.3 on, OpenZFS takes only whole pages of";
+            review.sectors.insert(0, (review.machine.page_size, cause.into()));
+        }
+    }
+
+    fn build(&self, job: Job) -> Result<Vec<Step>, String> {
+        // Without -f it refuses disks of unequal size. They have been checked for all else.
+        let mut args = vec!["-f".into()];
+        // With a failed disk, the usual `wait` would hang whoever touches the pool.
+        args.extend(["-o", "cachefile=none", "-o", "failmode=continue"].map(Arg::test_only));
+        let point = if self.mounts_itself() { job.site.mount.to_string() } else { "legacy".into() };
+        args.extend(["-m".into(), Arg::either("legacy", point)]);
+        args.extend(self.properties.arguments(&self.options)?);
+        args.push(self.name());
+        let (vdev, parts) = (self.vdev(), self.on.parts());
+        for devices in parts.chunks(vdev.width as usize) {
+            args.extend((vdev.kind != VdevKind::Disk).then(|| vdev.kind.to_string().into()));
+            args.extend(devices.iter().copied().map(Arg::Device));
+        }
+        let vdevs = vec![vdev.clone(); parts.len() / vdev.width as usize];
+        let mount =
+            self.mount().check(properties::IsPool { vdevs, properties: self.properties.listed() });
+        Ok(vec![
+            Step::run("modprobe", ["zfs".into()]),
+            zpool(&["create"], args).undo(Removal::DestroyPool),
+            Step { test_only: self.mounts_itself(), ..mount.undo(Removal::Unmount) },
+        ])
+    }
+
+    fn condition(&self) -> Vec<Step> {
+        let member = self.on.part(self.on.count().saturating_sub(1));
+        let manage = |verb| zpool(&[verb], [self.name(), Arg::InUse(member)]);
+        match self.state {
+            _ if self.raid.by.is_none() => Vec::new(),
+            ArrayState::Healthy => Vec::new(),
+            ArrayState::Degraded => vec![manage("offline").test_only()],
+            // A disk that is still being resilvered cannot be replaced in its turn.
+            ArrayState::Rebuilding => [
+                Step::new(Action::AwaitSync),
+                zpool(&["wait", "-t", "resilver,replace"], [self.name()]),
+                manage("offline"),
+                Step::new(Action::EraseEnds(member)),
+                manage("replace"),
+            ]
+            .map(|step| step.at(Phase::Workload).test_only())
+            .into(),
+        }
+    }
+
+    /// Nothing less empties the ARC. The import is told its devices, and looks at no others.
+    fn eviction(&self) -> Vec<Step> {
+        let import = ["import", "-N", "-o", "cachefile=none"];
+        vec![
+            zpool(&["export"], [self.name()]),
+            zpool(&import, [Arg::Each("-d".into(), self.on.port), self.name()]),
+            self.mount(),
+        ]
+    }
+
+    fn caching(&self, is_off: bool) -> Vec<Step> {
+        // The user's own setting stays.
+        if self.options.mkfs.contains("primarycache") {
+            return Vec::new();
+        }
+        let words =
+            if is_off { ["set", "primarycache=metadata"] } else { ["inherit", "primarycache"] };
+        vec![Step::run("zfs", words.map(Arg::from).into_iter().chain([self.name()]))]
+    }
+
+    fn failure(&self, all: &Devices<BlockDevice>, is_built: bool) -> Option<Failure> {
+        let devices = all.of(self.on.port);
+        let is_given = |device: &BlockDevice| {
+            devices.contains(device) || devices.contains(&device.whole_disk())
+        };
+        let pool = zfs::pools().into_iter().find(|pool| pool.devices().iter().any(is_given))?;
+        if let Some(device) = pool.erring_device() {
+            return Some(Failure { device, how: "ZFS has counted errors on it" });
+        }
+        let may_lack = self.state != ArrayState::Healthy;
+        let device = pool.absent_device().or(devices.first().cloned())?;
+        (is_built && pool.is_degraded && !may_lack)
+            .then_some(Failure { device, how: "the pool has lost a member" })
+    }
+
+    fn production(&self, _: &Site, names: &Names) -> Production {
+        let (pool, devices) = (&names.pool, names.devices.of(self.on.port).join(" "));
+        let find_devices = match self.on.port.class {
+            Class::Disk => format!("name_disks_by_id {pool}"),
+            _ => format!("import_after {devices}"),
+        };
+        let risks = [
+            (
+                "sync=disabled",
+                "`sync=disabled` trades safety for speed: a crash loses synced data.",
+            ),
+            ("checksum=off", "`checksum=off` trades safety for speed: damage goes unnoticed."),
+        ];
+        let risks = risks.iter().filter(|(option, _)| self.options.mkfs.contains(option));
+        Production {
+            functions: vec![include_str!("production.sh")],
+            checks: vec![format!("check_pool_name {pool}")],
+            fstab: fstab::entry(&self.options, pool, &names.mount_point)
+                .filter(|_| !self.mounts_itself()),
+            persistence: vec![find_devices, "import_at_boot".into()],
+            undo: vec![format!("zpool destroy -f {pool}")],
+            upkeep: vec![format!("look_after_pool {pool}")],
+            warnings: risks.map(|(_, risk)| (*risk).into()).collect(),
+            ..Production::default()
+        }
+    }
+
+    fn check_boot(&self, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {
+        boot::check(&self.options, standing)
+    }
+}
+
+/// The pool's name bears the token. Someone may still have added a disk to it, or mounted it.
+pub fn destroy(teardown: &Teardown) -> Result<()> {
+    let name = teardown.token.name();
+    teardown.patience.retry(|| {
+        if !zfs::is_imported(&name) {
+            return Ok(());
+        }
+        let (pool, ownership) = (zfs::Pool::named(&name)?, teardown.ownership);
+        let is_ours = |device| ownership.prove(Thing::Assembly(device)).is_ok();
+        if pool.has_files() || !pool.devices().iter().all(is_ours) {
+            return Err(refuse!(
+                "the pool {name} was left as it is: it has a device that the trial did not \
+                     give it. If it is not needed, run `zpool destroy {name}` and then `raidsweep \
+                     clean`"
+            ));
+        }
+        teardown.run("zpool", &["destroy", &name])
+    })
+}

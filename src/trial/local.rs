@@ -1,0 +1,189 @@
+//! Trials on this machine.
+
+use std::{collections::BTreeMap, time::Instant};
+
+use anyhow::{Error, Result, anyhow};
+use itertools::Itertools;
+
+use super::{
+    Event, Rig, Stop, TrialOutcome, TrialRequest,
+    build::Executor,
+    cleanup::{self, tear_down},
+    failures::{DiskFailure, FailureWatch},
+    hooks,
+    journal::{Journal, OpenTrial},
+    live::LiveStack,
+    rehearsal, watchdog,
+    workloads::Measurer,
+};
+use crate::{
+    host::{ChildChannel, files},
+    model::{Fault, Hooks, Size, Status, Token, Trial, Workload},
+    scratch::{Scratch, loops, state},
+    stack::{Action, Phase, Subject, Usage, design},
+};
+
+pub struct Local {
+    journal: Journal,
+    members: Vec<Scratch>,
+    watchdog: Option<ChildChannel>,
+}
+
+impl Local {
+    /// For directories, which are measured as they are.
+    pub fn without_devices() -> Result<Self> {
+        Ok(Self { journal: Journal::begin()?, members: Vec::new(), watchdog: None })
+    }
+
+    pub fn on_scratch(members: Vec<Scratch>) -> Result<Self> {
+        Self { members, ..Self::without_devices()? }.enrolled()
+    }
+
+    pub fn on_loops(count: u64, size: Size) -> Result<Self> {
+        state::require_root("a sweep on loop devices")?;
+        let mut local = Self::without_devices()?;
+        match (1..=count)
+            .map(|number| loops::attach(local.journal.folder(), number, size))
+            .try_collect()
+        {
+            Ok(members) => local.members = members,
+            Err(error) => return Box::new(local).finish().and(Err(error)),
+        }
+        local.enrolled()
+    }
+
+    fn enrolled(mut self) -> Result<Self> {
+        self.journal.entries.members = self.members.iter().map(Scratch::entry).collect();
+        self.journal.save()?;
+        Ok(self)
+    }
+
+    fn build_and_measure(
+        &mut self,
+        request: &TrialRequest,
+        trial: &mut Trial,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        let token = Token::random();
+        let configuration = match request.rehearsal {
+            true => rehearsal::shrink_members(&request.configuration),
+            false => request.configuration.clone(),
+        };
+        let subject = design(&configuration, &request.disks, Usage::Trial(request.method))
+            .map_err(Error::msg)?;
+        let (stack, work_folder) = match &subject {
+            Subject::Stack(stack) => (Some(&**stack), None),
+            Subject::Directory(path) => (
+                None,
+                Some(std::path::absolute(path)?.join(format!(".raidsweep-{}", token.name()))),
+            ),
+        };
+        let members = stack.map(|stack| stack.disks(&self.members)).unwrap_or_default();
+        let marks = members.iter().map(|member| member.member().mark).collect();
+        self.journal.entries.trial =
+            Some(OpenTrial { token, marks, signing: false, pending: Vec::new(), work_folder });
+        let mut steps = Vec::new();
+        if let Some(stack) = stack {
+            steps =
+                stack.steps(token, Workload::space_for(&request.workloads)).map_err(Error::msg)?;
+            let disks = members.iter().map(|member| member.device().to_string()).collect();
+            trial.steps =
+                stack.describe(&steps, token, disks).into_iter().map(Into::into).collect();
+        }
+
+        let live = LiveStack { token, stack, members: &members };
+        let mut failures = FailureWatch::new();
+        let (_key, key_file) = files::in_memory(&rand::random::<[u8; 32]>())?;
+        let mut executor = Executor {
+            key_file: &key_file,
+            fullness_percent: None,
+            live,
+            journal: &mut self.journal,
+            limit: request.timeout,
+            tell,
+            effective: BTreeMap::new(),
+        };
+        let mut built = if members.is_empty() { Ok(()) } else { executor.take_members() };
+        for (done, step) in steps.iter().enumerate() {
+            if built.is_ok() && step.phase != Phase::Workload {
+                built = executor.build(step, &steps[..done]).map_err(|error| {
+                    let is_mute =
+                        matches!(step.action, Action::Mount { .. }) && Fault::of(&error).is_none();
+                    match failures.last_words(live).filter(|_| is_mute) {
+                        Some(words) => anyhow!("{error:#} The kernel said: {words}"),
+                        None => error,
+                    }
+                });
+            }
+        }
+        failures.is_built = built.is_ok();
+        let outcome = built.and_then(|()| {
+            let measurer = Measurer {
+                executor: &mut executor,
+                failures: &mut failures,
+                request,
+                subject: &subject,
+                steps: &steps,
+                is_cache_off: false,
+            };
+            measurer.measure_all(&mut trial.measurements)
+        });
+        trial.effective = executor.effective;
+        // A failing disk first shows as some step's or workload's error.
+        outcome.map_err(|error| match failures.check(live) {
+            Err(failure) if !Fault::is_interruption(&error) => failure.into(),
+            _ => error,
+        })
+    }
+}
+
+impl Rig for Local {
+    fn trial(
+        &mut self,
+        request: &TrialRequest,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<TrialOutcome> {
+        let runs_programs = request.hooks != Hooks::default()
+            || request.workloads.iter().any(Workload::runs_programs);
+        if runs_programs && self.watchdog.is_none() {
+            self.watchdog = Some(watchdog::start(&self.journal)?);
+        }
+        let (start, mut trial) = (Instant::now(), request.blank_trial());
+        let devices = self.members.iter().map(|member| member.device().clone()).collect_vec();
+        let measured = hooks::before(request, &devices, &self.journal)
+            .and_then(|()| self.build_and_measure(request, &mut trial, tell));
+        tell(Event::Activity("teardown".into()));
+        let mut troubles = tear_down(&mut self.journal, &mut self.members, request.timeout, tell)
+            .unwrap_or_else(|error| {
+                vec![anyhow!("{error:#}; once that is fixed, run `raidsweep clean`")]
+            });
+        if troubles.is_empty() && self.members.len() < devices.len() {
+            troubles.push(anyhow!("a member has gone"));
+        }
+        let hooked = hooks::after(request, &devices, &self.journal, tell);
+        trial.seconds = Some(start.elapsed().as_secs_f64());
+
+        // The first error is the trial's. Those of the teardown come after it, never in its place.
+        let teardown = troubles.iter().map(|error| format!("{error:#}")).join("; ");
+        let teardown = (!teardown.is_empty()).then(|| format!("the teardown failed: {teardown}"));
+        let Err(error) = measured.and(hooked) else {
+            return Ok(TrialOutcome { trial: Some(trial), stop: teardown.map(Stop::Failure) });
+        };
+        if let Some(fault) = Fault::of(&error) {
+            teardown.into_iter().for_each(|trouble| tell(Event::Warning(trouble)));
+            return Ok(TrialOutcome { trial: None, stop: Some(Stop::Fault(fault.clone())) });
+        }
+        let stops = error.is::<DiskFailure>() || teardown.is_some();
+        let reason = std::iter::once(format!("{error:#}")).chain(teardown).join("; then ");
+        (trial.status, trial.reason) = (Status::Failed, Some(reason.clone()));
+        Ok(TrialOutcome { trial: Some(trial), stop: stops.then_some(Stop::Failure(reason)) })
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        if self.journal.entries.trial.is_some() {
+            // The stack would not come down, so the journal stays for `clean`.
+            return Ok(());
+        }
+        cleanup::close(self.journal, self.members)?.into_iter().next().map_or(Ok(()), Err)
+    }
+}
