@@ -10,6 +10,7 @@ mod host;
 mod import;
 mod measure;
 pub mod model;
+pub mod outlook;
 mod page;
 mod plan;
 mod production;

@@ -29,4 +29,7 @@ benchmark:
       # Long enough for a checkpoint, which comes every five minutes.
       command: $(pg_config --bindir)/pgbench -h "$PWD" --client=16 --jobs=2 --time=360 postgres
       cleanup: $(pg_config --bindir)/pg_ctl -D pg -m immediate stop
+      duration: 8m              # with its preparation, for the plan's estimate
       metric: '^tps = ([0-9.]+)'
+      metrics:                  # as `pg.latency` in a goal or a rule
+        latency: {match: '^latency average = ([0-9.]+)', unit: ms, better: lower}

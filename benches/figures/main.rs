@@ -10,6 +10,7 @@ mod footprint;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
+mod rebuild;
 mod recording;
 mod search;
 mod second_year;
@@ -20,13 +21,14 @@ mod table;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 17] = [
+const PARTS: [(&str, fn()); 18] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("fairness", fairness::against_fio),
     ("flushes", fairness::flushes),
     ("bonnie", disks::against_bonnie),
     ("zones", zones::against_fio),
+    ("rebuild", rebuild::against_a_whole_one),
     ("ageing", second_year::ageing),
     ("steadiness", second_year::steadiness),
     ("recorded", recording::picks_the_chunk),

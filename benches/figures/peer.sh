@@ -9,15 +9,19 @@ pool=$(findmnt --noheadings --types zfs --output SOURCE --target . || true)
 
 # ZFS would serve a record from memory the second time, so each process is dealt records of its own.
 case ${pool:+zfs}$* in
-    zfs*--rw=rand*)
-        block=$(echo "$*" | sed 's/.*--bs=\([0-9]*\)k.*/\1/')
+    zfs*--rwmixread*)
+        bytes=$(echo "$*" | sed 's/.*--bs=\([0-9]*[km]\).*/\U\1/' | numfmt --from=iec)
         reads=$(echo "$*" | sed 's/.*--rwmixread=\([0-9]*\).*/\1/')
-        shuf -i 0-$(($(stat --format=%s ../../peer) / 131072 - 1)) |
-            awk -v n="$processes" -v bytes=$((block * 1024)) -v reads="$reads" '
-            { list = "/run/list" NR % n }
-            NR <= n { print "fio version 2 iolog\n../../peer add\n../../peer open" >list }
-            { print "../../peer", rand() * 100 < reads ? "read" : "write", $1 * 131072, bytes >list }'
-        set -- "$@" --time_based=0
+        file=$(echo "$*" | sed 's/.*--filename=\([^ ]*\).*/\1/')
+        step=$((bytes > 131072 ? bytes : 131072))
+        case $* in *--rw=rand*) order=shuf ;; *) order='cat' ;; esac
+        seq 0 $(($(stat --format=%s "$file") / step - 1)) | $order |
+            awk -v n="$processes" -v file="$file" -v step=$step -v bytes="$bytes" -v reads="$reads" '
+            { list = "/run/list" NR % n; turn = int((NR - 1) / n) + NR % n }
+            NR <= n { print "fio version 2 iolog\n" file " add\n" file " open" >list }
+            { is_read = int((turn + 1) * reads / 100) > int(turn * reads / 100) }
+            { print file, is_read ? "read" : "write", $1 * step, bytes >list }'
+        set -- "$@" --time_based=0 --offset_increment=0
         for process in $(seq 0 $((processes - 1))); do
             set -- "$@" --name=peer --read_iolog="/run/list$process"
         done

@@ -13,10 +13,10 @@ use super::{
     question::Question,
     rules::{self, Objections},
     scoring::Scoring,
-    trade,
 };
 use crate::{
     model::{Configuration, Metric, Stage, Status, Trial},
+    outlook::Outlook,
     store::Results,
 };
 
@@ -49,6 +49,7 @@ pub struct CandidateSet<'a> {
 pub struct Candidate<'a> {
     pub configuration: &'a Configuration,
     pub attempts: Vec<Attempt<'a>>,
+    pub(super) outlook: Outlook,
     pub(super) objections: Objections,
     /// It matches the user's pick or, without one, nothing rules it out.
     pub(super) is_eligible: bool,
@@ -143,12 +144,14 @@ impl<'a> CandidateSet<'a> {
         question: &Question,
         is_planned: &dyn Fn(&Configuration) -> bool,
     ) {
-        let machine = results.machines.first();
+        let grounds = question.grounds(results);
         for one in &mut self.candidates {
             let scored = one.attempts.iter().filter(|attempt| attempt.log_score.is_some());
             let trials = scored.map(|attempt| attempt.trial).collect_vec();
+            one.outlook = grounds.outlook(one.configuration, &one.finished());
             one.objections = Objections {
-                breaches: rules::breaches(one.configuration, &trials, question, machine),
+                breaches: rules::breaches(&one.outlook, &trials, question),
+                risky: None,
                 fragile: false,
                 unflushed: rules::unflushed(
                     one.configuration,
@@ -160,15 +163,28 @@ impl<'a> CandidateSet<'a> {
             };
             one.is_eligible = !one.objections.any();
         }
-        let survives =
-            self.candidates.iter().map(|one| trade::survives(one.configuration, machine));
-        let survives = survives.collect_vec();
+        let is_ruled = |metrics: &[Metric]| {
+            question.criteria.require.iter().any(|rule| metrics.contains(&rule.metric))
+        };
+        let has_winner = |test: fn(&Outlook) -> bool| {
+            self.candidates.iter().any(|one| one.can_win() && test(&one.outlook))
+        };
         let wants_redundancy =
-            question.criteria.require.iter().all(|rule| rule.metric != Metric::Survives)
-                && izip!(&self.candidates, &survives)
-                    .any(|(one, count)| one.can_win() && *count > Some(0));
-        for (one, count) in izip!(&mut self.candidates, survives) {
-            one.objections.fragile = wants_redundancy && count == Some(0);
+            !is_ruled(&[Metric::Survives]) && has_winner(|one| one.survives > Some(0));
+        let limits_risk = question.defaults.weighs_risk
+            && !is_ruled(&Outlook::RISKS)
+            && self.candidates.iter().any(|one| {
+                let is_fragile = wants_redundancy && one.outlook.survives == Some(0);
+                one.can_win()
+                    && !is_fragile
+                    && one.outlook.data_loss.is_some()
+                    && !one.outlook.is_over_the_usual_limit()
+            });
+        for one in &mut self.candidates {
+            one.objections.fragile = wants_redundancy && one.outlook.survives == Some(0);
+            let is_risky =
+                limits_risk && !one.objections.fragile && one.outlook.is_over_the_usual_limit();
+            one.objections.risky = one.outlook.data_loss.filter(|_| is_risky);
             one.is_eligible = match &question.choice.pick {
                 Some(pick) => pick.matches(one.configuration) && !one.objections.unplanned,
                 None => !one.objections.any(),
@@ -202,6 +218,7 @@ fn candidates<'a>(attempts: Attempts<'a>, question: &Question) -> (Vec<Candidate
     let candidate = |((configuration, _), attempts)| Candidate {
         configuration,
         attempts,
+        outlook: Outlook::default(),
         objections: Objections::default(),
         is_eligible: true,
         scoring: Scoring::whole(&question.goal),

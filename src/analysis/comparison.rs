@@ -43,7 +43,7 @@ impl<'a> Comparison<'a> {
         let axes =
             varying_axes(old.values().chain(new.values()).map(|trials| &trials[0].configuration));
         let summarise =
-            |side: &Side<'a>| table::summarise(&side.values().cloned().collect_vec(), None);
+            |side: &Side<'a>| table::summarise(&side.values().cloned().collect_vec(), None, &[]);
         let (old_figures, new_figures) = (summarise(&old), summarise(&new));
         let mut comparison = Self { differences: differences(before, after), ..Self::default() };
         comparison.only_before = unmatched((&old, &old_figures), (&new, &new_figures), &axes);

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::{across::Across, question::Question, rules::Objections, trade, verdict::Verdict};
+use super::{across::Across, question::Question, rules::Objections, verdict::Verdict};
 use crate::{
     model::{Allowance, Configuration, Site, Size, Trial},
+    outlook::Outlook,
     store::Results,
 };
 
@@ -26,6 +27,8 @@ pub struct Decision<'a> {
     pub partial: bool,
     pub survives: Option<u64>,
     pub usable: Option<Size>,
+    /// Under the first conditions where its rebuild was measured, if any.
+    pub outlook: Outlook,
     /// What would have ruled it out, had it not been picked.
     #[serde(skip)]
     pub objections: Objections,
@@ -55,6 +58,7 @@ impl<'a> Decision<'a> {
         };
         let entries = || verdicts.iter().filter_map(|verdict| verdict.entry(Some(&configuration)));
         let entry = entries().next()?;
+        let measured = entries().find(|one| one.outlook.rebuild_is_measured);
         let is_scored_throughout = across.map_or(1, |across| across.conditions.len()) == conditions;
         let objections = entries().map(|one| &one.objections).find(|found| found.any());
         Some(Self {
@@ -69,7 +73,8 @@ impl<'a> Decision<'a> {
             partial: !is_scored_throughout
                 || results.shortfall().is_some()
                 || !results.missing_shards.is_empty(),
-            survives: trade::survives(&configuration, results.machines.first()),
+            survives: entry.outlook.survives,
+            outlook: measured.unwrap_or(entry).outlook.clone(),
             usable: entry.usable,
             may_drop_flushes: question.criteria.allow.contains(&Allowance::Unflushed)
                 || !question.defaults.requires_flushes

@@ -10,9 +10,11 @@ use super::{
     noise::{Estimate, Sample},
     rules::Objections,
     table::Figures,
-    trade,
 };
-use crate::model::{Axis, Configuration, Machine, Redundancy, Size, Trial};
+use crate::{
+    model::{Axis, Configuration, Machine, Redundancy, Size, Trial},
+    outlook::{self, Outlook},
+};
 
 #[derive(Serialize)]
 pub struct Entry<'a> {
@@ -39,6 +41,9 @@ pub struct Entry<'a> {
     pub redundancy: Option<Redundancy>,
     /// With whole disks as members.
     pub usable: Option<Size>,
+    pub outlook: Outlook,
+    /// How long each rebuild or scrub among the workloads takes on whole disks.
+    pub hours: IndexMap<String, f64>,
     pub workloads: IndexMap<&'a str, Figures>,
     /// Its latest trial.
     #[serde(skip)]
@@ -62,8 +67,10 @@ impl<'a> Entry<'a> {
             objections: Objections::default(),
             is_eligible: true,
             lacks: Vec::new(),
-            redundancy: trade::redundancy(&trial.configuration, machine),
-            usable: trade::usable(&trial.configuration, machine),
+            redundancy: outlook::redundancy(&trial.configuration, machine),
+            usable: None,
+            outlook: Outlook::default(),
+            hours: IndexMap::new(),
             workloads: IndexMap::new(),
             trial,
             sample: Sample::default(),

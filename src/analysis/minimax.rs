@@ -10,7 +10,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::{
     candidates::{Basis, Candidate},
     question::Question,
-    selection::{LESSER_THREAT, MOST_RIVALS, RISK, Selection},
+    selection::{LESSER_THREAT, MOST_RIVALS, MOST_SAFER, RISK, Selection},
 };
 use crate::model::{Axis, Configuration};
 
@@ -78,7 +78,35 @@ impl<'a> Minimax<'a> {
         let losses = minimax.expected_losses().into_iter().enumerate();
         let losses = losses.filter_map(|(row, loss)| Some((row, loss?.size)));
         minimax.choice = losses.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0);
+        if question.defaults.weighs_risk {
+            minimax.prefer_safety();
+        }
         Some(minimax)
+    }
+
+    /// Takes the safest row whose worst loss is surely within the tolerance of the least.
+    fn prefer_safety(&mut self) {
+        let (losses, choice) = (self.expected_losses(), self.choice);
+        let cell = |row: usize| {
+            Some((
+                losses[row].as_ref()?.size,
+                &self.candidate(self.cells(&self.rows[row])?[0]).outlook,
+            ))
+        };
+        let Some((least, own)) = choice.and_then(cell) else { return };
+        let safer = (0..self.rows.len()).filter_map(|row| Some((row, cell(row)?)));
+        let safer = safer.filter(|(_, (loss, outlook))| {
+            outlook.is_safer_than(own) && *loss <= least + self.margin
+        });
+        let safest_first =
+            safer.sorted_by_key(|(_, (loss, outlook))| (outlook.risk_class(), (loss * 1e7) as i64));
+        for row in safest_first.map(|(row, _)| row).take(MOST_SAFER).collect_vec() {
+            self.choice = Some(row);
+            if self.confidence().is_settled {
+                return;
+            }
+        }
+        self.choice = choice;
     }
 
     pub(super) fn candidate(&self, (selection, place): Cell) -> &'a Candidate<'a> {

@@ -22,7 +22,6 @@ pub mod synthetic;
 mod table;
 #[cfg(test)]
 mod tests;
-mod trade;
 mod variation;
 mod verdict;
 
@@ -42,17 +41,17 @@ pub use rules::{Breach, Objections};
 pub use selection::Selection;
 use serde::Serialize;
 pub use table::Figures;
-pub use trade::survives;
 pub use verdict::Verdict;
 
 use crate::{
-    model::{Axis, Choice, Criteria, Flag, Goal, Status, varying_axes},
+    model::{Assumptions, Axis, Choice, Criteria, Flag, Goal, Status, varying_axes},
     store::Results,
 };
 
 pub struct Analysis<'a> {
     pub goal: Goal,
     pub criteria: Criteria,
+    pub assumptions: Assumptions,
     /// What is asked beyond the sweep file: the folder's choice, under `asked`.
     pub choice: Choice,
     /// What was asked for this once.
@@ -100,7 +99,7 @@ impl<'a> Analysis<'a> {
         let measured = izip!(&sets, &selections, &questions).filter(|(set, ..)| is_measured(set));
         let verdicts = measured
             .map(|(set, selection, question)| Verdict::of(set, selection, question, results));
-        let verdicts: Vec<_> = verdicts.try_collect()?;
+        let verdicts = verdicts.collect_vec();
         // Rankings of one workload each add up to no decision.
         let (mut across, mut decision) = (None, None);
         if alone.is_empty() {
@@ -111,6 +110,7 @@ impl<'a> Analysis<'a> {
             left_out: left_out(&sets, &axes),
             goal: question.goal,
             criteria: question.criteria,
+            assumptions: question.assumptions,
             choice: question.choice,
             asked: asked.clone(),
             workloads: results.workloads(),

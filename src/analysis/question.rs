@@ -7,9 +7,10 @@ use itertools::Itertools;
 
 use crate::{
     model::{
-        Choice, Criteria, Defaults, Goal, Measurement, Metric, Requirement, Status, Term, Trial,
-        Weights, bad_input,
+        Assumptions, Available, Choice, Criteria, Defaults, Goal, Measurement, Metric, Requirement,
+        Status, Task, Term, Trial, Weights, bad_input,
     },
+    outlook::Grounds,
     store::Results,
 };
 
@@ -23,8 +24,10 @@ pub struct Question {
     pub(super) workload: Option<String>,
     pub goal: Goal,
     pub criteria: Criteria,
+    pub assumptions: Assumptions,
     pub choice: Choice,
     pub defaults: Defaults,
+    pub(super) measures_rebuilds: bool,
     /// For each requirement, the workloads that it is about.
     pub(super) required_terms: Vec<Vec<Term>>,
 }
@@ -42,11 +45,35 @@ impl Question {
         } else if !defaults.decimal_sizes {
             criteria.require = criteria.require.iter().map(Requirement::in_binary_units).collect();
         }
-        let workloads = results.workloads();
-        let terms = criteria.require.iter().map(|rule| rule.terms(&workloads));
-        let required_terms = terms.try_collect().map_err(|cause| bad_input!("{cause}"))?;
-        let goal = goal(results, &choice.goal, workloads)?;
-        Ok(Self { workload: None, goal, criteria, choice, defaults, required_terms })
+        criteria.assume.extend(choice.assume.clone());
+        let refuse = |cause: String| bad_input!("{cause}");
+        let assumptions = Assumptions::of(&criteria.assume).map_err(refuse)?;
+        let available = Available { workloads: results.workloads(), declared: results.declared() };
+        let terms = |rule: &Requirement| {
+            rule.require_inputs(&assumptions, &available).and(rule.terms(&available))
+        };
+        let required_terms = criteria.require.iter().map(terms).try_collect().map_err(refuse)?;
+        let goal = goal(results, &choice.goal, available)?;
+        let measures_rebuilds =
+            results.declared().iter().any(|one| one.task() == Some(Task::Rebuild));
+        Ok(Self {
+            workload: None,
+            goal,
+            criteria,
+            assumptions,
+            choice,
+            defaults,
+            measures_rebuilds,
+            required_terms,
+        })
+    }
+
+    pub fn grounds<'a>(&'a self, results: &'a Results) -> Grounds<'a> {
+        Grounds {
+            machine: results.machines.first(),
+            assumed: &self.assumptions,
+            workloads: results.declared(),
+        }
     }
 
     /// One question for each workload, where imported runs form a grid in which none has them all.
@@ -84,7 +111,7 @@ impl Question {
 }
 
 /// From `weights`, or else the sweep's own, or else the default.
-fn goal(results: &Results, weights: &Weights, mut workloads: Vec<&str>) -> Result<Goal> {
+fn goal(results: &Results, weights: &Weights, mut available: Available) -> Result<Goal> {
     let own = results.sweep.as_ref().map(|sweep| &sweep.goal).filter(|_| weights.is_empty());
     // Other tools' runs each leave out what was too fast or was not asked for.
     if weights.is_empty() && results.sweep.is_none() {
@@ -95,7 +122,7 @@ fn goal(results: &Results, weights: &Weights, mut workloads: Vec<&str>) -> Resul
         let foreign = results.trials.iter().any(|trial| trial.series.is_some());
         let most = counts.values().copied().fold(0.0, f64::max);
         let least = if foreign { COMMON * most } else { 0.0 };
-        workloads.retain(|name| counts.get(name).is_some_and(|count| *count >= least));
+        available.workloads.retain(|name| counts.get(name).is_some_and(|count| *count >= least));
     }
-    Goal::new(own.unwrap_or(weights), &workloads).map_err(|cause| bad_input!("{cause}"))
+    Goal::new(own.unwrap_or(weights), &available).map_err(|cause| bad_input!("{cause}"))
 }

@@ -3,13 +3,19 @@
 use itertools::izip;
 use serde::Serialize;
 
-use super::{question::Question, trade};
-use crate::model::{Allowance, Configuration, Flag, Machine, Requirement, Term, Trial};
+use super::question::Question;
+use crate::{
+    model::{
+        Allowance, Configuration, Flag, Machine, Measurement, Metric, Requirement, Term, Trial,
+    },
+    outlook::{self, Outlook},
+};
 
 #[derive(Clone, Serialize)]
 pub struct Breach {
     pub rule: Requirement,
     pub workload: Option<String>,
+    pub metric: Metric,
     /// In the unit of the rule's metric. `None` if it is not known, which meets no rule.
     pub figure: Option<f64>,
 }
@@ -29,6 +35,8 @@ pub struct Objections {
     pub breaches: Vec<Breach>,
     /// It survives no failure, and others do.
     pub fragile: bool,
+    /// Its yearly chance of losing data, where that is over the usual limit and another's is not.
+    pub risky: Option<f64>,
     /// Why it can lose synced data at a power cut.
     pub unflushed: Option<String>,
     /// It was measured, and then taken out of the sweep.
@@ -37,7 +45,11 @@ pub struct Objections {
 
 impl Objections {
     pub fn any(&self) -> bool {
-        !self.breaches.is_empty() || self.fragile || self.unflushed.is_some() || self.unplanned
+        !self.breaches.is_empty()
+            || self.fragile
+            || self.risky.is_some()
+            || self.unflushed.is_some()
+            || self.unplanned
     }
 }
 
@@ -51,7 +63,7 @@ pub fn unflushed(
     if question.criteria.allow.contains(&Allowance::Unflushed) {
         return None;
     }
-    let by_settings = trade::drops_flushes(configuration, machines);
+    let by_settings = outlook::drops_flushes(configuration, machines);
     let mut measurements = finished.iter().flat_map(|trial| &trial.measurements);
     by_settings.filter(|_| question.defaults.requires_flushes).or_else(|| {
         let flagged = measurements.find(|one| one.flags.contains(&Flag::Unflushed))?;
@@ -60,26 +72,25 @@ pub fn unflushed(
 }
 
 /// `trials` are those with a score. Without any, only what follows from the settings is judged.
-pub fn breaches(
-    configuration: &Configuration,
-    trials: &[&Trial],
-    question: &Question,
-    machine: Option<&Machine>,
-) -> Vec<Breach> {
+pub fn breaches(outlook: &Outlook, trials: &[&Trial], question: &Question) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for (rule, terms) in izip!(&question.criteria.require, &question.required_terms) {
-        let of_workload = |term: &Term| (Some(term.workload.clone()), typical(trials, term));
-        let figures = match rule.metric.is_of_configuration() {
-            true => vec![(None, trade::figure(rule.metric, configuration, machine))],
-            false if trials.is_empty() => Vec::new(),
-            false => terms.iter().map(of_workload).collect(),
+        let mut judge = |workload, metric, figure: Option<f64>| {
+            if !figure.is_some_and(|figure| rule.admits(figure)) {
+                breaches.push(Breach { rule: rule.clone(), workload, metric, figure });
+            }
         };
-        let broken = figures.into_iter().filter(|one| !one.1.is_some_and(|at| rule.admits(at)));
-        breaches.extend(broken.map(|(workload, figure)| Breach {
-            rule: rule.clone(),
-            workload,
-            figure,
-        }));
+        // A guess must not rule out what a trial may yet show to be quick and safe enough.
+        let rests_on_rebuild =
+            matches!(rule.metric, Metric::RebuildTime | Metric::ArrayLoss | Metric::DataLoss);
+        if rule.metric.is_of_configuration()
+            && !(rests_on_rebuild && trials.is_empty() && question.measures_rebuilds)
+        {
+            judge(None, rule.metric, outlook.get(rule.metric));
+        }
+        for term in terms.iter().filter(|_| !trials.is_empty()) {
+            judge(Some(term.workload.clone()), term.figure, typical(trials, term));
+        }
     }
     breaches
 }
@@ -89,5 +100,10 @@ fn typical(trials: &[&Trial], term: &Term) -> Option<f64> {
     let sound = trials.iter().filter_map(|trial| {
         trial.measurement(&term.workload).filter(|one| trial.disqualifier(one).is_none())
     });
-    term.figure.declaration().average.of(sound.filter_map(|one| term.figure.value(one)))
+    // A command's own count, such as of errors, may rightly be 0.
+    let read = |one: &Measurement| match term.figure {
+        Metric::Own(_) => one.get(term.figure),
+        metric => metric.value(one),
+    };
+    term.figure.declaration().average.of(sound.filter_map(read))
 }

@@ -12,7 +12,6 @@ use super::{
     evidence,
     posterior::Posterior,
     question::Question,
-    trade,
 };
 use crate::model::Axis;
 
@@ -26,6 +25,8 @@ pub(super) const MOST_RIVALS: usize = 3;
 pub(super) const LESSER_THREAT: f64 = 1.0 / 3.0;
 /// Where the verdict can no longer be settled, a smaller threat is not worth a trial.
 const WORTH_A_TRIAL: f64 = 0.01;
+/// So many safer candidates are tried in the place of the leader.
+pub(super) const MOST_SAFER: usize = 6;
 const MOST_PROJECTED: usize = 10_000;
 
 /// Candidates go by their places in the set.
@@ -36,6 +37,8 @@ pub struct Selection<'a> {
     /// The candidates that have an outlier among their repeats.
     pub(super) with_outliers: Vec<usize>,
     pub choice: Option<usize>,
+    /// The choice is the safest that is as good as the best, and would otherwise have been another.
+    pub(super) is_for_safety: bool,
     /// `None` without repeats.
     model: Option<Model>,
     /// Of the choice, the likeliest first.
@@ -78,6 +81,7 @@ impl<'a> Selection<'a> {
             expected: means.collect(),
             with_outliers: Vec::new(),
             choice: None,
+            is_for_safety: false,
             model: None,
             rivals: Vec::new(),
             margin,
@@ -96,7 +100,38 @@ impl<'a> Selection<'a> {
                 break;
             }
         }
+        if question.defaults.weighs_risk {
+            selection.prefer_safety(baseline);
+        }
         selection
+    }
+
+    /// Takes the safest candidate that is surely within the tolerance of the best.
+    fn prefer_safety(&mut self, baseline: Option<usize>) {
+        let Some(choice) = self.choice else { return };
+        let outlook = |place: usize| &self.set.candidates[place].outlook;
+        let is_close = |place: &usize| {
+            self.expected[*place].map(|own| own + self.margin) >= self.expected[choice]
+        };
+        let safer = self
+            .scored()
+            .filter(|place| outlook(*place).is_safer_than(outlook(choice)) && is_close(place));
+        let safest_first = safer.sorted_by_key(|place| {
+            (outlook(*place).risk_class(), baseline != Some(*place), Reverse(self.merit(*place)))
+        });
+        for place in safest_first.take(MOST_SAFER) {
+            let earlier = self.rivals_of(place);
+            let earlier = std::mem::replace(&mut self.rivals, earlier);
+            if self.is_sure_of(place) {
+                (self.choice, self.is_for_safety) = (Some(place), true);
+                return;
+            }
+            self.rivals = earlier;
+        }
+    }
+
+    fn merit(&self, place: usize) -> Option<i64> {
+        self.expected[place].map(|log| (log * 1e7).round() as i64)
     }
 
     fn weigh(&mut self) -> Option<Model> {
@@ -136,10 +171,13 @@ impl<'a> Selection<'a> {
 
     /// Among equals neither rounding nor the order of the sweep's lists may decide.
     fn leader(&self, baseline: Option<usize>) -> Option<usize> {
-        let merit = |place: &usize| self.expected[*place].map(|log| (log * 1e7).round() as i64);
-        self.scored().max_set_by_key(merit).into_iter().max_by_key(|place| {
+        self.scored().max_set_by_key(|place| self.merit(*place)).into_iter().max_by_key(|place| {
             let configuration = self.set.candidates[*place].configuration;
-            (baseline == Some(*place), trade::survives(configuration, None), Reverse(configuration))
+            (
+                baseline == Some(*place),
+                self.set.candidates[*place].outlook.survives,
+                Reverse(configuration),
+            )
         })
     }
 

@@ -10,7 +10,7 @@ use super::{
     effects::Hosts,
     noise::{Estimate, Noise, Sample},
 };
-use crate::model::{Average, Flag, Measurement, Metric, Trial, Unit};
+use crate::model::{Average, Flag, Measurement, Metric, Trial, Unit, Workload};
 
 /// From three repeats on, a median is up to this much less certain than a mean.
 const MEDIANS_DOUBT: f64 = 1.25;
@@ -53,11 +53,16 @@ fn by_column<S: Serializer>(all: &BTreeMap<Metric, Summary>, to: S) -> Result<S:
         &latencies.iter().map(|(one, _)| average(one)).collect_vec(),
     )?;
     others.iter().try_for_each(|(metric, column)| map.serialize_entry(column, &average(metric)))?;
+    let own = all.iter().filter(|(metric, _)| matches!(metric, Metric::Own(_)));
+    map.serialize_entry(
+        "metrics",
+        &own.map(|(metric, one)| (metric, one.average)).collect::<BTreeMap<_, _>>(),
+    )?;
     map.end()
 }
 
 impl Figures {
-    fn of(rows: &[Row]) -> Self {
+    fn of(rows: &[Row], own: &[Metric]) -> Self {
         let Row { trial, measurement, .. } = rows[0];
         let summary = |metric: Metric| {
             let values = rows.iter().filter_map(|row| row.measurement.get(metric));
@@ -65,7 +70,7 @@ impl Figures {
             let average = metric.declaration().average.of(values)?;
             Some((metric, Summary { average, sample, half_width: None }))
         };
-        let medians = Metric::STORED.iter().map(|(metric, _)| *metric);
+        let medians = Metric::STORED.iter().map(|(metric, _)| metric).chain(own).copied();
         let medians = medians.filter(|metric| metric.declaration().average == Average::Median);
         let logs = || rows.iter().map(|row| row.log_rate);
         let sample: Sample = logs().collect();
@@ -92,10 +97,10 @@ impl Figures {
         Some(self.summaries.get(&metric)?.average)
     }
 
-    /// In the metric's own unit. A metric that can be scored has none at zero.
+    /// In the metric's own unit. A latency of zero counts as missing.
     pub fn estimate(&self, metric: Metric) -> Option<Estimate> {
         let Summary { average, half_width, .. } = *self.summaries.get(&metric)?;
-        let is_missing = average <= 0.0 && metric.is_better_lower();
+        let is_missing = average <= 0.0 && metric.unit() == Unit::Microseconds;
         (!is_missing).then(|| Estimate::from_log(0.0, half_width).scaled(average))
     }
 }
@@ -112,6 +117,7 @@ struct Row<'a> {
 pub fn summarise<'a>(
     groups: &[Vec<&'a Trial>],
     sharded: Option<bool>,
+    declared: &[Workload],
 ) -> Vec<IndexMap<&'a str, Figures>> {
     let mut by_workload: IndexMap<&str, Vec<Row>> = IndexMap::new();
     for (group, trials) in groups.iter().enumerate() {
@@ -137,8 +143,13 @@ pub fn summarise<'a>(
             own.iter().map(|row| (row.trial, row.log_rate)).unzip();
         let hosts = sharded.map(|sharded| Hosts::take_out(&trials, &mut logs, sharded));
         let rows = izip!(own, logs).map(|(row, log_rate)| Row { log_rate, ..row }).collect_vec();
+        let metrics = declared
+            .iter()
+            .find(|one| one.name == workload)
+            .map(Workload::own_metrics)
+            .unwrap_or_default();
         let cells = rows.chunk_by(|one, other| one.group == other.group);
-        let mut cells = cells.map(|cell| (&cell[0], Figures::of(cell))).collect_vec();
+        let mut cells = cells.map(|cell| (&cell[0], Figures::of(cell, &metrics))).collect_vec();
         add_intervals(&mut cells, hosts.map_or(0, |hosts| hosts.fitted()));
         for (row, figures) in cells {
             summaries[row.group].insert(workload, figures);

@@ -1,6 +1,7 @@
 //! What to build under one combination of conditions, how much it gains, and how sure that is.
 
-use anyhow::Result;
+use std::cmp::Ordering;
+
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use serde::Serialize;
@@ -16,7 +17,7 @@ use super::{
     variation::{self, Variation},
 };
 use crate::{
-    model::{Axis, Configuration, Stage, varying_axes},
+    model::{Axis, Configuration, Stage, Workload, varying_axes},
     store::Results,
 };
 
@@ -46,6 +47,8 @@ pub struct Verdict<'a> {
     /// The recommendation is the baseline, and that is more than the first of a list.
     #[serde(skip)]
     pub keeps_baseline: bool,
+    /// It is recommended for being safer than one that scores higher, or than the baseline.
+    pub for_safety: bool,
     pub basis: Basis,
     /// The standard deviation between repeats, as a share. `None` without repeats.
     pub noise: Option<f64>,
@@ -71,11 +74,11 @@ impl<'a> Verdict<'a> {
         selection: &Selection,
         question: &Question,
         results: &Results,
-    ) -> Result<Self> {
+    ) -> Self {
         let noise = set.noise();
         let measured = set.candidates.iter().filter(|one| !one.finished().is_empty());
         let axes = varying_axes(measured.map(|one| one.configuration));
-        let ranking = ranking(set, selection, &axes, results)?;
+        let ranking = ranking(set, selection, &axes, question, results);
         let label = |place: usize| set.candidates[place].configuration.label(&axes);
 
         let projection = selection.projection();
@@ -105,6 +108,7 @@ impl<'a> Verdict<'a> {
             keeps_baseline: recommended.is_some()
                 && selection.choice == selection.baseline_worth_keeping(question),
             recommended,
+            for_safety: selection.is_for_safety,
             basis: set.basis,
             noise: noise.map(|noise| noise.variance.sqrt()),
             noisy: noise.map(|noise| variation::noisy(&with_score, noise)).unwrap_or_default(),
@@ -118,7 +122,7 @@ impl<'a> Verdict<'a> {
             ranking,
         };
         verdict.find_ties_and_gain(noise, question.margin());
-        Ok(verdict)
+        verdict
     }
 
     /// These rest on the measured scores alone, and borrow nothing.
@@ -164,6 +168,38 @@ impl<'a> Verdict<'a> {
         measured.max_by(|one, other| one.1.rate.estimate.total_cmp(&other.1.rate.estimate))
     }
 
+    /// Those that nothing beats in all of speed, safety, space and price, the safest first.
+    pub fn pareto_front(&self) -> Vec<&Entry<'a>> {
+        let scored = self
+            .ranking
+            .iter()
+            .filter(|one| one.outlook.survives.is_some() && !one.objections.unplanned);
+        let scored = scored.filter(|one| {
+            one.expected.is_some() && (one.objections.unflushed.is_none() || one.is_eligible)
+        });
+        let is_chosen =
+            |entry: &Entry| self.recommendation().is_some_and(|chosen| std::ptr::eq(chosen, entry));
+        let by_speed = scored.sorted_by(|one, other| {
+            other.expected.partial_cmp(&one.expected).unwrap_or(Ordering::Equal)
+        });
+        let mut front = Vec::<&Entry>::new();
+        for entry in by_speed {
+            if is_chosen(entry) {
+                front.retain(|faster| {
+                    !entry.outlook.offers_all_of(&faster.outlook)
+                        || !faster.outlook.offers_all_of(&entry.outlook)
+                });
+            }
+            if is_chosen(entry)
+                || front.iter().all(|faster| !faster.outlook.offers_all_of(&entry.outlook))
+            {
+                front.push(entry);
+            }
+        }
+        front.sort_by_key(|entry| entry.outlook.risk_class());
+        front
+    }
+
     /// The highest score of each level and width, where those trade space for safety differently.
     pub fn best_of_each_level(&self) -> Vec<&Entry<'a>> {
         let level = |entry: &&Entry<'a>| {
@@ -185,20 +221,33 @@ fn ranking<'a>(
     set: &CandidateSet<'a>,
     selection: &Selection,
     axes: &[Axis],
+    question: &Question,
     results: &Results,
-) -> Result<Vec<Entry<'a>>> {
+) -> Vec<Entry<'a>> {
     let measured =
         izip!(&set.candidates, &selection.expected).filter(|one| !one.0.finished().is_empty());
     let measured = measured.collect_vec();
     let groups = measured.iter().map(|(candidate, _)| candidate.finished()).collect_vec();
     let samples = set.candidates.iter().map(Candidate::sample).filter(|one| one.count > 0.0);
     let (best, noise) = (samples.map(|one| one.mean).fold(f64::MIN, f64::max), set.noise());
-    let figures = table::summarise(&groups, Some(results.is_sharded()));
+    let figures = table::summarise(&groups, Some(results.is_sharded()), results.declared());
     let mut ranking = Vec::<Entry>::new();
     for ((candidate, expected), trials, workloads) in izip!(measured, &groups, figures) {
         let sample = candidate.sample();
         let half_width = noise.map(|noise| noise.half_width(sample.count));
+        let hours = |one: &Workload| {
+            let hours = question.grounds(results).hours(candidate.configuration, trials, one)?;
+            Some((one.name.clone(), hours))
+        };
         ranking.push(Entry {
+            usable: candidate.outlook.usable_bytes,
+            outlook: candidate.outlook.clone(),
+            hours: results
+                .declared()
+                .iter()
+                .filter(|one| one.task().is_some())
+                .filter_map(hours)
+                .collect(),
             score: expected.map(|_| Estimate::from_log(sample.mean - best, half_width)),
             expected: expected.map(|log| (log - best).exp()),
             repeats: sample.count as usize,
@@ -216,5 +265,5 @@ fn ranking<'a>(
     entry::number_namesakes(ranking.iter_mut().map(|entry| &mut entry.label));
     let merit = |entry: &Entry| if entry.repeats > 0 { entry.sample.mean } else { f64::MIN };
     ranking.sort_by(|one, other| merit(other).total_cmp(&merit(one)));
-    Ok(ranking)
+    ranking
 }

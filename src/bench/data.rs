@@ -229,7 +229,7 @@ impl Bench {
     }
 
     /// Writes every block: holes and preallocated extents are read without any I/O.
-    fn write_data(&mut self, bytes: u64, compressible_percent: f64) -> Result<()> {
+    pub(super) fn write_data(&mut self, bytes: u64, compressible_percent: f64) -> Result<()> {
         if self.written >= bytes && self.compressible_percent == compressible_percent {
             return Ok(());
         }

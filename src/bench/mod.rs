@@ -122,13 +122,19 @@ impl Bench {
         Ok(stopwatch.timing)
     }
 
+    /// Sees to it that the data file has so many bytes at least, all of them on the disks.
+    pub fn provide_data(&mut self, size: Size) -> Result<()> {
+        self.write_data(size.0, 0.0).map_err(explain)?;
+        self.flush()
+    }
+
     /// Removes the data file to make room for another program, and says where that may work.
     pub fn vacate(&mut self) -> Result<&Path> {
         self.remove_data()?;
         self.folder()
     }
 
-    fn folder(&self) -> Result<&Path> {
+    pub fn folder(&self) -> Result<&Path> {
         self.target.folder().context("a raw device has no files")
     }
 

@@ -11,12 +11,14 @@ use super::{TextOrJson, output, survey::Survey};
 use crate::{
     measure::loads::check_job_files,
     model::{
-        Average, Budget, Configuration, Load, Machine, Size, Status, Token, Workload,
+        Assumptions, Average, Budget, Configuration, Load, Machine, Size, Status, Token, Workload,
         spelling::{counted, printable, roughly, shell_word},
         varying_axes,
     },
+    outlook::Grounds,
     page::{Table, terminal},
     plan::{Plan, estimate},
+    report::planned,
     stack::{Stack, Usage},
     store::{Folder, Manifest},
     sweep::Sweep,
@@ -53,15 +55,30 @@ impl Args {
         let commands =
             |one| if self.commands { commands(one, &plan, &machine) } else { Ok(Vec::new()) };
         let commands: Vec<_> = plan.configurations.iter().map(commands).try_collect()?;
+        let assumed = &Assumptions::of(&sweep.criteria.assume).map_err(Error::msg)?;
+        let grounds =
+            Grounds { machine: Some(&machine), assumed, workloads: &plan.benchmark.workloads };
+        let outlooks =
+            plan.configurations.iter().map(|one| grounds.outlook(one, &[])).collect_vec();
         match self.format {
             TextOrJson::Text => {
-                output::print(text(&sweep, &plan, &commands, &cost, correction.is_some()))?
+                let known = planned::text(
+                    &plan.configurations,
+                    &outlooks,
+                    grounds,
+                    &sweep.criteria.require,
+                );
+                output::print(text(&sweep, &plan, &commands, &known, &cost, correction.is_some()))?
             }
             TextOrJson::Json => output::json(&json!({
                 "configurations": plan.configurations,
+                "outlooks": outlooks,
+                "disks": machine.disks,
+                "assume": assumed,
                 "skipped": plan.skipped,
                 "trials": cost.trials,
                 "estimated_seconds": cost.seconds.round(),
+                "most_seconds": cost.most_seconds.round(),
                 "ssd_written_bytes": cost.ssd_writes.map(|size| size.0),
                 "workloads": plan.benchmark.workloads,
                 "baselines": plan.baselines,
@@ -87,6 +104,8 @@ pub fn require_work(plan: &Plan) -> Result<()> {
 struct Cost {
     trials: usize,
     seconds: f64,
+    /// If no verdict settles under `repeats: auto`.
+    most_seconds: f64,
     /// To each SSD, if there are any.
     ssd_writes: Option<Size>,
 }
@@ -99,17 +118,20 @@ impl Cost {
             .map(|one| estimate::guess(one, &plan.benchmark, machine))
             .sum();
         let each = round * correction.unwrap_or(1.0) / plan.configurations.len().max(1) as f64;
-        let trials =
-            (plan.configurations.len() * plan.benchmark.repeats as usize).min(match sweep.budget {
-                Some(Budget::Trials(trials)) => trials,
-                Some(Budget::Time(time)) => (time.as_secs_f64() / each).max(1.0) as usize,
-                None => usize::MAX,
-            });
+        let affordable = match sweep.budget {
+            Some(Budget::Trials(trials)) => trials,
+            Some(Budget::Time(time)) => (time.as_secs_f64() / each).max(1.0) as usize,
+            None => usize::MAX,
+        };
+        let with_repeats =
+            |repeats: u32| (plan.configurations.len() * repeats as usize).min(affordable);
+        let (trials, settling) = (with_repeats(plan.benchmark.repeats), sweep.settings.settling);
+        let most = if settling.auto { with_repeats(settling.max_repeats) } else { trials };
         let writes = |one| estimate::ssd_writes(one, &plan.benchmark, machine);
         let writes = plan.configurations.iter().filter_map(writes).reduce(|sum, one| sum + one);
         let rounds = trials as f64 / plan.configurations.len() as f64;
         let ssd_writes = writes.map(|round| Size((round * rounds) as u64));
-        Self { trials, seconds: each * trials as f64, ssd_writes }
+        Self { trials, seconds: each * trials as f64, most_seconds: each * most as f64, ssd_writes }
     }
 }
 
@@ -140,7 +162,14 @@ fn commands(configuration: &Configuration, plan: &Plan, machine: &Machine) -> Re
     let disks =
         stack.disks(&machine.disks).iter().map(|disk| shell_word(&disk.path).into()).collect();
     let data = Workload::space_for(&plan.benchmark.workloads);
-    Ok(stack.describe(&stack.steps(Token::NIL, data).map_err(Error::msg)?, Token::NIL, disks))
+    let (mut steps, repair) = (stack.steps(Token::NIL, data).map_err(Error::msg)?, stack.repair());
+    for task in plan.benchmark.workloads.iter().filter_map(Workload::task).sorted().dedup() {
+        let procedure = repair.iter().filter_map(|repair| repair.procedure(task));
+        steps.extend(
+            procedure.flat_map(|one| [&one.fail, &one.start, &one.stop]).flatten().cloned(),
+        );
+    }
+    Ok(stack.describe(&steps, Token::NIL, disks))
 }
 
 /// All that a shell will run, for the user to read first.
@@ -173,6 +202,7 @@ fn text(
     sweep: &Sweep,
     plan: &Plan,
     commands: &[Vec<String>],
+    known: &str,
     cost: &Cost,
     calibrated: bool,
 ) -> String {
@@ -199,7 +229,7 @@ fn text(
         .workloads
         .iter()
         .for_each(|one| workloads.push([one.name.clone(), one.to_string()]));
-    lines.push(format!("\n{}", terminal::table(&workloads)));
+    lines.push(format!("{known}\n{}", terminal::table(&workloads)));
     lines.extend(shell_commands(sweep, plan));
     let all = plan.configurations.len() * plan.benchmark.repeats as usize;
     let summary = format!(
@@ -224,7 +254,13 @@ fn text(
     );
     let wear =
         cost.ssd_writes.map(|size| format!(" It writes about {} to each SSD.", size.rounded()));
-    let summary = summary + &wear.unwrap_or_default();
+    let most = (cost.most_seconds > cost.seconds).then(|| {
+        format!(
+            " If nothing settles, `max_repeats` ends it after {} at most.",
+            roughly(cost.most_seconds)
+        )
+    });
+    let summary = summary + &most.unwrap_or_default() + &wear.unwrap_or_default();
     lines.push(format!("\n{}\n", terminal::paragraph("", &summary)));
     lines.join("\n")
 }

@@ -26,6 +26,9 @@ pub struct Args {
     format: Option<Format>,
     #[command(flatten)]
     question: QuestionArgs,
+    /// Give one page for someone who must approve the choice
+    #[arg(long, conflicts_with_all = ["template", "plots"])]
+    brief: bool,
     /// Write it to this file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -74,6 +77,7 @@ impl Args {
         };
         let text = match template {
             Some(template) => report.render_template(&template, format)?,
+            None if self.brief => report.render_brief(format.unwrap_or(Format::Text))?,
             None => report.render(
                 format.unwrap_or(Format::Text),
                 self.plots.as_deref().map(beside).as_deref(),

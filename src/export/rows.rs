@@ -98,6 +98,11 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
     columns.extend(added.into_iter().map(of_axis));
     columns.push(text("introduction", |row| row.trial?.1.introduction.clone()));
     columns.extend(latest_figures.iter().map(of_figure));
+    let own = rows.iter().filter_map(|row| row.measurement).flat_map(|one| one.metrics.keys());
+    columns.extend(own.unique().cloned().map(|name| {
+        let column = format!("metric_{name}");
+        (column, Column::Number(Box::new(move |row| row.measurement?.metrics.get(&name).copied())))
+    }));
     columns
 }
 

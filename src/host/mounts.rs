@@ -84,7 +84,7 @@ pub fn swap_devices() -> Vec<BlockDevice> {
 }
 
 /// The folder in sysfs of the mounted btrfs that has this device as a member.
-fn btrfs_folder(device: &BlockDevice) -> Option<PathBuf> {
+pub fn btrfs_folder(device: &BlockDevice) -> Option<PathBuf> {
     let mut folders = fs::read_dir("/sys/fs/btrfs").ok()?.flatten().map(|entry| entry.path());
     folders.find(|folder| folder.join("devices").join(device.name()).exists())
 }

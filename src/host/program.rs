@@ -174,12 +174,12 @@ impl Program {
 
     /// Runs a command of the user's, which may print without end. It must succeed.
     pub fn succeed(&self) -> Result<()> {
-        self.transcribe(None)?.failure.map_or(Ok(()), |cause| Err(anyhow!(cause)))
+        self.transcribe(Vec::new())?.failure.map_or(Ok(()), |cause| Err(anyhow!(cause)))
     }
 
     /// The same, whatever its exit status.
-    pub fn transcribe(&self, pattern: Option<Regex>) -> Result<Transcript> {
-        let (listener, pipe) = Listener::start(pattern)?;
+    pub fn transcribe(&self, patterns: Vec<Regex>) -> Result<Transcript> {
+        let (listener, pipe) = Listener::start(patterns)?;
         let expression = self.expression()?.stdin_null().stderr_to_stdout().stdout_file(pipe);
         let child = expression.start().with_context(|| format!("cannot start `{self}`"))?;
         let status = self.wait(&child).inspect_err(|_| kill(&child))?;

@@ -109,6 +109,7 @@ pub struct Extent {
 }
 
 mod ioctl {
+    nix::ioctl_readwrite!(btrfs_scrub_progress, 0x94, 29, [u64; 128]);
     use nix::{ioctl_read, ioctl_read_bad, ioctl_readwrite_bad, ioctl_write_ptr_bad};
 
     use super::{Fiemap, LoopBacking, request_code_none};
@@ -173,4 +174,15 @@ pub(super) fn mount_detached(filesystem: &CStr) -> io::Result<OwnedFd> {
         Errno::result(libc::syscall(libc::SYS_fsconfig, context, CREATE, NONE, NONE, NONE))?;
         Ok(own(libc::syscall(libc::SYS_fsmount, context, CLOSE_ON_EXEC, NONE))?)
     }
+}
+
+/// How many bytes of a member btrfs has gone over, in a scrub or in its replacement. It is an error
+/// if neither is under way. `btrfs scrub status` knows this only every five seconds.
+pub fn btrfs_progress(folder: &File, member: u64) -> io::Result<u64> {
+    let mut arguments = [0; 128];
+    arguments[0] = member;
+    // SAFETY: the kernel reads and writes one btrfs_ioctl_scrub_args, which has these 1024 bytes.
+    unsafe { ioctl::btrfs_scrub_progress(folder.as_raw_fd(), &raw mut arguments) }?;
+    let [data, metadata] = [arguments[6], arguments[7]];
+    Ok(data + metadata)
 }

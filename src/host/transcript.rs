@@ -1,6 +1,7 @@
 //! The end of what a user's command prints, in bounded memory however much that is.
 
 use std::{
+    collections::BTreeMap,
     io::{self, PipeReader, PipeWriter, Read, Write},
     sync::mpsc::{self, Receiver},
     thread,
@@ -22,8 +23,8 @@ pub struct Transcript {
     /// Why the command counts as failed, if it does.
     pub failure: Option<String>,
     tail: Vec<u8>,
-    /// The pattern's first group in its last match, anywhere in the output.
-    pub last_match: Option<String>,
+    /// By the place of each pattern that matched: its first group in its last match, anywhere in the output.
+    pub last_matches: BTreeMap<usize, String>,
 }
 
 /// Reads a pipe while a command writes to it.
@@ -36,11 +37,11 @@ pub(super) struct Listener {
 
 impl Listener {
     /// Also returns the end to write to.
-    pub fn start(pattern: Option<Regex>) -> Result<(Self, PipeWriter)> {
+    pub fn start(patterns: Vec<Regex>) -> Result<(Self, PipeWriter)> {
         let (mut output, pipe) = io::pipe()?;
         let (farewell, (sender, heard)) = (Uuid::new_v4(), mpsc::channel());
         thread::spawn(move || {
-            sender.send(Transcript::read(&mut output, farewell, pattern.as_ref())).ok();
+            sender.send(Transcript::read(&mut output, farewell, &patterns)).ok();
             // A daemon that prints must neither block nor be sent SIGPIPE.
             io::copy(&mut output, &mut io::sink())
         });
@@ -54,7 +55,7 @@ impl Listener {
 }
 
 impl Transcript {
-    fn read(output: &mut PipeReader, farewell: Uuid, pattern: Option<&Regex>) -> io::Result<Self> {
+    fn read(output: &mut PipeReader, farewell: Uuid, patterns: &[Regex]) -> io::Result<Self> {
         let (mut heard, mut piece) = (Self::default(), vec![0; 64 << 10]);
         let farewell = farewell.as_bytes();
         loop {
@@ -64,12 +65,12 @@ impl Transcript {
             let end = memchr::memmem::find(&heard.tail[unsearched..], farewell);
             if end.is_some() || length == 0 {
                 heard.tail.truncate(end.map_or(usize::MAX, |end| unsearched + end));
-                heard.search(pattern);
+                heard.search(patterns);
                 return Ok(heard);
             }
             if heard.tail.len() > 2 * KEPT_BYTES {
                 // A match that is cut short at the end is kept, and found again when it is whole.
-                heard.search(pattern);
+                heard.search(patterns);
                 let cut = heard.tail.len() - KEPT_BYTES;
                 let rest_of_line = memchr::memchr(b'\n', &heard.tail[cut..][..KEPT_BYTES / 2]);
                 heard.tail.drain(..cut + rest_of_line.unwrap_or(0));
@@ -77,10 +78,14 @@ impl Transcript {
         }
     }
 
-    fn search(&mut self, pattern: Option<&Regex>) {
-        let last = pattern.and_then(|pattern| pattern.captures_iter(&self.tail).last()?.get(1));
-        if let Some(group) = last {
-            self.last_match = Some(String::from_utf8_lossy(group.as_bytes()).into_owned());
+    fn search(&mut self, patterns: &[Regex]) {
+        for (place, pattern) in patterns.iter().enumerate() {
+            if let Some(group) =
+                pattern.captures_iter(&self.tail).last().and_then(|last| last.get(1))
+            {
+                self.last_matches
+                    .insert(place, String::from_utf8_lossy(group.as_bytes()).into_owned());
+            }
         }
     }
 
@@ -106,13 +111,13 @@ mod tests {
 
     #[test]
     fn the_last_match_is_found_wherever_it_lies_in_a_flood() {
-        let pattern = Regex::new(r"tps = (\d+)").ok();
+        let patterns = vec![Regex::new(r"tps = (\d+)").unwrap()];
         for before in (0..3 * KEPT_BYTES).step_by(65_531).chain([2 * KEPT_BYTES - 3]) {
-            let (listener, mut pipe) = Listener::start(pattern.clone()).unwrap();
+            let (listener, mut pipe) = Listener::start(patterns.clone()).unwrap();
             let (before, after) = ("x".repeat(before), "noise\n".repeat(KEPT_BYTES));
             write!(pipe, "tps = 1\n{before}tps = 23456\n{after}the end").unwrap();
             let transcript = listener.finish().unwrap();
-            assert_eq!(transcript.last_match.as_deref(), Some("23456"));
+            assert_eq!(transcript.last_matches[&0], "23456");
             assert!(transcript.tail.len() < 3 * KEPT_BYTES);
             assert_eq!(transcript.last_lines(), format!("{}the end", "noise | ".repeat(5)));
         }

@@ -17,6 +17,8 @@ pub struct Pool {
     pub is_scanning: bool,
     /// So far, by a resilver that is under way.
     pub resilvered: Option<Size>,
+    /// What a scrub that is under way has read so far.
+    pub scrubbed: Option<Size>,
     /// The pool itself, its vdevs and their devices, and then its logs, caches and spares.
     rows: Vec<Row>,
 }
@@ -144,7 +146,10 @@ impl Pool {
         let amount =
             head.split_whitespace().tuple_windows().find(|(_, word)| *word == "resilvered,");
         let resilvers = head.contains("resilver in progress");
+        let issued = head.split([',', '\t']).find(|part| part.contains(" issued"));
+        let issued = issued.and_then(|part| part.split_whitespace().next()?.parse().ok());
         Some(Self {
+            scrubbed: head.contains("scrub in progress").then(|| issued.unwrap_or_default()),
             name: head.lines().next()?.into(),
             is_degraded: !head.contains("state: ONLINE"),
             is_scanning: head.contains(" in progress"),
@@ -202,6 +207,17 @@ impl Pool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_scrub_has_come_as_far_as_it_has_issued_reads() {
+        for line in [
+            "9G scanned at 1G/s, 1.50G issued at 9M/s, 9G total",
+            "9G / 9G scanned, 1.50G / 9G issued at 9M/s",
+        ] {
+            let status = format!("tank\n  scan: scrub in progress since Mon\n\t{line}\nconfig:\n");
+            assert_eq!(Pool::parse(&status).unwrap().scrubbed, Some(Size::mib(1536)));
+        }
+    }
 
     #[test]
     fn a_replacement_is_one_member_and_a_log_is_no_data_vdev() {

@@ -37,6 +37,8 @@ struct Reader {
     header: StringRecord,
     columns: HashMap<&'static str, usize>,
     axes: Vec<(Axis, usize)>,
+    /// The names and places of the columns that hold a command's own metrics.
+    own_metrics: Vec<(String, usize)>,
     /// Such a file is split by semicolons or tabs.
     may_have_decimal_commas: bool,
     decimal_mark: Option<char>,
@@ -123,6 +125,8 @@ impl Reader {
                 self.axes.push((axis, index));
             } else if let Ok(name) = spelling::word(name, &known) {
                 self.columns.insert(name, index);
+            } else if let Some(own) = name.strip_prefix("metric_") {
+                self.own_metrics.push((own.into(), index));
             } else {
                 self.import.problems.on_line(
                     self.line,
@@ -247,6 +251,11 @@ impl Reader {
         };
         for (metric, column) in Metric::STORED {
             measurement.set(*metric, self.number(row, column)?);
+        }
+        for (name, index) in self.own_metrics.clone() {
+            // `number` finds a column by a fixed name, so this one is lent to each in turn.
+            self.columns.insert("metric", index);
+            measurement.metrics.extend(self.number(row, "metric")?.map(|value| (name, value)));
         }
         self.import.trials[place].measurements.push(measurement);
         Ok(())

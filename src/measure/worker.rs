@@ -19,6 +19,7 @@ use crate::{
     bench::{Bench, BenchTarget},
     host::{ChildChannel, Heard, Program, offspring, receive, send},
     model::{Engine, Measurement, Method, Size, Workload},
+    stack::Gauge,
 };
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,6 +30,10 @@ pub struct Setup {
     pub parity_stripe: Option<Size>,
     /// The stack keeps file data where only its eviction reaches it, as ZFS does.
     pub has_own_cache: bool,
+    /// Where a rebuild or a scrub shows its progress.
+    pub gauge: Option<Gauge>,
+    /// See [`crate::stack::Stack::lap`].
+    pub lap: Option<Size>,
     pub shell: Shell,
 }
 
@@ -42,8 +47,9 @@ pub enum Command {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    /// These three wait for `Proceed`.
+    /// These four wait for `Proceed`.
     Evict,
+    FailMember,
     Starting,
     Printed(String),
     Measured(Vec<Measurement>),
@@ -69,6 +75,8 @@ fn work() -> Result<()> {
                 shell: &setup.shell,
                 method: setup.method,
                 has_own_pool: setup.has_own_cache,
+                gauge: setup.gauge,
+                lap: setup.lap,
             },
         )
     };
@@ -165,6 +173,10 @@ impl Parent for Trial<'_> {
             self.summon_companion(other)?;
         }
         ask(&Reply::Starting)
+    }
+
+    fn fail_member(&mut self) -> Result<()> {
+        ask(&Reply::FailMember)
     }
 
     fn keep_output(&mut self, text: String) -> Result<()> {

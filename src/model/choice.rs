@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Allowance, Axis, Configuration, MountPoint, Requirement, Site, StackName, Weights};
+use super::{
+    Allowance, Assume, Axis, Configuration, MountPoint, Requirement, Site, StackName, Weights,
+};
 
 /// Each part takes the place of the sweep's own, if it is given.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -15,6 +17,8 @@ pub struct Choice {
     pub require: Vec<Requirement>,
     pub tolerance: Option<f64>,
     pub allow: Vec<Allowance>,
+    /// Each takes the place of the sweep's assumption of the same key, and the others stay.
+    pub assume: Assume,
     pub pick: Option<Pick>,
     pub name: Option<StackName>,
     pub mount: Option<MountPoint>,
@@ -43,7 +47,10 @@ impl Choice {
             require: side(!later.require.is_empty()).require.clone(),
             tolerance: later.tolerance.or(self.tolerance),
             allow: side(!later.allow.is_empty()).allow.clone(),
-            pick: side(later.asks_a_question()).pick.clone(),
+            assume: self.assume.clone().into_iter().chain(later.assume.clone()).collect(),
+            pick: side(Self { assume: Assume::new(), ..later.clone() }.asks_a_question())
+                .pick
+                .clone(),
             name: side(later.name.is_some()).name.clone(),
             mount: side(later.mount.is_some()).mount.clone(),
         }
@@ -61,6 +68,7 @@ impl Choice {
         let percent = |share: f64| format!("{}%", (share * 1e8).round() / 1e6);
         options.extend(self.tolerance.map(|share| ("tolerance", percent(share))));
         options.extend(self.allow.iter().map(|what| ("allow", what.to_string())));
+        options.extend(self.assume.iter().map(|(key, text)| ("assume", format!("{key}={text}"))));
         options.extend(self.pick.iter().map(|pick| ("pick", pick.to_string())));
         options.into_iter().flat_map(|(name, value)| [format!("--{name}"), value]).collect()
     }

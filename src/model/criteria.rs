@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Allowance, Configuration, Requirement, spelling};
+use super::{Allowance, Assume, Configuration, Requirement, spelling};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Criteria {
@@ -11,6 +11,8 @@ pub struct Criteria {
     pub require: Vec<Requirement>,
     #[serde(default)]
     pub allow: Vec<Allowance>,
+    #[serde(default)]
+    pub assume: Assume,
     /// As much of the baseline as the user chose.
     pub baseline: Configuration,
 }
@@ -30,6 +32,7 @@ impl Default for Criteria {
             tolerance: 0.03,
             require: Vec::new(),
             allow: Vec::new(),
+            assume: Assume::new(),
             baseline: Configuration::default(),
         }
     }

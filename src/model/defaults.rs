@@ -32,6 +32,8 @@ pub struct Defaults {
     pub decimal_sizes: bool,
     /// Whether a stack is ruled out by its settings alone for dropping flushes.
     pub requires_flushes: bool,
+    /// Whether the chance of losing data rules a stack out, and decides between equally fast ones.
+    pub weighs_risk: bool,
     pub method: Method,
     /// The `member_size` of a sweep that fills its filesystems.
     pub filled_member: Option<Size>,
@@ -56,6 +58,7 @@ impl Defaults {
             axes: axes.into_iter().chain(zone.map(|zone| (Axis::Zone, zone.to_string()))).collect(),
             decimal_sizes: true,
             requires_flushes: true,
+            weighs_risk: true,
             method: Method::Current,
             filled_member: all(|disk| disk.size > LARGE_DISK).then_some(FILLED_MEMBER),
         }

@@ -92,6 +92,16 @@ impl Disk {
         !self.rotates && self.sector > Size(0) && !self.is_virtual
     }
 
+    /// Drives that are sold as one size differ a little.
+    pub fn is_as_large_as(&self, other: &Self) -> bool {
+        self.size.0.abs_diff(other.size.0) <= self.size.max(other.size).0 / 100
+    }
+
+    /// What one such disk streams in a second, on average over its surface, as a guess.
+    pub fn usual_bytes_per_s(&self) -> f64 {
+        if self.is_ssd() { 500e6 } else { 150e6 }
+    }
+
     /// Whether it is a directory on ZFS.
     pub fn is_zfs(&self) -> bool {
         self.mounted_from.as_ref().is_some_and(|mount| mount.starts_with("zfs "))

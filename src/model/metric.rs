@@ -1,7 +1,11 @@
 //! The figures that results hold. Each is declared once, below; goals, rules, tables, plots and
 //! exports follow from the declaration.
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::{Mutex, PoisonError},
+};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_with::skip_serializing_none;
@@ -9,7 +13,7 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use super::{Flag, Size, Timeline};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
     BytesPerS,
@@ -18,12 +22,19 @@ pub enum Unit {
     Seconds,
     Bytes,
     Percent,
+    Hours,
+    Years,
+    /// From 0 to 1.
+    Chance,
+    /// In whatever currency the prices were given.
+    Money,
     /// A count, or a ratio.
     Number,
 }
 
 /// Which way a metric improves. Only one that has a direction can be named in a goal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Better {
     Higher,
     Lower,
@@ -31,12 +42,13 @@ pub enum Better {
 }
 
 /// How the repeats of a configuration are summed up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Average {
     Geometric,
     Median,
 }
 
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Declaration {
     /// As goals and rules spell it.
     pub name: &'static str,
@@ -55,6 +67,8 @@ macro_rules! metrics {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Metric {
             $($stored,)+
+            /// One that a sweep file declares for a command.
+            Own(&'static Declaration),
             $($(#[$note])* $computed,)+
         }
 
@@ -65,6 +79,9 @@ macro_rules! metrics {
         pub struct Measurement {
             pub workload: String,
             $($(#[$doc])* pub $field: Option<f64>,)+
+            /// A command's own metrics by name. Times are in microseconds.
+            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+            pub metrics: BTreeMap<String, f64>,
             pub flags: BTreeSet<Flag>,
             /// What a flag has no room for, such as the name of a slow member.
             #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -82,6 +99,7 @@ macro_rules! metrics {
             pub fn declaration(self) -> &'static Declaration {
                 match self {
                     $(Self::$stored => metrics!(@ $declared),)+
+                    Self::Own(declared) => declared,
                     $(Self::$computed => metrics!(@ $formula),)+
                 }
             }
@@ -91,6 +109,7 @@ macro_rules! metrics {
             pub fn get(&self, metric: Metric) -> Option<f64> {
                 match metric {
                     $(Metric::$stored => self.$field,)+
+                    Metric::Own(declared) => self.metrics.get(declared.name).copied(),
                     Metric::Rate => self.rate(),
                     _ => None,
                 }
@@ -152,10 +171,32 @@ metrics! {
         /// This and all after it belong to a configuration, and not to a workload.
         Survives ("survives", "failed disks survived", Number, Higher, Median);
         Usable ("usable", "usable size", Bytes, Higher, Median);
+        RebuildTime ("rebuild_time", "rebuild time", Hours, Lower, Median);
+        ArrayLoss ("array_loss", "chance of losing the array", Chance, Lower, Median);
+        DataLoss ("data_loss", "chance of losing data", Chance, Lower, Median);
+        Price ("price", "price", Money, Lower, Median);
+        PricePerTb ("price_per_tb", "price for each TB", Money, Lower, Median);
+        SsdLife ("ssd_life", "SSD life", Years, Higher, Median);
     }
 }
 
 impl Metric {
+    /// Each declaration is kept once for the life of the process, like those of the table.
+    pub fn own(name: &str, title: &str, unit: Unit, better: Better) -> Self {
+        static DECLARED: Mutex<Vec<&Declaration>> = Mutex::new(Vec::new());
+        let mut declared = DECLARED.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_it = |one: &&Declaration| {
+            (one.name, one.title, one.unit, one.better) == (name, title, unit, better)
+        };
+        Self::Own(declared.iter().copied().find(is_it).unwrap_or_else(|| {
+            let (name, title) = (name.to_owned().leak(), title.to_owned().leak());
+            declared.push(Box::leak(
+                Declaration { name, title, unit, better, average: Average::Median }.into(),
+            ));
+            declared[declared.len() - 1]
+        }))
+    }
+
     pub fn unit(self) -> Unit {
         self.declaration().unit
     }

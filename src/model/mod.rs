@@ -1,6 +1,7 @@
 //! The vocabulary that every other folder shares. Nothing here touches the machine.
 
 mod ageing;
+mod assumptions;
 mod axis;
 mod baseline;
 mod benchmark;
@@ -32,6 +33,7 @@ mod tracks;
 mod workload;
 
 pub use ageing::AgeingSchedule;
+pub use assumptions::{Assume, Assumptions, Drive};
 pub use axis::{Axis, Domain};
 pub use baseline::baselines;
 pub use benchmark::{Benchmark, Budget, Hooks, Shard};
@@ -48,7 +50,7 @@ pub use drive_health::{Checkup, Vitals};
 pub use fault::{Fault, exit_status};
 pub(crate) use fault::{bad_input, refuse};
 pub use flag::Flag;
-pub use goal::{Goal, Term, Weights};
+pub use goal::{Available, Goal, Term, Weights};
 pub use level::{Layout, Level};
 pub use machine::{DeviceKind, Disk, Machine, Queue, Role};
 pub use metric::{Average, Better, Measurement, Metric, Unit};
@@ -61,5 +63,6 @@ pub use timeline::{Moment, Timeline};
 pub use token::Token;
 pub use tracks::Tracks;
 pub use workload::{
-    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Rate, Recorded, Synthetic, Warmup, Workload,
+    BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Maintenance, Printed, Rate, Recorded,
+    Synthetic, Task, Warmup, Workload,
 };

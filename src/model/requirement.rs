@@ -4,7 +4,7 @@ use std::{cmp::Ordering, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Goal, Metric, Size, Term, Unit, spelling};
+use super::{Assumptions, Available, Goal, Metric, Size, Term, Unit, spelling};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -20,7 +20,8 @@ pub struct Requirement {
 }
 
 const EXAMPLES: &str = "write it like `survives >= 2`, `usable >= 40T`, `db >= 2000/s`, \
-                        `backup >= 500M/s` or `db.p99 <= 50ms`";
+                        `backup >= 500M/s`, `db.p99 <= 50ms`, `rebuild_time <= 24h`, `data_loss <= 1%` \
+                        or `price <= 3000`";
 
 impl Requirement {
     pub fn admits(&self, figure: f64) -> bool {
@@ -44,18 +45,48 @@ impl Requirement {
         respelled.parse().ok().filter(|_| self.is_decimal()).unwrap_or_else(|| self.clone())
     }
 
+    /// Refuses a rule on a figure that rests on an assumption which nobody has made.
+    pub fn require_inputs(
+        &self,
+        assumed: &Assumptions,
+        available: &Available,
+    ) -> Result<(), String> {
+        let lacking = match self.metric {
+            Metric::Price | Metric::PricePerTb if assumed.disks.price.is_none() => "disks.price",
+            Metric::SsdLife if assumed.daily_writes(available.declared).is_none() => {
+                "writes_per_day"
+            }
+            _ => return Ok(()),
+        };
+        Err(format!(
+            "`{self}` cannot be judged without `{lacking}`; give that under `assume`, or with --assume"
+        ))
+    }
+
     /// The workloads that it is about, if any.
-    pub fn terms(&self, workloads: &[&str]) -> Result<Vec<Term>, String> {
+    pub fn terms(&self, available: &Available) -> Result<Vec<Term>, String> {
         if self.metric.is_of_configuration() {
             return Ok(Vec::new());
         }
-        let mut terms = Goal::terms(&self.key, 1.0, workloads).map_err(|_| {
+        let mut terms = Goal::terms(&self.key, 1.0, available).map_err(|_| {
             let own = Metric::directed().filter(|metric| metric.is_of_configuration());
-            let known: Vec<_> =
-                own.map(|one| one.declaration().name).chain(workloads.iter().copied()).collect();
+            let known: Vec<_> = own.map(|one| one.to_string()).chain(available.names()).collect();
             format!("`{self}` names no workload here; {}", spelling::hint(&self.key, &known))
         })?;
-        terms.iter_mut().for_each(|term| term.figure = self.metric);
+        for term in &mut terms {
+            let is_time = self.metric.unit() == Unit::Microseconds;
+            if is_time != (term.figure.unit() == Unit::Microseconds) {
+                let kind = if is_time {
+                    "is no time"
+                } else {
+                    "is a time, so give its limit a unit such as ms"
+                };
+                return Err(format!("in `{self}`, `{}` {kind}", self.key));
+            }
+            if term.figure == Metric::Rate {
+                term.figure = self.metric;
+            }
+        }
         Ok(terms)
     }
 }
@@ -74,6 +105,14 @@ impl FromStr for Requirement {
         let own = Metric::named(name).filter(|metric| metric.is_of_configuration());
         let (metric, limit) = match own.unwrap_or(Goal::split(name).1) {
             _ if name.is_empty() => return Err(malformed()),
+            // It may be a command's own metric, which only the sweep can tell.
+            Metric::Rate
+                if name.contains('.')
+                    && microseconds(value).is_ok()
+                    && rate(name, value).is_err() =>
+            {
+                (Metric::Max, microseconds(value)?)
+            }
             Metric::Rate => rate(name, value)?,
             metric => (metric, limit(metric.unit(), value)?),
         };
@@ -94,6 +133,10 @@ fn limit(unit: Unit, text: &str) -> Result<f64, String> {
     match unit {
         Unit::Bytes => Ok(Size::parse_capacity(text)?.0 as f64),
         Unit::Microseconds => microseconds(text),
+        Unit::Hours => Ok(spelling::time_span(text)?.as_secs_f64() / 3600.0),
+        Unit::Years => Ok(spelling::time_span(text)?.as_secs_f64() / (365.25 * 86400.0)),
+        Unit::Chance => spelling::chance(text),
+        Unit::Money => spelling::price(text),
         _ => Ok(spelling::count(text, 0..=255)? as f64),
     }
 }

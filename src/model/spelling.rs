@@ -82,6 +82,31 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// As `duration`, but it may be zero or many years.
+pub fn time_span(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(&text.to_ascii_lowercase())
+        .map_err(|_| format!("`{text}` is not a time with a unit; write it like 48h, 2d or 5y"))
+}
+
+/// From 0 to 1, out of `0.5%` or `1 in 200`.
+pub fn chance(text: &str) -> Result<f64, String> {
+    let odds =
+        text.strip_prefix("1 in ").and_then(|odds| odds.replace(',', "").parse::<f64>().ok());
+    match odds {
+        Some(odds @ 1.0..) => Ok(odds.recip()),
+        _ if text.ends_with('%') => Ok(percentage(text)? / 100.0),
+        _ => Err(format!("`{text}` is no chance; write it like 1.5% or `1 in 10000`")),
+    }
+}
+
+/// Prices have no currency, so the sign of one is passed over.
+pub fn price(text: &str) -> Result<f64, String> {
+    let price = text.trim_matches(['$', '€', '£', '¥', ' ']).parse().ok();
+    price.filter(|price| (0.0..1e15).contains(price)).ok_or_else(|| {
+        format!("`{text}` is no price; write a plain number of 0 or more, like 280 or 279.90")
+    })
+}
+
 /// A name that is safe in a path, a column and an environment variable.
 pub fn identifier(text: &str) -> Result<String, String> {
     let allowed = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);

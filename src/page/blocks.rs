@@ -14,7 +14,7 @@ use super::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// What fits a terminal.
-    Brief,
+    Terminal,
     Full,
 }
 
@@ -155,7 +155,7 @@ impl Page {
 
     /// Cuts a long table short, and says so.
     pub fn table(&mut self, mut table: Table, rows: impl ExactSizeIterator<Item = Row>) {
-        let (count, most) = (rows.len(), if self.depth == Depth::Brief { 24 } else { 2500 });
+        let (count, most) = (rows.len(), if self.depth == Depth::Terminal { 24 } else { 2500 });
         table.rows.extend(rows.take(most));
         table.tidy();
         table.name =
@@ -163,7 +163,7 @@ impl Page {
         table.id = self.id(&format!("{} table", table.name));
         self.add(Block::Table(table));
         if count > most {
-            let rest = if self.depth == Depth::Brief {
+            let rest = if self.depth == Depth::Terminal {
                 "the HTML report has more"
             } else {
                 "the JSON has them all"

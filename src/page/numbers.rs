@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Estimate,
-    model::{Metric, Unit},
+    model::{Metric, Unit, spelling::roughly},
 };
 
 fn with_digits(digits: i32, value: f64) -> String {
@@ -83,7 +83,10 @@ impl Scale {
             (Unit::Seconds, _) => ("s", 1.0),
             (Unit::Bytes, _) => return Self::of_sizes([typical]),
             (Unit::Percent, _) => ("%", 1.0),
-            (Unit::Number, _) => ("", 1.0),
+            (Unit::Hours, _) => ("h", 1.0),
+            (Unit::Years, _) => ("years", 1.0),
+            (Unit::Chance, _) => return Self::PERCENT,
+            (Unit::Number | Unit::Money, _) => ("", 1.0),
         };
         Self { name, factor: 1.0 / size }
     }
@@ -121,7 +124,38 @@ impl Scale {
 /// A value with its unit.
 pub fn amount(unit: Unit, value: f64) -> String {
     let scale = Scale::of(unit, value);
-    format!("{} {}", scale.show(value), scale.name)
+    match unit {
+        Unit::Hours => hours(value),
+        Unit::Years if value >= 100.0 => "over 100 years".into(),
+        Unit::Years => format!("{} years", with_digits(2, value)),
+        Unit::Chance => format!("{} a year", odds(value)),
+        Unit::Money => format!("{value:.0}"),
+        _ => format!("{} {}", scale.show(value), scale.name).trim_end().into(),
+    }
+}
+
+/// With two digits, since such a time is scaled up from a slice.
+fn hours(hours: f64) -> String {
+    match hours {
+        ..1.0 => roughly(3600.0 * hours),
+        ..100.0 => format!("{} h", with_digits(2, hours)),
+        _ => format!("{} days", with_digits(2, hours / 24.0)),
+    }
+}
+
+/// A chance as `1 in 9,000`, with two digits.
+pub fn odds(chance: f64) -> String {
+    let odds = chance.recip();
+    let step = 10_f64.powi((odds.log10().floor() as i32 - 1).max(0));
+    let rounded = (odds / step).round() * step;
+    let count = match rounded {
+        ..1e3 => format!("{rounded:.0}"),
+        ..1e6 => format!("{:.0},{:03.0}", (rounded / 1e3).floor(), rounded % 1e3),
+        ..1e9 => format!("{} million", rounded / 1e6),
+        ..1e12 => format!("{} billion", rounded / 1e9),
+        _ => return "under 1 in a trillion".into(),
+    };
+    format!("1 in {count}")
 }
 
 /// The first few, and how many more there are.
@@ -135,6 +169,14 @@ pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> Str
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_chance_is_one_in_a_round_number() {
+        let shown = [0.1131, 0.0143, 1.117e-4, 4.453e-8, 1.0 / 999_600.0, 0.0].map(odds);
+        let counts = ["1 in 9", "1 in 70", "1 in 9,000", "1 in 22 million", "1 in 1 million"];
+        assert_eq!(shown[..5], counts);
+        assert_eq!(shown[5], "under 1 in a trillion");
+    }
 
     #[test]
     fn a_figure_has_three_digits_and_no_exponent() {

@@ -20,7 +20,7 @@ impl Format {
     ) -> Result<String> {
         match self {
             Self::Json => Ok(serde_json::to_string_pretty(model)? + "\n"),
-            Self::Text => Ok(terminal::page(&page(Depth::Brief))),
+            Self::Text => Ok(terminal::page(&page(Depth::Terminal))),
             Self::Html => templates::html(page(Depth::Full)),
             Self::Markdown => templates::markdown(page(Depth::Full), plots),
         }

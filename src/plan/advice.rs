@@ -5,7 +5,10 @@ use itertools::Itertools;
 
 use super::estimate;
 use crate::{
-    model::{Axis, Benchmark, Configuration, DeviceKind, Filesystem, Machine, Skip, spelling},
+    model::{
+        Axis, Benchmark, Configuration, DeviceKind, Filesystem, Load, Machine, Skip, Workload,
+        spelling,
+    },
     stack::{SlowStep, Stack, Usage},
     sweep::Sweep,
 };
@@ -37,6 +40,14 @@ pub(super) fn notes(
             notes.push(format!("`{axis}` changes nothing unless a `before_trial` hook acts on it"));
         }
     }
+    for workload in &benchmark.workloads {
+        if matches!(&workload.load, Load::Command(load) if load.duration.is_none()) {
+            notes.push(format!(
+                "the estimate takes `{}` to run for a minute; give it a `duration` if it does not",
+                workload.name
+            ));
+        }
+    }
     let mut slowest = IndexMap::new();
     for configuration in configurations {
         let Some(stack) = Stack::of(configuration, &machine.disks, Usage::TRIAL) else { continue };
@@ -45,6 +56,13 @@ pub(super) fn notes(
         {
             let most: &mut f64 = slowest.entry(name).or_default();
             *most = most.max(seconds);
+        }
+        for task in
+            benchmark.workloads.iter().filter(|one| !stack.can_run(one)).filter_map(Workload::task)
+        {
+            notes.push(format!(
+                "a {task} is left out where the stack has no redundancy or state for one"
+            ));
         }
         let review = stack.review(machine);
         notes.extend(review.notes);

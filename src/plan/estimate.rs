@@ -1,27 +1,25 @@
 //! How long trials take, and how much they write: a guess from typical disks, corrected by earlier trials.
 
+use itertools::Itertools;
+
 use super::fit;
 use crate::{
     model::{Axis, Benchmark, Configuration, Disk, Effort, Machine, Size, Trial, Workload},
     stack::{SlowStep, Stack, Usage},
 };
 
-/// What one disk streams, on average over its surface.
-const HARD_DISK_BYTES_PER_S: f64 = 150e6;
-const SSD_BYTES_PER_S: f64 = 500e6;
 const FILES_PER_S: f64 = 3000.0;
 const BUILD_SECONDS: f64 = 5.0;
 
 /// What the slowest member streams.
 fn bytes_per_s(stack: &Stack, machine: &Machine) -> f64 {
-    let usual = |disk: &Disk| if disk.is_ssd() { SSD_BYTES_PER_S } else { HARD_DISK_BYTES_PER_S };
-    let of = |disk: &Disk| disk.bandwidth.map_or(usual(disk), |rate| rate.0 as f64);
+    let of = |disk: &Disk| disk.bandwidth.map_or(disk.usual_bytes_per_s(), |rate| rate.0 as f64);
     stack
         .disks(&machine.disks)
         .into_iter()
         .map(of)
         .reduce(f64::min)
-        .unwrap_or(HARD_DISK_BYTES_PER_S)
+        .unwrap_or(Disk::default().usual_bytes_per_s())
 }
 
 /// The parts of a trial that grow with the members rather than with the data.
@@ -69,18 +67,21 @@ pub fn ssd_writes(
 pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Machine) -> f64 {
     let stack = Stack::of(configuration, &machine.disks, Usage::TRIAL);
     let pace = stack.as_ref().map(|stack| bytes_per_s(stack, machine) * data_members(stack));
-    let streaming = |size: Size| size.0 as f64 / pace.unwrap_or(HARD_DISK_BYTES_PER_S);
+    let streaming =
+        |size: Size| size.0 as f64 / pace.unwrap_or(Disk::default().usual_bytes_per_s());
     let seconds = |effort| match effort {
         Effort::Time(duration) => duration.as_secs_f64(),
         Effort::Files(files) => (files as f64 / FILES_PER_S).max(1.0),
         Effort::Stream(size) => streaming(size).max(1.0),
     };
     let slow = slow_steps(configuration, benchmark, machine).into_iter().map(|step| step.seconds);
-    BUILD_SECONDS
-        + streaming(benchmark.size)
-        + slow
-            .chain(benchmark.workloads.iter().flat_map(Workload::efforts).map(seconds))
-            .sum::<f64>()
+    let is_apart = |one| stack.as_ref().is_some_and(|stack| stack.needs_early_failure(one));
+    let builds = benchmark.workloads.iter().map(is_apart).unique().count() as f64;
+    // A rebuild or a scrub goes over about as much as the data, on ZFS, on btrfs and under a zone.
+    let tasks = benchmark.workloads.iter().filter_map(Workload::task).count() as f64;
+    builds * (BUILD_SECONDS + slow.sum::<f64>())
+        + (1.0 + tasks) * streaming(benchmark.size)
+        + benchmark.workloads.iter().flat_map(Workload::efforts).map(seconds).sum::<f64>()
 }
 
 /// How much longer than guessed these trials took; `None` without any that were timed.

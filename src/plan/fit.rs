@@ -78,11 +78,16 @@ pub(super) fn data_misfit(
     benchmark: &Benchmark,
     machine: &Machine,
 ) -> Option<String> {
-    let raw = filesystem(configuration) == Some(Filesystem::None);
-    let runs = |workload: &&Workload| !(raw && workload.needs_filesystem());
+    let stack = Stack::of(configuration, &[], Usage::TRIAL);
+    let runs = |workload: &&Workload| stack.as_ref().is_none_or(|stack| stack.can_run(workload));
     let workloads = benchmark.workloads.iter().filter(runs);
     if workloads.clone().next().is_none() {
-        return Some("the raw device has no files, and every workload needs them".into());
+        return Some(match benchmark.workloads.iter().find_map(Workload::task) {
+            Some(task) => format!(
+                "it can run none of the workloads: a {task} needs a healthy, redundant stack"
+            ),
+            None => "the raw device has no files, and every workload needs them".into(),
+        });
     }
     let (needed, room) = (Workload::space_for(workloads), room(configuration, machine)?);
     (needed > room).then(|| {

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     analysis::{Across, Analysis, Decision, LeftOut, Verdict},
-    model::{Axis, Configuration, Goal, Machine, Metric, Requirement, Skip},
+    model::{Assumptions, Axis, Configuration, Goal, Machine, Metric, Requirement, Skip, Workload},
     production::Script,
     store::{Results, SweepRecord},
 };
@@ -30,11 +30,12 @@ pub struct Report<'a> {
     /// A run is still adding to the results.
     partial: bool,
     pub(super) goal: &'a Goal,
-    tolerance: f64,
+    pub(super) tolerance: f64,
     require: &'a [Requirement],
     pub(super) workloads: &'a [&'a str],
     pub(super) axes: &'a [Axis],
-    decision: Option<&'a Decision<'a>>,
+    pub(super) assume: &'a Assumptions,
+    pub(super) decision: Option<&'a Decision<'a>>,
     pub(super) verdicts: Vec<Finding<'a>>,
     pub(super) across: Option<Overall<'a>>,
     pub(super) warnings: Vec<String>,
@@ -109,6 +110,7 @@ impl<'a> Report<'a> {
             goal: &analysis.goal,
             tolerance: analysis.criteria.tolerance,
             require: &analysis.criteria.require,
+            assume: &analysis.assumptions,
             across: analysis.across.as_ref().map(|table| Overall {
                 table,
                 answer: across::answer(table, analysis, results),
@@ -144,11 +146,16 @@ impl<'a> Report<'a> {
             .collect()
     }
 
-    /// Each workload's rate, followed by those of its latencies that the goal scores.
+    /// Each workload's rate, followed by its own metrics and by the latencies that the goal scores.
     pub(super) fn measures(&self, always: &[Metric]) -> Vec<(&'a str, Metric)> {
         let of = |workload: &'a str| {
             let scored = self.goal.0.iter().filter(move |term| term.workload == workload);
-            let figures = always.iter().copied().chain(scored.map(|term| term.figure));
+            let declared = self.results.declared().iter().filter(move |one| one.name == workload);
+            let figures = always
+                .iter()
+                .copied()
+                .chain(scored.map(|term| term.figure))
+                .chain(declared.flat_map(Workload::own_metrics));
             figures.unique().map(move |figure| (workload, figure))
         };
         self.workloads_by_weight().into_iter().flat_map(of).collect()

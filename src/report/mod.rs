@@ -1,8 +1,10 @@
 //! Says what the analysis found: as a page for people, and as JSON.
 
+mod brief;
 mod charts;
 pub mod compare;
 mod findings;
+pub mod planned;
 mod sections;
 pub mod single;
 mod statements;
@@ -14,7 +16,7 @@ use anyhow::Result;
 use charts::Charts;
 use findings::Finding;
 pub use findings::Report;
-use sections::{best, causes, pairs, provenance, ranking};
+use sections::{best, causes, pairs, provenance, ranking, trade_offs};
 use statements::{across, answer::Answer, building, headroom, rules, warnings};
 
 use crate::{
@@ -29,6 +31,12 @@ impl Report<'_> {
         format.render(self, |depth| self.page(depth), plots)
     }
 
+    /// The decision alone, on one page.
+    pub fn render_brief(&self, format: Format) -> Result<String> {
+        let brief = brief::Brief::of(self);
+        format.render(&brief, |depth| brief.page(depth), None)
+    }
+
     pub fn render_template(&self, template: &str, format: Option<Format>) -> Result<String> {
         templates::render(template, self, format.unwrap_or(Format::Html))
     }
@@ -40,7 +48,7 @@ impl Report<'_> {
 
     /// The answer alone, for a terminal.
     pub fn summary(&self) -> String {
-        terminal::page(&self.answer(Depth::Brief))
+        terminal::page(&self.answer(Depth::Terminal))
     }
 
     fn answer(&self, depth: Depth) -> Page {
@@ -73,10 +81,11 @@ impl Report<'_> {
             page.scope = finding.title.clone();
             page.heading("Ranking");
             match depth {
-                Depth::Brief => ranking::add(&mut page, self, finding.verdict),
+                Depth::Terminal => ranking::add(&mut page, self, finding.verdict),
                 Depth::Full => page.tabs([charts.ranking(finding)]),
             }
             ranking::add_levels(&mut page, finding.verdict);
+            trade_offs::add(&mut page, self, finding, &charts);
             best::add(&mut page, self, finding.verdict);
             headroom::add(&mut page, &finding.headroom);
             rules::add(&mut page, finding.verdict);
@@ -92,6 +101,7 @@ impl Report<'_> {
         if depth == Depth::Full {
             pairs::add(&mut page, self);
         }
+        trade_offs::add_grounds(&mut page, self);
         provenance::add(&mut page, self);
         page
     }

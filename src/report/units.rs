@@ -63,6 +63,7 @@ impl<'a> Units<'a> {
     ) -> Scale {
         match figure {
             Metric::Rate => self.scale(workload),
+            _ if figure.unit() != Unit::Microseconds => Scale::of(figure.unit(), 1.0),
             _ => Scale::of_times(entries.filter_map(|entry| {
                 Some(entry.workloads.get(workload)?.estimate(figure)?.estimate)
             })),

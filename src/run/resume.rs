@@ -72,7 +72,11 @@ pub fn choice(earlier: &Folder, sweep: &Sweep) -> (Choice, Option<String>) {
     let earlier = &earlier.manifest;
     let is_edited = earlier.sweep.as_ref().is_some_and(|before| {
         let (was, is) = (&before.criteria, &sweep.criteria);
+        let is_overridden = |key| {
+            was.assume.get(key) != is.assume.get(key) && earlier.choice.assume.contains_key(key)
+        };
         before.goal != sweep.goal
+            || was.assume.keys().chain(is.assume.keys()).any(is_overridden)
             || (&was.require, was.tolerance, &was.allow) != (&is.require, is.tolerance, &is.allow)
     });
     if !is_edited || !earlier.choice.asks_a_question() {

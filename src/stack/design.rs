@@ -135,11 +135,12 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
             needs_flushes: write_cache == Some(true),
         });
     }
+    let is_bare = matches!(on.port.class, Class::Disk | Class::Array) || on.limit.is_some();
+    let is_btrfs_raid = raid.by == Some(Filesystem::Btrfs);
+    if is_bare && usage != Usage::Production && (kind == Filesystem::Zfs || is_btrfs_raid) {
+        on = graph.map(on, Reason::KeepMarks, kind);
+    }
     if kind == Filesystem::Zfs {
-        let is_bare = matches!(on.port.class, Class::Disk | Class::Array) || on.limit.is_some();
-        if is_bare && usage != Usage::Production {
-            on = graph.map(on, Reason::UnderPool, kind);
-        }
         let properties = Properties {
             ashift: axes.optional(Axis::Ashift)?,
             recordsize: axes.optional(Axis::Recordsize)?,
@@ -151,10 +152,12 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
         let knows_stripes = filesystem.driver.is_some_and(|driver| driver.read_stripe.is_some());
         filesystem.stride = axes.when(knows_stripes && on.stripe.is_some(), Axis::Stride)?;
         let own_raid = raid.by.map(|_| raid.level);
-        on = graph.add(Mounted { on, options: filesystem.clone(), own_raid });
-    }
-    if raid.by == Some(Filesystem::Btrfs) {
-        on = graph.add(BtrfsRaid::new(on, raid, conditions.state, &filesystem));
+        let is_degraded = is_btrfs_raid && conditions.state == ArrayState::Degraded;
+        let mounted = Mounted { on, options: filesystem.clone(), own_raid, is_degraded };
+        on = graph.add(mounted.clone());
+        if is_btrfs_raid {
+            on = graph.add(BtrfsRaid::new(mounted, raid, conditions.state));
+        }
     }
     if conditions.fullness > 0 || conditions.age == Age::Aged {
         let is_current = usage == Usage::TRIAL;

@@ -15,12 +15,13 @@ use super::{
     production::{Production, Standing},
     raid::Raid,
     reliance::Reliance,
+    repair::Repair,
     review::{Flaw, Review},
     step::{Name, Step},
 };
 use crate::{
     host::BlockDevice,
-    model::{Axis, Level, Machine, Redundancy, Site, Size, Token},
+    model::{Axis, Level, Machine, Redundancy, Site, Size, Task, Token, Workload},
 };
 
 pub struct Stack {
@@ -140,20 +141,48 @@ impl Stack {
 
     /// Everything between marked, blank members and a stack that is ready to measure `data` on.
     pub fn steps(&self, token: Token, data: Size) -> Result<Vec<Step>, String> {
-        self.steps_for(Job { token, share: self.share_of(data), site: &Site::default() })
+        self.steps_for(Job { share: self.share_of(data), ..Job::new(token, &Site::default()) })
+    }
+
+    /// The same for a stack that lacks a member from its creation on.
+    pub fn steps_with_early_failure(&self, token: Token, data: Size) -> Result<Vec<Step>, String> {
+        let site = &Site::default();
+        self.steps_for(Job { token, share: self.share_of(data), site, fails_early: true })
     }
 
     /// The same with the names that the stack has at `site`.
     pub fn steps_at(&self, site: &Site) -> Result<Vec<Step>, String> {
-        self.steps_for(Job { token: Token::NIL, share: Size(0), site })
+        self.steps_for(Job::new(Token::NIL, site))
     }
 
     /// A node is tuned before the next is built, which may go by what it finds.
     fn steps_for(&self, job: Job) -> Result<Vec<Step>, String> {
         let mut steps: Vec<_> =
             self.nodes().map(|node| node.build(job)).flatten_ok().try_collect()?;
-        steps.extend(self.nodes().flat_map(Node::condition));
+        steps.extend(self.nodes().flat_map(|node| node.condition(job)));
         Ok(steps)
+    }
+
+    pub fn repair(&self) -> Option<Repair> {
+        self.nodes().find_map(Node::repair)
+    }
+
+    /// Whether a trial of this stack runs the workload. It leaves out the others.
+    pub fn can_run(&self, workload: &Workload) -> bool {
+        let can_do = |task| self.repair().is_some_and(|repair| repair.procedure(task).is_some());
+        (self.filesystem.driver.is_some() || !workload.needs_filesystem())
+            && workload.task().is_none_or(can_do)
+    }
+
+    /// Whether the workload needs a build of its own. See [`Repair::needs_early_failure`].
+    pub fn needs_early_failure(&self, workload: &Workload) -> bool {
+        workload.task() == Some(Task::Rebuild)
+            && self.repair().is_some_and(|repair| repair.needs_early_failure)
+    }
+
+    /// Under `zone: all`, how much of a member lies on one round of the disk's bands.
+    pub fn lap(&self, data: Size) -> Option<Size> {
+        mapping::lap(self.conditions.zone, self.conditions.member_size, self.share_of(data))
     }
 
     /// Makes every node forget what it has cached.
@@ -168,14 +197,15 @@ impl Stack {
 
     /// A trial's steps as lines for people. `disks` has a word for each of its disks.
     pub fn describe(&self, steps: &[Step], token: Token, disks: Vec<String>) -> Vec<String> {
-        let job = Job { token, share: Size(0), site: &Site::default() };
+        let site = Site::default();
+        let job = Job::new(token, &site);
         let names = Names::in_trial(token, self.paths(job, disks, |name| name.test), Purpose::Show);
         steps.iter().filter_map(|step| names.describe(step)).collect()
     }
 
     /// What build.sh calls everything. `disks` has a word for each of its disks.
     pub fn names_at(&self, site: &Site, disks: Vec<String>) -> Names {
-        let job = Job { token: Token::NIL, share: Size(0), site };
+        let job = Job::new(Token::NIL, site);
         Names::in_production(site, self.paths(job, disks, |name| name.production))
     }
 

@@ -123,6 +123,7 @@ impl Names {
                 let ageing = if *aged { ", and age it" } else { "" };
                 format!("fill the filesystem to {percent}% with files{ageing}")
             }
+            Action::Reserve(size) => format!("make chunks for {} of data", size.rounded()),
             Action::AwaitSync => "wait until the sync has ended".into(),
             other => self.line(other)?,
         })

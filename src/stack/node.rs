@@ -8,6 +8,7 @@ use super::{
     output::Output,
     port::Devices,
     production::{Production, Standing},
+    repair::Repair,
     review::{Flaw, Review},
     step::{Name, Step},
 };
@@ -45,8 +46,13 @@ pub trait Node {
     fn build(&self, job: Job) -> Result<Vec<Step>, String>;
 
     /// The steps that put it in the state under test, once the whole stack stands.
-    fn condition(&self) -> Vec<Step> {
+    fn condition(&self, _: Job) -> Vec<Step> {
         Vec::new()
+    }
+
+    /// `None` unless it provides redundancy, or can at least be scrubbed.
+    fn repair(&self) -> Option<Repair> {
+        None
     }
 
     /// The steps that empty its caches. Their undo is that of `build`.
@@ -92,6 +98,14 @@ pub struct Job<'a> {
     /// Each member's share of the benchmark's data.
     pub share: Size,
     pub site: &'a Site,
+    /// See [`Repair::needs_early_failure`].
+    pub fails_early: bool,
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(token: Token, site: &'a Site) -> Self {
+        Self { token, share: Size(0), site, fails_early: false }
+    }
 }
 
 pub struct Tool {

@@ -14,11 +14,13 @@ pub struct Group {
     /// The drive of each member. Partitions of one drive name it several times.
     pub members: Vec<Drive>,
     pub may_lose: usize,
+    /// How many disks' worth a rebuild reads once the group has lost all that it may.
+    pub reads: usize,
 }
 
 impl Reliance {
     pub fn on(drive: Drive) -> Self {
-        Self(vec![Group { members: vec![drive], may_lose: 0 }])
+        Self(vec![Group { members: vec![drive], may_lose: 0, reads: 0 }])
     }
 
     /// A device that needs every one of its parts, as a stripe does.
@@ -31,8 +33,13 @@ impl Reliance {
         if may_lose == 0 {
             return Self::on_all(parts);
         }
-        let members = parts.into_iter().flat_map(Self::drives).sorted().collect();
-        Self(vec![Group { members, may_lose: may_lose as usize }])
+        let members = parts.into_iter().flat_map(Self::drives).sorted().collect_vec();
+        let reads = members.len().saturating_sub(may_lose as usize);
+        Self(vec![Group { members, may_lose: may_lose as usize, reads }])
+    }
+
+    pub fn reading(self, reads: usize) -> Self {
+        Self(self.0.into_iter().map(|group| Group { reads, ..group }).collect())
     }
 
     pub fn groups(&self) -> &[Group] {

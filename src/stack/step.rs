@@ -117,6 +117,8 @@ pub enum Action {
         /// Every block is written, and not just allocated.
         solid: bool,
     },
+    /// Has btrfs make chunks for so much data, and keeps it from giving them back.
+    Reserve(Size),
     AwaitSync,
     AwaitRebuild(Port),
     /// Does nothing, so that only the step's checks run.
@@ -147,7 +149,9 @@ impl Action {
             Self::Set { port, .. } | Self::Reset { port, .. } | Self::EraseEnds(port) => {
                 vec![Write::Shared(*port)]
             }
-            Self::Unmount | Self::Populate { .. } => vec![Write::Shared(Port::MOUNTED)],
+            Self::Unmount | Self::Populate { .. } | Self::Reserve(_) => {
+                vec![Write::Shared(Port::MOUNTED)]
+            }
             Self::AwaitSync | Self::AwaitRebuild(_) | Self::ReadBack => Vec::new(),
         }
     }

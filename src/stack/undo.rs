@@ -38,6 +38,7 @@ pub enum Removal {
     DestroyPool,
     RemoveVolume,
     Unmount,
+    StopBtrfsRepair,
 }
 
 /// Every removal may be repeated, so a teardown that is cut short is simply done again.

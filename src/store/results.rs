@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::{Differences, Folder, Manifest, RunState, SweepRecord};
 use crate::model::{
     Average, Choice, Configuration, Defaults, DeviceKind, Machine, Measurement, Settling, Shard,
-    Skip, Status, Trial, bad_input, baselines,
+    Skip, Status, Trial, Workload, bad_input, baselines,
 };
 
 pub struct Results {
@@ -120,9 +120,14 @@ impl Results {
         self.trials.iter().flat_map(|trial| &trial.measurements)
     }
 
+    /// The sweep's workloads. Imported results have none.
+    pub fn declared(&self) -> &[Workload] {
+        self.sweep.as_ref().map_or(&[], |sweep| &sweep.benchmark.workloads)
+    }
+
     /// The planned ones, and then any others that were measured.
     pub fn workloads(&self) -> Vec<&str> {
-        let planned = self.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads);
+        let planned = self.declared().iter();
         let measured = self.measurements().map(|one| &*one.workload);
         planned.flat_map(|one| one.rows()).map(String::as_str).chain(measured).unique().collect()
     }

@@ -1,17 +1,40 @@
-//! The keys that say when a sweep has its answer: `tolerance`, `require`, `allow` and the repeats.
+//! The keys that say when a sweep has its answer: `tolerance`, `require`, `allow`, `assume` and the repeats.
 
 use anyhow::Result;
 
 use super::document::{Fields, Node};
-use crate::model::{Axis, Criteria, Requirement, Settling, spelling};
+use crate::model::{
+    Assume, Assumptions, Available, Axis, Criteria, Requirement, Settling, spelling,
+};
 
 const MOST_REPEATS: u64 = 1000;
 
-pub fn parse(top: &Fields, workloads: &[&str], baseline: &[(Axis, String)]) -> Result<Criteria> {
+fn assume(node: &Node) -> Result<Assume> {
+    let (mut typed, mut checked) = (Assume::new(), Assumptions::default());
+    let mut take = |key: String, node: &Node| {
+        node.parse(|text| Ok(typed.insert(checked.set(&key, text)?, text.into())))
+    };
+    let fields = node.fields(&[&Assumptions::DRIVES[..], &Assumptions::OTHERS].concat())?;
+    for role in Assumptions::DRIVES {
+        let Some(drive) = fields.get(role) else { continue };
+        let drive = drive.fields(&Assumptions::OF_A_DRIVE)?;
+        for name in Assumptions::OF_A_DRIVE {
+            drive.get(name).map(|node| take(format!("{role}.{name}"), node)).transpose()?;
+        }
+    }
+    for name in Assumptions::OTHERS {
+        fields.get(name).map(|node| take(name.into(), node)).transpose()?;
+    }
+    Ok(typed)
+}
+
+pub fn parse(top: &Fields, available: &Available, baseline: &[(Axis, String)]) -> Result<Criteria> {
+    let assume = top.get("assume").map(assume).transpose()?.unwrap_or_default();
+    let assumptions = Assumptions::of(&assume).map_err(anyhow::Error::msg)?;
     let rule = |node: &Node| {
         node.parse(|text| {
             let rule: Requirement = text.parse()?;
-            rule.terms(workloads).map(|_| rule)
+            rule.require_inputs(&assumptions, available).and(rule.terms(available)).map(|_| rule)
         })
     };
     let rules = top.get("require").map(Node::items).transpose()?.unwrap_or_default();
@@ -21,6 +44,7 @@ pub fn parse(top: &Fields, workloads: &[&str], baseline: &[(Axis, String)]) -> R
         tolerance: tolerance.unwrap_or(Criteria::default().tolerance),
         require: rules.iter().map(rule).collect::<Result<_>>()?,
         allow: risks.iter().map(|node| node.parse(spelling::variant)).collect::<Result<_>>()?,
+        assume,
         baseline: baseline.iter().cloned().collect(),
     })
 }

@@ -22,16 +22,20 @@ use document::{Document, Node};
 pub use matrix::{Matrix, Selector};
 pub use virtual_disks::{HardDisk, Pace, VirtualDisks};
 pub use workloads::BenchmarkDraft;
+use workloads::needs_own_array;
 
 use crate::{
     host::files,
-    model::{Axis, Budget, Criteria, Goal, Hooks, Metric, Size, Term, Weights, Workload, spelling},
+    model::{
+        Axis, Budget, Criteria, DeviceKind, Goal, Hooks, Metric, Size, Term, Weights, Workload,
+        spelling,
+    },
 };
 
 const LARGEST_FILE: Size = Size::mib(1);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "name",
     "description",
     "seed",
@@ -47,6 +51,7 @@ const KEYS: [&str; 17] = [
     "tolerance",
     "require",
     "allow",
+    "assume",
     "budget",
     "hooks",
 ];
@@ -98,7 +103,7 @@ impl Sweep {
                 .map(|node| goal(node, &settings))
                 .transpose()?
                 .unwrap_or_default(),
-            criteria: criteria::parse(&top, &settings.names(), &baseline)?,
+            criteria: criteria::parse(&top, &settings.available(), &baseline)?,
             baseline,
             budget: top.get("budget").map(budget).transpose()?,
             hooks: top.get("hooks").map(hooks).transpose()?.unwrap_or_default(),
@@ -107,6 +112,11 @@ impl Sweep {
             settings,
             document,
         };
+        if let Some(task) =
+            sweep.settings.tasks().next().filter(|_| sweep.devices.kind() == DeviceKind::Directory)
+        {
+            return Err(sweep.error(&["benchmark", "workloads"], needs_own_array(task)));
+        }
         sweep.require_figures(Workload::lacks)?;
         Ok(sweep)
     }
@@ -116,7 +126,7 @@ impl Sweep {
         &self,
         lacks: impl Fn(&Workload, Metric) -> Option<&'static str>,
     ) -> Result<()> {
-        let names = self.settings.names();
+        let names = self.settings.available();
         let weighed = self.goal.iter().filter(|(_, weight)| **weight > 0.0);
         let goals = weighed.map(|(key, _)| ("goal", Goal::terms(key, 1.0, &names)));
         let rules = self.criteria.require.iter().map(|rule| ("require", rule.terms(&names)));
@@ -153,7 +163,7 @@ fn name(text: &str) -> Result<String, String> {
 }
 
 fn goal(node: &Node, settings: &BenchmarkDraft) -> Result<Weights> {
-    let workloads = settings.names();
+    let workloads = settings.available();
     let mut weights = Weights::new();
     let entries = if node.is_map() {
         let weigh = |(key, node): (_, Node<'_>)| Ok((key, node.parse(Goal::parse_weight)?));

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use strum::VariantNames;
 
 use super::workloads::{recorded, synthetic};
-use crate::model::{Allowance, Axis, Domain};
+use crate::model::{Allowance, Assumptions, Axis, Domain};
 
 fn scalar() -> Value {
     json!({"type": ["string", "number", "boolean"]})
@@ -52,6 +52,8 @@ fn workload() -> Value {
         "name": name, "beside": name, "command": text, "user": text,
         "prepare": one_or_many(&text), "cleanup": one_or_many(&text),
         "metric": described("A regular expression whose first group is the operations a second"),
+        "metrics": map_of(&object(json!({"match": text, "unit": text, "better": {"enum": ["higher", "lower"]}}))),
+        "duration": described("How long it runs, for the plan's estimate"),
     }));
     let fio = object(json!({"name": name, "beside": name, "fio": described("A fio job file")}));
     let mut played = json!({"name": name, "beside": name, "recorded": described("A load file")});
@@ -87,6 +89,14 @@ pub fn generate() -> Value {
         "directory": texts,
     }));
     devices["maxProperties"] = 1.into();
+    let scalars = |keys: [&str; 4]| -> Map<_, _> {
+        keys.map(|key| (key.into(), scalar())).into_iter().collect()
+    };
+    let mut assume = scalars(Assumptions::OTHERS);
+    assume.extend(
+        Assumptions::DRIVES
+            .map(|role| (role.into(), object(scalars(Assumptions::OF_A_DRIVE).into()))),
+    );
     let mut sweep = object(json!({
         "name": described("Names the result folder"),
         "description": {"type": "string"},
@@ -107,6 +117,7 @@ pub fn generate() -> Value {
         "tolerance": described("A difference that does not matter, like 3%"),
         "require": texts,
         "allow": one_or_many(&json!({"enum": Allowance::VARIANTS})),
+        "assume": object(assume.into()),
         "budget": object(json!({"time": duration, "trials": count})),
         "hooks": object(json!({"before_trial": texts, "after_mount": texts, "after_trial": texts})),
     }));

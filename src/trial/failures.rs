@@ -26,7 +26,8 @@ impl std::error::Error for DiskFailure {}
 pub struct FailureWatch {
     log: Option<KernelLog>,
     heard: Vec<String>,
-    pub is_built: bool,
+    /// A stack rightly lacks members while it is being built, and during a rebuild workload.
+    pub needs_all_members: bool,
 }
 
 fn mentions(message: &str, device: &BlockDevice) -> bool {
@@ -46,7 +47,7 @@ fn is_io_error(message: &str) -> bool {
 
 impl FailureWatch {
     pub fn new() -> Self {
-        Self { log: KernelLog::from_now().ok(), heard: Vec::new(), is_built: false }
+        Self { log: KernelLog::from_now().ok(), heard: Vec::new(), needs_all_members: false }
     }
 
     fn listen(&mut self) {
@@ -77,7 +78,7 @@ impl FailureWatch {
                 return failure(device, &format!("the kernel logged \"{message}\""));
             }
         }
-        let found = live.stack.and_then(|stack| stack.failure(&devices, self.is_built));
+        let found = live.stack.and_then(|stack| stack.failure(&devices, self.needs_all_members));
         found.map_or(Ok(()), |Failure { device, how }| failure(&device, how))
     }
 

@@ -18,9 +18,9 @@ use super::{
 };
 use crate::{
     host::{ChildChannel, files},
-    model::{Fault, Hooks, Size, Status, Token, Trial, Workload},
+    model::{ArrayState, Fault, Hooks, Size, Status, Token, Trial, Workload},
     scratch::{Scratch, loops, state},
-    stack::{Action, Phase, Subject, Usage, design},
+    stack::{Action, Phase, Stack, Subject, Usage, design},
 };
 
 pub struct Local {
@@ -60,7 +60,7 @@ impl Local {
 
     fn build_and_measure(
         &mut self,
-        request: &TrialRequest,
+        (request, fails_early): (&TrialRequest, bool),
         trial: &mut Trial,
         tell: &mut dyn FnMut(Event),
     ) -> Result<()> {
@@ -84,11 +84,11 @@ impl Local {
             Some(OpenTrial { token, marks, signing: false, pending: Vec::new(), work_folder });
         let mut steps = Vec::new();
         if let Some(stack) = stack {
+            let build = if fails_early { Stack::steps_with_early_failure } else { Stack::steps };
             steps =
-                stack.steps(token, Workload::space_for(&request.workloads)).map_err(Error::msg)?;
+                build(stack, token, Workload::space_for(&request.workloads)).map_err(Error::msg)?;
             let disks = members.iter().map(|member| member.device().to_string()).collect();
-            trial.steps =
-                stack.describe(&steps, token, disks).into_iter().map(Into::into).collect();
+            trial.steps.extend(stack.describe(&steps, token, disks).into_iter().map(Into::into));
         }
 
         let live = LiveStack { token, stack, members: &members };
@@ -116,7 +116,7 @@ impl Local {
                 });
             }
         }
-        failures.is_built = built.is_ok();
+        failures.needs_all_members = built.is_ok() && !fails_early;
         let outcome = built.and_then(|()| {
             let measurer = Measurer {
                 executor: &mut executor,
@@ -125,16 +125,34 @@ impl Local {
                 subject: &subject,
                 steps: &steps,
                 is_cache_off: false,
+                is_member_out: fails_early
+                    || stack.is_some_and(|stack| stack.conditions.state == ArrayState::Degraded),
             };
             measurer.measure_all(&mut trial.measurements)
         });
-        trial.effective = executor.effective;
+        trial.effective =
+            executor.effective.into_iter().chain(std::mem::take(&mut trial.effective)).collect();
         // A failing disk first shows as some step's or workload's error.
         outcome.map_err(|error| match failures.check(live) {
             Err(failure) if !Fault::is_interruption(&error) => failure.into(),
             _ => error,
         })
     }
+}
+
+/// The workloads of each stack that a trial builds, and whether its member fails at its creation.
+/// There is one stack, unless its rebuilds need another.
+fn builds(request: &TrialRequest) -> Vec<(TrialRequest, bool)> {
+    let stack = Stack::of(&request.configuration, &request.disks, Usage::Trial(request.method));
+    let is_apart = |workload: &Workload| {
+        stack.as_ref().is_some_and(|stack| stack.needs_early_failure(workload))
+    };
+    let parts = [false, true].map(|fails_early| {
+        let mut part = request.clone();
+        part.workloads.retain(|workload| is_apart(workload) == fails_early);
+        (part, fails_early)
+    });
+    parts.into_iter().filter(|(part, _)| !part.workloads.is_empty()).collect()
 }
 
 impl Rig for Local {
@@ -150,15 +168,22 @@ impl Rig for Local {
         }
         let (start, mut trial) = (Instant::now(), request.blank_trial());
         let devices = self.members.iter().map(|member| member.device().clone()).collect_vec();
-        let measured = hooks::before(request, &devices, &self.journal)
-            .and_then(|()| self.build_and_measure(request, &mut trial, tell));
-        tell(Event::Activity("teardown".into()));
-        let mut troubles = tear_down(&mut self.journal, &mut self.members, request.timeout, tell)
-            .unwrap_or_else(|error| {
-                vec![anyhow!("{error:#}; once that is fixed, run `raidsweep clean`")]
-            });
-        if troubles.is_empty() && self.members.len() < devices.len() {
-            troubles.push(anyhow!("a member has gone"));
+        let (mut measured, mut troubles) =
+            (hooks::before(request, &devices, &self.journal), Vec::new());
+        for (part, fails_early) in builds(request) {
+            measured = measured
+                .and_then(|()| self.build_and_measure((&part, fails_early), &mut trial, tell));
+            tell(Event::Activity("teardown".into()));
+            troubles = tear_down(&mut self.journal, &mut self.members, request.timeout, tell)
+                .unwrap_or_else(|error| {
+                    vec![anyhow!("{error:#}; once that is fixed, run `raidsweep clean`")]
+                });
+            if troubles.is_empty() && self.members.len() < devices.len() {
+                troubles.push(anyhow!("a member has gone"));
+            }
+            if measured.is_err() || !troubles.is_empty() {
+                break;
+            }
         }
         let hooked = hooks::after(request, &devices, &self.journal, tell);
         trial.seconds = Some(start.elapsed().as_secs_f64());

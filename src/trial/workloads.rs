@@ -23,7 +23,7 @@ use crate::{
         worker::{Command, Reply, Setup},
     },
     model::{ArrayState, Filesystem, Load, Measurement, Method, Workload},
-    stack::{Class, Phase, Port, Stack, Step, Subject, Write},
+    stack::{Class, Phase, Port, Procedure, Stack, Step, Subject, Write},
 };
 
 /// How often a silent worker's pool is looked at.
@@ -37,6 +37,8 @@ pub struct Measurer<'a, 'b> {
     pub steps: &'a [Step],
     /// Whether files' data is being kept out of the stack's own caches.
     pub is_cache_off: bool,
+    /// Whether the member that a rebuild would be about is out of the stack.
+    pub is_member_out: bool,
 }
 
 impl<'b> Measurer<'_, 'b> {
@@ -97,11 +99,17 @@ impl<'b> Measurer<'_, 'b> {
             has_own_cache: self
                 .stack()
                 .is_some_and(|stack| stack.filesystem.kind == Filesystem::Zfs),
+            gauge: self.stack().and_then(Stack::repair).map(|repair| repair.gauge),
+            lap: self
+                .stack()
+                .and_then(|stack| stack.lap(Workload::space_for(&self.request.workloads))),
             shell: shell.clone(),
         })?;
-        let runs =
-            |one: &&Workload| !(raw && one.needs_filesystem() || rehearsal && one.runs_programs());
-        for workload in self.request.workloads.iter().filter(runs) {
+        let stack = self.stack();
+        let runs = |one: &&Workload| {
+            stack.is_none_or(|stack| stack.can_run(one)) && !(rehearsal && one.runs_programs())
+        };
+        for workload in self.request.workloads.iter().filter(runs).sorted_by_key(|one| one.task()) {
             (self.executor.tell)(Event::Activity(workload.name.clone()));
             let kills = processes::out_of_memory_kills();
             let measured = match self.measure(&mut worker, workload) {
@@ -164,21 +172,33 @@ impl<'b> Measurer<'_, 'b> {
         let (off_to_prepare, off_to_time) = self.cache_is_off(workload)?;
         self.switch_cache(off_to_prepare)?;
         let mut first_pass = true;
+        let repair = self.stack().and_then(Stack::repair);
+        let procedure = workload.task().and_then(|task| repair.as_ref()?.procedure(task));
         worker.say(&Command::Measure(workload.clone()))?;
         loop {
             match worker.hear(limit.saturating_sub(start.elapsed()).min(LOOK_AFTER))? {
                 Heard::Message(Reply::Evict) => self.evict_metadata()?,
+                Heard::Message(Reply::FailMember) => {
+                    let paused = Instant::now();
+                    procedure.map(|procedure| self.fail_member(procedure)).transpose()?;
+                    start += paused.elapsed();
+                }
                 Heard::Message(Reply::Starting) if std::mem::take(&mut first_pass) => {
                     // Waiting for an earlier rebuild is not the workload's time.
                     let paused = Instant::now();
                     self.switch_cache(off_to_time)?;
-                    self.start_workload()?;
+                    self.start_workload(procedure)?;
                     start += paused.elapsed();
                 }
                 Heard::Message(Reply::Printed(text)) => {
                     (self.executor.tell)(Event::Printed { workload: workload.name.clone(), text })
                 }
                 Heard::Message(Reply::Starting) => {}
+                Heard::Message(Reply::Measured(measured)) if let Some(procedure) = procedure => {
+                    // What has ended by itself cannot be stopped.
+                    procedure.stop.iter().for_each(|step| drop(self.executor.apply(step)));
+                    return Ok(measured);
+                }
                 Heard::Message(Reply::Measured(measured)) => {
                     let fullness_percent = self.executor.fullness_percent;
                     let measured =
@@ -241,9 +261,20 @@ impl<'b> Measurer<'_, 'b> {
         self.stack().is_some_and(|stack| stack.conditions.state == ArrayState::Rebuilding)
     }
 
-    fn start_workload(&mut self) -> Result<()> {
-        let mut steps = self.steps.iter().filter(|step| step.phase == Phase::Workload);
-        steps.try_for_each(|step| self.executor.apply(step))
+    fn fail_member(&mut self, procedure: &Procedure) -> Result<()> {
+        if procedure.fail.is_empty() {
+            return Ok(());
+        }
+        self.failures.needs_all_members = false;
+        // The rebuild that is about to start puts it back in.
+        let is_out = std::mem::take(&mut self.is_member_out);
+        procedure.fail.iter().filter(|_| !is_out).try_for_each(|step| self.executor.apply(step))
+    }
+
+    fn start_workload(&mut self, procedure: Option<&Procedure>) -> Result<()> {
+        let usual = self.steps.iter().filter(|step| step.phase == Phase::Workload).collect();
+        let steps: Vec<_> = procedure.map_or(usual, |procedure| procedure.start.iter().collect());
+        steps.into_iter().try_for_each(|step| self.executor.apply(step))
     }
 
     fn confirm_rebuild(&self, measurement: Measurement) -> Result<Measurement> {

@@ -16,6 +16,7 @@ mod loads;
 mod mangle;
 mod manual;
 mod old_folders;
+mod outlook;
 mod outputs;
 mod plan;
 mod power_cut;

@@ -74,9 +74,10 @@ fn every_preset_and_a_load_file_give_a_sweep_that_fits_a_night() {
     let desk = Desk::new();
     desk.write("lab/it's: mine", LOAD);
     let presets = ["database", "virtual_machines", "file_server", "backup", "mail"];
-    let starts = presets.map(|preset| (format!("--for {preset}"), 3..=4)).into_iter().chain([
-        (r#"--load "lab/it's: mine""#.into(), 1..=1),
-        (r#"--load "lab/it's: mine" --for mail"#.into(), 4..=4),
+    let starts = presets.map(|preset| (format!("--for {preset}"), 4..=5)).into_iter().chain([
+        (r#"--load "lab/it's: mine""#.into(), 2..=2),
+        ("--for file_server --for backup --for virtual_machines".into(), 11..=11),
+        (r#"--load "lab/it's: mine" --for mail"#.into(), 5..=5),
     ]);
     for (index, (options, workloads)) in starts.enumerate() {
         desk.run(&format!("init lab/{index}.yaml {options}")).ok();

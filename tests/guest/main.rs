@@ -18,6 +18,7 @@ mod lab;
 mod loads;
 mod record;
 mod recovery;
+mod repair;
 mod stacks;
 mod udev;
 mod zfs;

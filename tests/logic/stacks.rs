@@ -127,7 +127,13 @@ proptest! {
     fn every_prefix_of_the_steps_tears_down_to_nothing_from_the_top(one in buildable()) {
         let steps = steps(&one);
         for taken in (0..=steps.len()).map(|count| &steps[..count]) {
-            let mut standing = taken.iter().filter_map(|step| made_by(&step.action)).collect_vec();
+            let mut standing = Vec::new();
+            for Step { action, .. } in taken {
+                if *action == Action::Unmount {
+                    standing.pop();
+                }
+                standing.extend(made_by(action));
+            }
             for undo in taken.iter().flat_map(|step| &step.undo).rev() {
                 let Some(place) = standing.iter().rposition(|one| one == undo) else { continue };
                 let is_setting = |one: &Undo| matches!(one, Undo::Restore(_));

@@ -8,7 +8,9 @@ use serde_json::json;
 use crate::{
     cli::survey::Survey,
     host::machine,
-    model::{Disk, Filesystem, Machine, Size},
+    model::{Assumptions, Axis, Disk, Filesystem, Machine, Size},
+    outlook::Grounds,
+    page::numbers::odds,
     scratch::inventory::{self, Standing},
     stack::{self, filesystems},
     sweep::VirtualDisks,
@@ -22,8 +24,12 @@ pub struct Candidates {
     pub disks: Vec<String>,
     claimed: bool,
     free: Vec<String>,
+    /// Claimed disks that are unlike the members.
+    pub unlike: Vec<String>,
     level: &'static str,
-    striped: bool,
+    /// Why RAID5 is not among the levels, where it could have been.
+    raid5_risk: Option<String>,
+    redundant: bool,
     filesystems: String,
     schedulers: String,
     large: bool,
@@ -31,8 +37,8 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    /// A general starter takes only claimed disks, and one level. One with a purpose takes free
-    /// disks where none is claimed, and every redundant level that they allow.
+    /// A general starter takes only claimed disks. One with a purpose takes free disks where none is
+    /// claimed.
     pub fn here(has_purpose: bool) -> Result<Self> {
         let entries = inventory::list()?;
         let with = |standing| {
@@ -40,7 +46,15 @@ impl Candidates {
             entries.map(|entry| &entry.disk).collect_vec()
         };
         let (claimed, free) = (with(Standing::Claimed), with(Standing::Free));
-        let disks = if has_purpose && claimed.is_empty() { alike(&free) } else { claimed.clone() };
+        // What was bought for the array is no stray volume or partition.
+        let drives = free.iter().copied().filter(|disk| disk.has_queue && !disk.is_partition);
+        let disks = alike(&if has_purpose && claimed.is_empty() {
+            drives.collect()
+        } else {
+            claimed.clone()
+        });
+        let unlike = claimed.iter().filter(|disk| !disks.contains(disk));
+        let raid5_risk = raid5_risk(&disks);
         let (count, machine) = match disks.len() {
             0 => {
                 let shape = VirtualDisks::new(VIRTUAL_DISKS, Size::mib(1024));
@@ -57,9 +71,13 @@ impl Candidates {
             disks: disks.iter().map(|disk| json!(disk.path).to_string()).collect(),
             claimed: !claimed.is_empty(),
             free: free.iter().map(|disk| disk.path.clone()).collect(),
-            level: levels(count, has_purpose),
-            striped: count > 1,
-            filesystems: usable_filesystems(&machine),
+            unlike: unlike
+                .map(|disk| format!("{} ({})", disk.path, disk.size.as_capacity()))
+                .collect(),
+            level: levels(count, raid5_risk.is_none() && !disks.is_empty()),
+            raid5_risk: raid5_risk.map(odds),
+            redundant: count > 1,
+            filesystems: usable_filesystems(&machine, !disks.is_empty()),
             schedulers: schedulers.chain(&["none"]).join(", "),
             large: disks.iter().any(|disk| disk.size > Size::mib(100 << 10)),
             rotating: disks.iter().any(|disk| disk.rotates),
@@ -67,33 +85,48 @@ impl Candidates {
     }
 }
 
-/// The most drives of one size: what was bought for the array, and not a stray stick or volume.
-fn alike<'a>(free: &[&'a Disk]) -> Vec<&'a Disk> {
-    let drives = free.iter().copied().filter(|disk| disk.has_queue && !disk.is_partition);
-    let by_size = drives.into_group_map_by(|disk| disk.size).into_values();
-    by_size.max_by_key(|disks| (disks.len(), disks[0].size)).unwrap_or_default()
+/// The disks of one size and kind that hold the most together.
+fn alike<'a>(disks: &[&'a Disk]) -> Vec<&'a Disk> {
+    let like = |one: &&Disk| {
+        let is_like = |other: &&Disk| other.rotates == one.rotates && other.is_as_large_as(one);
+        disks.iter().copied().filter(is_like).collect_vec()
+    };
+    let merit =
+        |group: &Vec<&Disk>| (group.len() > 1, group.iter().map(|disk| disk.size.0).sum::<u64>());
+    disks.iter().map(like).max_by_key(merit).unwrap_or_default()
+}
+
+/// The yearly chance that a RAID5 of these disks loses data, if that is over the usual limit.
+fn raid5_risk(disks: &[&Disk]) -> Option<f64> {
+    let machine = Machine { disks: disks.iter().copied().cloned().collect(), ..Machine::default() };
+    let raid5 = [(Axis::Level, "raid5".into()), (Axis::Members, disks.len().to_string())];
+    let grounds =
+        Grounds { machine: Some(&machine), assumed: &Assumptions::default(), workloads: &[] };
+    let outlook = grounds.outlook(&raid5.into_iter().collect(), &[]);
+    outlook.data_loss.filter(|_| outlook.is_over_the_usual_limit())
 }
 
 /// The safest comes first, which makes it the baseline.
-fn levels(disks: usize, several: bool) -> &'static str {
-    match (disks, several) {
+fn levels(disks: usize, with_raid5: bool) -> &'static str {
+    match (disks, with_raid5) {
         (1, _) => "none",
-        (2, false) => "raid10",
-        (2, true) => "[raid1, raid10]",
-        (3, false) => "raid5",
+        (2, _) => "[raid1, raid10]",
         (3, true) => "[raid5, raid10]",
-        (_, false) => "raid6",
+        (3, false) => "[raid1, raid10]",
         (_, true) => "[raid6, raid10, raid5]",
+        (_, false) => "[raid6, raid10]",
     }
 }
 
-fn usable_filesystems(machine: &Machine) -> String {
+/// A small guest has too little memory to show what ZFS does.
+fn usable_filesystems(machine: &Machine, on_real_disks: bool) -> String {
     let is_usable = |filesystem: &Filesystem| {
         let installed = filesystems::driver(*filesystem)
             .is_some_and(|driver| machine.tools.contains_key(driver.program));
         installed && machine.drivers.contains(&filesystem.to_string())
     };
     let common = [Filesystem::Ext4, Filesystem::Xfs, Filesystem::Btrfs];
-    let usable = common.into_iter().filter(is_usable).take(2).join(", ");
+    let zfs = Some(Filesystem::Zfs).filter(|zfs| on_real_disks && is_usable(zfs));
+    let usable = common.into_iter().filter(is_usable).take(2).chain(zfs).join(", ");
     if usable.is_empty() { Filesystem::Ext4.to_string() } else { usable }
 }

@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::Result;
 use candidates::Candidates;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{output, survey::Survey};
@@ -34,21 +35,21 @@ const EFFORTS: [(Size, u64, u32); 5] = [
 #[command(after_help = "\
 Example:
   raidsweep init sweep.yaml
-  raidsweep init sweep.yaml --for database
+  raidsweep init sweep.yaml --for file_server --for backup
   raidsweep init sweep.yaml --load prod.load.yaml")]
 pub struct Args {
     /// The file to make, or - for stdout
     #[arg(default_value = "sweep.yaml")]
     file: PathBuf,
-    /// Start from the workloads of this kind of server
-    #[arg(long = "for", ignore_case = true)]
-    preset: Option<Preset>,
+    /// Start from the workloads of this kind of server. Several count alike
+    #[arg(long = "for", ignore_case = true, value_delimiter = ',')]
+    preset: Vec<Preset>,
     /// Start from a load file that `record` wrote
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 #[value(rename_all = "snake_case")]
 enum Preset {
     Database,
@@ -61,8 +62,8 @@ enum Preset {
 }
 
 impl Preset {
-    /// The end of a sweep: its workloads, and a goal whose weights add up to 10.
-    fn lines(self) -> Vec<&'static str> {
+    /// The lines of its workloads, and those of a goal whose weights add up to 10.
+    fn lines(self) -> (Vec<&'static str>, Vec<&'static str>) {
         let text = match self {
             Self::Database => include_str!("presets/database.yaml"),
             Self::VirtualMachines => include_str!("presets/virtual_machines.yaml"),
@@ -70,7 +71,8 @@ impl Preset {
             Self::Backup => include_str!("presets/backup.yaml"),
             Self::Mail => include_str!("presets/mail.yaml"),
         };
-        text.lines().collect()
+        let (workloads, goal) = text.split_once("\n\ngoal:").unwrap_or_default();
+        (workloads.lines().collect(), goal.lines().skip(1).collect())
     }
 }
 
@@ -79,7 +81,8 @@ impl Preset {
 struct Starter {
     #[serde(flatten)]
     candidates: Candidates,
-    preset: Vec<&'static str>,
+    workloads: Vec<&'static str>,
+    goal: Vec<&'static str>,
     /// Quoted for YAML.
     load: Option<String>,
     size: Option<String>,
@@ -90,20 +93,29 @@ struct Starter {
 impl Args {
     pub fn run(self) -> Result<()> {
         output::check_creatable(&self.file)?;
-        let has_purpose = self.preset.is_some() || self.load.is_some();
+        let has_purpose = !self.preset.is_empty() || self.load.is_some();
         let load = self.load.as_deref().map(|load| self.refer_to(load)).transpose()?;
+        let (workloads, goal): (Vec<_>, Vec<_>) =
+            self.preset.iter().unique().map(|one| one.lines()).unzip();
         let mut starter = Starter {
             candidates: Candidates::here(has_purpose)?,
-            preset: self.preset.map(Preset::lines).unwrap_or_default(),
+            workloads: workloads.concat(),
+            goal: goal.concat(),
             load,
             size: None,
             seconds: None,
             max_repeats: None,
         };
-        if has_purpose && !starter.candidates.disks.is_empty() {
+        if !starter.candidates.disks.is_empty() {
             starter.fit_into_a_night(&self.file)?;
         }
         output::create(&self.file, &starter.render()?)?;
+        if !starter.candidates.unlike.is_empty() {
+            let unlike = starter.candidates.unlike.join(", ");
+            output::note(&format!(
+                "These claimed disks are unlike the others, and are left out: {unlike}"
+            ));
+        }
         if self.file != Path::new("-") {
             let path = self.file.to_string_lossy();
             let word = shell_word(&path);

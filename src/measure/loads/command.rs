@@ -7,7 +7,7 @@ use itertools::Itertools;
 use nix::unistd::{Uid, User};
 use regex::bytes::RegexBuilder;
 
-use super::{Watcher, timeline::Course, workspace::Workspace};
+use super::{Watcher, timeline::RateOverTime, workspace::Workspace};
 use crate::{
     bench::{Bench, Observer, RateSeries},
     host::{Program, Transcript},
@@ -40,31 +40,41 @@ pub fn measure(
     ensure!(user.is_none() || Uid::effective().is_root(), "`user` needs root");
     let workspace = Workspace::create(bench.vacate()?, user.as_ref())?;
     for line in &load.prepare {
-        let output = program(line, load, &workspace, shell)?.transcribe(None)?;
+        let output = program(line, load, &workspace, shell)?.transcribe(Vec::new())?;
         hand_in(&output, watcher).context("prepare")?;
     }
     watcher.cool_down(&workspace)?;
-    let metric = load.metric.as_ref().map(|text| RegexBuilder::new(text).multi_line(true).build());
-    let (metric, command) = (metric.transpose()?, program(&load.command, load, &workspace, shell)?);
+    let patterns = load.metrics.iter().map(|printed| &printed.pattern).chain(&load.metric);
+    let patterns: Vec<_> =
+        patterns.map(|text| RegexBuilder::new(text).multi_line(true).build()).try_collect()?;
+    let command = program(&load.command, load, &workspace, shell)?;
 
     watcher.inspector.expect_writes(false);
     watcher.start()?;
     let start = Instant::now();
     let output =
-        watcher.run(|| command.transcribe(metric.clone()), |output| output.failure.is_none())?;
+        watcher.run(|| command.transcribe(patterns.clone()), |output| output.failure.is_none())?;
     // Or a command that only fills the page cache would measure nothing of the disks.
     watcher.write_out(&workspace)?;
     let elapsed = start.elapsed();
     watcher.stop(elapsed)?;
     hand_in(&output, watcher)?;
 
-    let rate = if metric.is_some() { figure(&output)? } else { elapsed.as_secs_f64().recip() };
+    let rate = match load.metric {
+        Some(_) => figure(&output, load.metrics.len(), "metric", f64::MIN_POSITIVE)?,
+        None => elapsed.as_secs_f64().recip(),
+    };
     // Our own sync at the end shows whether the stack passes on those of the program.
     let demand = Demand { fsync: Fsync::Each, ..Demand::of_program(Asked::Unknown) };
     let checked = watcher.inspector.conclude(&demand, elapsed);
     let mut row = Measurement { workload: name.into(), ops_per_s: Some(rate), ..checked };
+    for (place, printed) in load.metrics.iter().enumerate() {
+        let value = figure(&output, place, &format!("metrics.{}", printed.name), 0.0)?;
+        row.metrics.insert(printed.name.clone(), value * printed.microseconds().unwrap_or(1.0));
+    }
     let own = &RateSeries::starting_at(Duration::ZERO);
-    Course { own, elapsed, usual_latency: Duration::ZERO }.judge(&mut row, &watcher.inspector);
+    RateOverTime { own, elapsed, usual_latency: Duration::ZERO }
+        .judge(&mut row, &watcher.inspector);
     if watcher.inspector.backing.record_size.is_some() && !watcher.has_own_pool {
         row.notes
             .push("the ARC of this pool was not emptied, so it may have served the reads".into());
@@ -81,14 +91,15 @@ fn hand_in(output: &Transcript, watcher: &mut Watcher) -> Result<()> {
     output.failure.clone().map_or(Ok(()), |cause| Err(anyhow!(cause)))
 }
 
-fn figure(output: &Transcript) -> Result<f64> {
-    let end = output.last_lines();
-    let found = output.last_match.as_ref();
-    let found = found.with_context(|| format!("`metric` matches nothing in the output: {end}"))?;
-    let rate = found.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
-    rate.with_context(|| {
+/// What the pattern at this place found, which the sweep file has under `key`.
+fn figure(output: &Transcript, place: usize, key: &str, least: f64) -> Result<f64> {
+    let (end, found) = (output.last_lines(), output.last_matches.get(&place));
+    let found = found.with_context(|| format!("`{key}` matches nothing in the output: {end}"))?;
+    let value =
+        found.trim().parse().ok().filter(|value: &f64| value.is_finite() && *value >= least);
+    value.with_context(|| {
         let found = printable(&found.chars().take(40).collect::<String>());
-        format!("`metric` found `{found}`, which is no number above 0, in the output: {end}")
+        format!("`{key}` found `{found}`, which is no number above 0, in the output: {end}")
     })
 }
 

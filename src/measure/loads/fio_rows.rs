@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{SHALLOW, Watcher, fio_log, timeline::Course, workspace::Workspace};
+use super::{SHALLOW, Watcher, fio_log, timeline::RateOverTime, workspace::Workspace};
 use crate::{
     measure::checks::{Asked, Demand},
     model::{Fio, FioJob, Flag, Fsync, Measurement, Method, Size},
@@ -113,7 +113,7 @@ impl Outcome<'_> {
                 syncs.zip(job.sync_interval()).filter(|_| watcher.method == Method::Current);
             add_latencies(&mut row, own, syncs);
             let bytes = own.bytes_per_s.unwrap_or_default() * seconds;
-            let course = Course {
+            let course = RateOverTime {
                 own: &fio_log::series(workspace.path(), place, is_write, bytes),
                 elapsed: Duration::from_secs_f64(seconds + drain),
                 usual_latency: Duration::from_secs_f64(

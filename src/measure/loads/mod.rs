@@ -4,6 +4,7 @@ mod command;
 mod fio;
 mod fio_log;
 mod fio_rows;
+mod maintenance;
 mod synthetic;
 mod timeline;
 mod workspace;
@@ -24,6 +25,7 @@ use crate::{
     bench::{Bench, BenchTarget, Observer},
     host::{offspring, zfs},
     model::{Flag, Load, Measurement, Method, Size, Workload, bad_input},
+    stack::Gauge,
 };
 
 /// A load is shallow if under this share of its requests were in flight.
@@ -33,6 +35,10 @@ const SHALLOW: f64 = 0.5;
 pub trait Parent {
     fn evict_metadata(&mut self) -> Result<()>;
     fn evict_data(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// Takes a member out of the stack, if the workload in hand needs that.
+    fn fail_member(&mut self) -> Result<()> {
         Ok(())
     }
     /// Returns once the timing may start.
@@ -53,6 +59,8 @@ pub struct Watcher<'a> {
     pub method: Method,
     /// It stands on a pool of the trial's own, whose ARC can be emptied.
     pub has_own_pool: bool,
+    pub gauge: Option<Gauge>,
+    pub lap: Option<Size>,
 }
 
 impl Watcher<'_> {
@@ -127,6 +135,7 @@ pub fn measure(
             synthetic::measure(name, &load.pattern, Some(&load.recording), bench, watcher)
         }
         Load::Command(load) => command::measure(name, load, bench, watcher),
+        Load::Maintenance(load) => maintenance::measure(workload, load, bench, watcher),
         Load::Fio(load) => fio::measure(workload, load, bench, watcher),
     }?;
     // The counters cannot tell the two loads apart.

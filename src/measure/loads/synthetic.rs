@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{SHALLOW, Watcher, timeline::Course};
+use super::{SHALLOW, Watcher, timeline::RateOverTime};
 use crate::{
     bench::{Bench, Tally, Timing},
     measure::checks::{Asked, Demand, Inspector, Scattered},
@@ -30,11 +30,11 @@ fn scattered(load: &Synthetic, recording: Option<&Recording>, tally: &Tally) -> 
 }
 
 /// How the rate went over time, and whether it held.
-fn add_course(row: &mut Measurement, timing: &Timing, inspector: &Inspector) {
+fn add_timeline(row: &mut Measurement, timing: &Timing, inspector: &Inspector) {
     let Timing { tally, elapsed, rounds, warmup, .. } = timing;
     let usual_latency = Duration::from_nanos(tally.latency.value_at_quantile(0.5));
     let finding =
-        Course { own: &tally.series, elapsed: *elapsed, usual_latency }.trace(row, inspector);
+        RateOverTime { own: &tally.series, elapsed: *elapsed, usual_latency }.trace(row, inspector);
     let has_levelled = rounds.as_ref().map(|rounds| rounds.have_levelled());
     if !has_levelled.unwrap_or(finding.is_none()) {
         row.flags.insert(Flag::Unsteady);
@@ -109,7 +109,7 @@ pub fn measure(
     };
     let mut figures = timing.figures(watcher.inspector.conclude(&demand, timing.elapsed))?;
     if !kind.uses_many_files() {
-        add_course(&mut figures, &timing, &watcher.inspector);
+        add_timeline(&mut figures, &timing, &watcher.inspector);
     }
     // At a fixed rate few requests are meant to be in flight.
     if !kind.uses_many_files() && load.rate.is_none() {

@@ -9,14 +9,14 @@ use crate::{
 };
 
 /// What is known of the rate over time.
-pub struct Course<'a> {
+pub struct RateOverTime<'a> {
     /// As the load itself saw it.
     pub own: &'a RateSeries,
     pub elapsed: Duration,
     pub usual_latency: Duration,
 }
 
-impl Course<'_> {
+impl RateOverTime<'_> {
     /// Gives the row its timeline, and says in words if the rate did not hold. Where the disks were
     /// followed, their rate is the one that counts.
     pub fn trace(&self, row: &mut Measurement, inspector: &Inspector) -> Option<String> {

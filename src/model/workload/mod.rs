@@ -4,6 +4,7 @@ mod built_in;
 mod command;
 mod fio;
 mod fio_job;
+mod maintenance;
 mod rate;
 mod recorded;
 mod synthetic;
@@ -12,9 +13,10 @@ mod warmup;
 use std::{fmt, time::Duration};
 
 pub use built_in::BuiltIn;
-pub use command::Command;
+pub use command::{Command, Printed};
 pub use fio::Fio;
 pub use fio_job::FioJob;
+pub use maintenance::{Maintenance, Task};
 pub use rate::Rate;
 pub use recorded::Recorded;
 use serde::{Deserialize, Serialize};
@@ -41,6 +43,7 @@ pub enum Load {
     Command(Command),
     Fio(Fio),
     Recorded(Recorded),
+    Maintenance(Maintenance),
 }
 
 /// What planning asks of each kind of load. Its `Display` tells any two apart that would measure
@@ -90,6 +93,7 @@ macro_rules! each_kind {
             Load::Command(kind) => kind,
             Load::Fio(kind) => kind,
             Load::Recorded(kind) => kind,
+            Load::Maintenance(kind) => kind,
         }
     };
 }
@@ -141,6 +145,16 @@ impl Workload {
     /// The names of its measurements, which goals and reports go by.
     pub fn rows(&self) -> &[String] {
         self.kind().rows().unwrap_or(std::slice::from_ref(&self.name))
+    }
+
+    pub fn task(&self) -> Option<Task> {
+        if let Load::Maintenance(load) = &self.load { Some(load.task) } else { None }
+    }
+
+    /// The metrics that the sweep file declares for it.
+    pub fn own_metrics(&self) -> Vec<Metric> {
+        let Load::Command(load) = &self.load else { return Vec::new() };
+        load.metrics.iter().map(Printed::metric).collect()
     }
 
     pub fn lacks(&self, metric: Metric) -> Option<&'static str> {

@@ -37,6 +37,9 @@ pub struct Script {
     pub commands: Vec<String>,
     /// What to know before running it.
     pub warnings: Vec<String>,
+    /// Those of the warnings that are about the stack itself.
+    #[serde(skip)]
+    pub risks: Vec<String>,
 }
 
 impl Script {
@@ -46,8 +49,10 @@ impl Script {
             Commands::of(stack, &decision.site, &(1..=stack.raid.members).map(word).collect_vec())
         };
         let Commands { build, nodes } = with_disks(|number| format!("\"${{{number}}}\""))?;
-        let warnings = [cautions::of_decision(buildable), nodes.warnings, stack.risks()].concat();
-        let warnings = warnings.iter().map(|warning| printable(warning)).collect_vec();
+        let risks = [nodes.warnings, stack.risks()].concat();
+        let risks = risks.iter().map(|risk| printable(risk)).collect_vec();
+        let doubts = cautions::of_decision(buildable).into_iter().map(|doubt| printable(&doubt));
+        let warnings = doubts.chain(risks.clone()).collect_vec();
         let words = printable(&stack.in_words());
         let mount = if stack.filesystem.kind == Filesystem::None {
             String::new()
@@ -114,6 +119,7 @@ impl Script {
             commands: with_disks(|number| format!("DISK{number}"))?.build,
             stack: words,
             warnings,
+            risks,
         })
     }
 }

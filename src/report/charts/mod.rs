@@ -2,6 +2,7 @@
 
 mod over_time;
 mod scores;
+mod trade_offs;
 mod variants;
 mod workloads;
 

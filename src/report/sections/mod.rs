@@ -5,3 +5,4 @@ pub mod causes;
 pub mod pairs;
 pub mod provenance;
 pub mod ranking;
+pub mod trade_offs;

@@ -59,7 +59,7 @@ pub fn add(page: &mut Page, report: &Report) {
             trials.chain(skips).collect_vec().into_iter(),
         );
     }
-    if page.depth == Depth::Brief {
+    if page.depth == Depth::Terminal {
         return;
     }
     for machine in report.machines {

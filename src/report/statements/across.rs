@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, izip};
 
-use super::{answer::Answer, settling};
+use super::{answer::Answer, outlook, settling};
 use crate::{
     analysis::{Across, Analysis, Contender},
     model::{Axis, spelling::counted},
@@ -39,6 +39,7 @@ pub fn answer(across: &Across, analysis: &Analysis, results: &Results) -> Answer
         _ => format!("For {all}, the best bet so far is {label}"),
     };
     let mut answer = Answer { headline, ..Answer::default() };
+    answer.details.extend(analysis.decision.iter().flat_map(|one| outlook::in_words(&one.outlook)));
     answer.details.extend(match chosen.worst_under.filter(|_| loss > 0.0005) {
         _ if across.contenders.len() == 1 => None,
         None => Some("It leads under each of them.".into()),

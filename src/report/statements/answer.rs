@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{encryption, flags, rules, settling};
+use super::{encryption, flags, outlook, rules, settling};
 use crate::{
-    analysis::{Analysis, Basis, Entry, Verdict, survives},
-    model::{Axis, Criteria, Defaults, Goal, Metric, Term, spelling::counted},
+    analysis::{Analysis, Basis, Entry, Verdict},
+    model::{Axis, Criteria, Defaults, Goal, Term, spelling::counted},
+    outlook::Outlook,
     page::numbers::{change, interval, measure, percent, some_of},
     store::Results,
 };
@@ -50,7 +51,7 @@ impl Answer {
                 }));
                 answer.cautions.push(
                     "No trial has a score that can be trusted, and neither can any ranking below. \
-                     Mend the cause, and measure again."
+                     Fix the cause, and measure again."
                         .into(),
                 );
             }
@@ -85,6 +86,10 @@ impl Answer {
             self.details.push(rules::cost_of_pick(pick, verdict, chosen));
             self.cautions.extend(rules::overruled(chosen));
         }
+        // Across several conditions, the one stack's outlook is told once, above them all.
+        if analysis.across.is_none() {
+            self.details.extend(outlook::in_words(&chosen.outlook));
+        }
         self.weigh_redundancy(chosen, &rivals, criteria);
         if !verdict.settled {
             self.headline += &format!(". {}", settling::stake(verdict));
@@ -106,6 +111,9 @@ impl Answer {
         self.details.extend(ruled_out.map(rules::passed_over));
         if let Some((leader, lead)) = rivals.first().and_then(|entry| Some((entry, lead(entry)?))) {
             let why = match leader.expected > chosen.expected {
+                _ if chosen.outlook.is_safer_than(&leader.outlook) && verdict.for_safety => {
+                    "which is too little to give up safety for"
+                }
                 true => "which is too little to be worth changing more settings for",
                 false => {
                     "but that is probably luck, going by its repeats and by configurations like it"
@@ -142,11 +150,9 @@ impl Answer {
     }
 
     fn weigh_redundancy(&mut self, chosen: &Entry, rivals: &[&Entry], criteria: &Criteria) {
-        let survives = |entry: &Entry| {
-            let known = entry.redundancy.map(|one| one.failures_survived);
-            known.or_else(|| survives(entry.configuration, None)).unwrap_or(0)
-        };
-        let is_asked_for = criteria.require.iter().any(|rule| rule.metric == Metric::Survives);
+        let survives = |entry: &Entry| entry.outlook.survives.unwrap_or(0);
+        let is_asked_for =
+            criteria.require.iter().any(|rule| Outlook::RISKS.contains(&rule.metric));
         let safer = rivals.iter().filter(|entry| survives(entry) > survives(chosen));
         let safer = safer.unique_by(|entry| survives(entry)).sorted_by_key(|entry| survives(entry));
         let alternatives = safer

@@ -68,7 +68,7 @@ impl<'a> Headroom<'a> {
 }
 
 pub fn add(page: &mut Page, all: &[Headroom]) {
-    let most = if page.depth == Depth::Brief { MOST_ROWS_IN_A_TERMINAL } else { usize::MAX };
+    let most = if page.depth == Depth::Terminal { MOST_ROWS_IN_A_TERMINAL } else { usize::MAX };
     let row = |one: &Candidate| {
         let times = Cell::estimate(Some(one.times_peak), "times");
         let range = interval(one.times_peak, figure).unwrap_or_default();

@@ -7,6 +7,7 @@ pub mod drives;
 mod encryption;
 pub mod flags;
 pub mod headroom;
+pub mod outlook;
 pub mod rules;
 mod settling;
 pub mod standing;

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Analysis, Breach, Entry, Objections, Verdict},
-    model::{Metric, Pick, Requirement, Size, spelling::counted},
+    model::{Metric, Pick, Requirement, Size, Unit, spelling::counted},
+    outlook::Outlook,
     page::{
         Page,
         numbers::{amount, change},
@@ -12,9 +13,9 @@ use crate::{
     },
 };
 
-fn fact(Breach { rule, workload, figure }: &Breach) -> String {
+fn fact(Breach { rule, workload, metric, figure }: &Breach) -> String {
     let workload = workload.as_deref().unwrap_or_default();
-    match (rule.metric, *figure) {
+    match (*metric, *figure) {
         (Metric::Survives, Some(count)) => {
             format!("it survives {}", counted(count as usize, "failed disk"))
         }
@@ -26,16 +27,23 @@ fn fact(Breach { rule, workload, figure }: &Breach) -> String {
         (metric, None) if metric.is_of_configuration() => {
             format!("its {} is not known", metric.declaration().title)
         }
+        (metric, Some(value)) if metric.is_of_configuration() => {
+            format!("its {} is {}", metric.declaration().title, amount(metric.unit(), value))
+        }
         (metric, Some(value)) => format!("{workload} has {}", amount(metric.unit(), value)),
         (_, None) => format!("{workload} has no such figure that can be trusted"),
     }
 }
 
-fn reason(entry: &Entry) -> String {
-    let Objections { breaches, fragile, unflushed, unplanned } = &entry.objections;
+pub fn reason(entry: &Entry) -> String {
+    let Objections { breaches, fragile, risky, unflushed, unplanned } = &entry.objections;
     let mut reasons = Vec::from_iter(unplanned.then(|| "it is no longer in the sweep".to_owned()));
     reasons.extend(breaches.iter().map(|one| format!("{}, but {}", one.rule, fact(one))));
     reasons.extend(fragile.then(|| "it survives no failed disk".to_owned()));
+    reasons.extend(risky.map(|chance| {
+        let (chance, limit) = (amount(Unit::Chance, chance), 100.0 * Outlook::USUAL_LIMIT);
+        format!("its chance of losing data is {chance}, which is over {limit}%")
+    }));
     reasons.extend(
         unflushed.iter().map(|why| format!("it can lose data at a power cut, since {why}")),
     );
@@ -161,6 +169,12 @@ pub fn passed_over(entry: &Entry) -> String {
         Objections { unplanned: true, .. } => String::new(),
         Objections { breaches, .. } if !breaches.is_empty() => String::new(),
         Objections { fragile: true, .. } => " To allow that, add `--require 'survives>=0'`.".into(),
+        Objections { risky: Some(chance), .. } => {
+            format!(
+                " To accept that, add `--require 'data_loss<={:.0}%'`.",
+                (100.0 * chance).ceil()
+            )
+        }
         _ => format!(" {ALLOW_UNFLUSHED}"),
     };
     format!("{} scores higher, and is ruled out: {}.{advice}", entry.label, reason(entry))

@@ -95,6 +95,28 @@ impl Node for Disks {
             review.limits.extend(self.queue_limit(disk));
             review.sectors.push((disk.sector, format!("{} has sectors of", disk.path)));
         }
+        if let Some((small, large)) =
+            review.disks.iter().minmax_by_key(|disk| disk.size).into_option()
+            && small.size > Size(0)
+            && !small.is_as_large_as(large)
+        {
+            review.notes.push(format!(
+                "the members differ in size, from {} ({}) to {} ({}), and most levels use only as \
+                 much of each as the smallest has",
+                small.size.as_capacity(),
+                small.path,
+                large.size.as_capacity(),
+                large.path
+            ));
+        }
+        let find = |is_it: fn(&&&Disk) -> bool| review.disks.iter().find(is_it);
+        if let Some((slow, fast)) = find(|disk| disk.rotates).zip(find(|disk| disk.is_ssd())) {
+            review.notes.push(format!(
+                "the members differ in kind: {} is a hard disk and {} an SSD, so the array goes at \
+                 the pace of the hard disk",
+                slow.path, fast.path
+            ));
+        }
         let partitions =
             review.disks.iter().filter_map(|one| Some((one.part_of.as_ref()?, &one.path)));
         for (_, paths) in partitions.into_group_map().into_iter().sorted() {

@@ -22,11 +22,14 @@ use crate::{
 
 const INODE_BYTES: u64 = 256;
 
+#[derive(Clone)]
 pub struct Mounted {
     pub on: Output,
     pub options: Options,
     /// The level, where the filesystem itself provides it.
     pub own_raid: Option<Level>,
+    /// Its own RAID lacks the last member while the workloads run.
+    pub is_degraded: bool,
 }
 
 impl Mounted {
@@ -51,6 +54,25 @@ impl Mounted {
         let others = (self.on.count() > 1).then(|| Arg::Each("-odevice=".into(), self.on.port));
         let source = others.into_iter().chain([Arg::Device(self.on.part(0))]).collect();
         mount::step(driver, &self.options, &self.on, source)
+    }
+
+    /// `is_degraded` mounts it without its last device.
+    pub fn mount_again(&self, is_degraded: bool) -> Vec<Step> {
+        let Some(driver) = self.options.driver else { return Vec::new() };
+        let mut steps = vec![if is_degraded { self.mount_degraded() } else { self.mount(driver) }];
+        if self.options.reads_ahead_itself() {
+            steps.extend(self.read_ahead());
+        }
+        steps
+    }
+
+    fn mount_degraded(&self) -> Step {
+        let present =
+            (0..self.on.count() - 1).map(|part| Arg::Each("-odevice=".into(), self.on.part(part)));
+        let source = present.chain([Arg::Device(self.on.part(0))]).collect();
+        let options = format!("{},degraded", self.options.all_mount_options().unwrap_or_default());
+        Step::new(Action::Mount { source, filesystem: self.options.kind, options: options.into() })
+            .expect(Port::MOUNTED, &format!("devinfo/{}/missing", self.on.count()), 1)
     }
 
     fn read_ahead(&self) -> Vec<Step> {
@@ -120,12 +142,8 @@ impl Node for Mounted {
 
     /// Mounting anew is thorough, and leaves the machine's cache alone.
     fn eviction(&self) -> Vec<Step> {
-        let Some(driver) = self.options.driver else { return Vec::new() };
-        let mut steps = vec![Step::new(Action::Unmount), self.mount(driver)];
-        if self.options.reads_ahead_itself() {
-            steps.extend(self.read_ahead());
-        }
-        steps
+        let unmount = self.options.driver.map(|_| Step::new(Action::Unmount));
+        unmount.into_iter().chain(self.mount_again(self.is_degraded)).collect()
     }
 
     fn production(&self, _: &Site, names: &Names) -> Production {

@@ -42,9 +42,9 @@ pub enum Reason {
     /// It takes flushes past the many pieces of `zone: all`. Before Linux 6.11, device-mapper sends
     /// a flush to the disk once for each piece of a mapping.
     FlushBypass,
-    /// zpool would partition a disk or an array and wait for udev. On a mapping it does neither, and
-    /// the members keep their marks.
-    UnderPool,
+    /// It keeps the members' marks out of a filesystem's reach. zpool would partition a disk or an
+    /// array and wait for udev, and btrfs leaves no signature on a disk whose rebuild was stopped.
+    KeepMarks,
 }
 
 /// `share` is each member's share of the data, and `limit` the `member_size`.
@@ -71,13 +71,18 @@ pub fn zone_size(zone: Zone, share: Size, disk: Size) -> Option<Size> {
     }
 }
 
+pub fn lap(zone: Zone, limit: Option<Size>, share: Size) -> Option<Size> {
+    let Tracks::Spread { piece, bands, .. } = tracks(zone, limit, share) else { return None };
+    Some(Size(piece.0 * bands))
+}
+
 impl Mapping {
     fn size_on(&self, device: Size) -> Size {
         let end = device.round_down(MARGIN).0.saturating_sub(MARGIN.0);
         let room = end.saturating_sub(MARGIN.0);
         let (most, usual) = match self.reason {
             Reason::FlushBypass => return device,
-            Reason::UnderPool => return self.on.limit.unwrap_or(Size(room)),
+            Reason::KeepMarks => return self.on.limit.unwrap_or(Size(room)),
             // Spread pieces are aligned, which costs up to a sixteenth of the smallest.
             Reason::Zone(Zone::All) => (room / 16 * 15, room),
             Reason::Zone(_) => (room, end / 10),
@@ -101,7 +106,7 @@ impl Node for Mapping {
         let (on, node, removal) = (self.on.port, self.id, Removal::RemoveMappings(self.id));
         let tracks = match self.reason {
             Reason::Zone(zone) => tracks(zone, self.on.limit, job.share),
-            Reason::UnderPool => {
+            Reason::KeepMarks => {
                 self.on.limit.map_or(Tracks::WHOLE, |size| Tracks::Outer(Some(size)))
             }
             Reason::FlushBypass => {

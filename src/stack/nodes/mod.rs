@@ -30,6 +30,7 @@ pub fn remove(removal: Removal, teardown: &mut Teardown) -> Result<()> {
         Removal::StopArray => md::stop(teardown),
         Removal::DestroyPool => pool::destroy(teardown),
         Removal::RemoveVolume => lvm::remove(teardown),
+        Removal::StopBtrfsRepair => btrfs_raid::stop(teardown),
         Removal::Unmount => mount::unmount(teardown),
     }
 }

@@ -2,6 +2,7 @@
 
 mod command;
 mod fio;
+mod maintenance;
 pub(super) mod recorded;
 pub(super) mod synthetic;
 #[cfg(test)]
@@ -17,7 +18,9 @@ use super::{
     document::{Document, Node},
     file_count,
 };
-use crate::model::{Benchmark, BuiltIn, Load, Settling, Size, Workload, bad_input, spelling};
+use crate::model::{
+    Available, Benchmark, BuiltIn, Load, Settling, Size, Task, Workload, bad_input, spelling,
+};
 
 /// The keys that every kind of workload takes.
 const COMMON: [&str; 2] = ["name", "beside"];
@@ -80,7 +83,8 @@ impl BenchmarkDraft {
         let mut settings =
             Self { size, repeats: 1, settling: Settling::default(), workloads: Vec::new() };
         settings.add_all(&documents.iter().map(Document::root).collect_vec(), defaults)?;
-        Ok(settings)
+        let task = settings.tasks().next();
+        task.map_or(Ok(settings), |task| Err(bad_input!("{}", needs_own_array(task))))
     }
 
     fn add_all(&mut self, nodes: &[Node], defaults: Defaults) -> Result<()> {
@@ -88,6 +92,9 @@ impl BenchmarkDraft {
         let (mut names, mut companions) = (HashSet::new(), Vec::new());
         for node in nodes {
             let made = match node.is_map() {
+                _ if let Some(task) = maintenance::task(node) => {
+                    vec![maintenance::parse(node, task, defaults)?]
+                }
                 true if node.entry("command").is_some() => vec![command::parse(node)?],
                 true if node.entry("fio").is_some() => vec![fio::parse(node)?],
                 true if node.entry("recorded").is_some() => recorded::parse(node, defaults)?,
@@ -130,14 +137,24 @@ impl BenchmarkDraft {
                     node.error(format!("`{wanted}` has a `beside` itself; name one without"))
                 );
             }
+            if let Some(task) = self.workloads[other].task() {
+                return Err(node.error(format!(
+                    "a {task} cannot run beside another workload; give it the `beside`, or sweep `state: rebuilding`"
+                )));
+            }
             self.workloads[index].beside = Some(self.workloads[other].clone().into());
         }
         Ok(())
     }
 
-    /// Of the measurements.
-    pub fn names(&self) -> Vec<&str> {
-        self.workloads.iter().flat_map(Workload::rows).map(String::as_str).collect()
+    pub fn available(&self) -> Available<'_> {
+        let workloads =
+            self.workloads.iter().flat_map(Workload::rows).map(String::as_str).collect();
+        Available { workloads, declared: &self.workloads }
+    }
+
+    pub(super) fn tasks(&self) -> impl Iterator<Item = Task> {
+        self.workloads.iter().filter_map(Workload::task)
     }
 
     pub(super) fn longest_duration(&self) -> Duration {
@@ -172,4 +189,8 @@ impl BenchmarkDraft {
         }
         Ok(Benchmark { size, repeats: self.repeats, workloads })
     }
+}
+
+pub(super) fn needs_own_array(task: Task) -> String {
+    format!("a {task} needs an array that raidsweep has built, so it cannot run in a directory")
 }

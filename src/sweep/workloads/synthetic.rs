@@ -6,7 +6,7 @@ use strum::VariantNames;
 
 use super::{COMMON, Defaults, MOST_WORKLOADS, data_size, file_count};
 use crate::{
-    model::{BuiltIn, Fsync, Load, Size, Synthetic, Workload, spelling},
+    model::{BuiltIn, Fsync, Load, Size, Synthetic, Task, Workload, spelling},
     sweep::document::{Fields, Node},
 };
 
@@ -32,7 +32,9 @@ const MOST_IN_FLIGHT: u64 = 4096;
 const LARGEST_BUFFERS: Size = Size::mib(4096);
 
 pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-    BuiltIn::VARIANTS.iter().copied().filter(|name| !name.parse().is_ok_and(BuiltIn::is_pattern))
+    let tests =
+        BuiltIn::VARIANTS.iter().filter(|name| !name.parse().is_ok_and(BuiltIn::is_pattern));
+    tests.chain(Task::VARIANTS).copied()
 }
 
 pub(super) fn built_in_kind(text: &str) -> Result<BuiltIn, String> {

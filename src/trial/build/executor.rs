@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::{ageing, follower::Follower, precondition::Treatment};
+use super::{ageing, chunks, follower::Follower, precondition::Treatment};
 use crate::{
     host::{BlockDevice, Program, files, md, signals, udev, zfs},
     model::{Size, Tracks},
@@ -140,6 +140,7 @@ impl Executor<'_> {
                     Some(plan.carry_out(&self.live.mount_point(), self.follower())?);
                 Ok(())
             }
+            Action::Reserve(size) => chunks::reserve(&self.live.mount_point(), *size),
             Action::AwaitSync => self.await_sync(),
             Action::AwaitRebuild(port) => self.await_rebuild(*port),
             Action::ReadBack => Ok(()),

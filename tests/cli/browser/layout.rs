@@ -97,3 +97,18 @@ fn it_follows_a_dark_scheme_and_reads_without_scripts() {
     };
     assert_eq!([colours("light"), colours("dark")], ["light under dark", "dark under light"]);
 }
+
+#[test]
+fn the_brief_prints_on_one_page() {
+    let desk = Desk::new();
+    crate::outlook::large_disks(&desk, "nas", [400.0, 300.0, 200.0]);
+    desk.run("report nas --brief --assume disks.price=280 --output brief.html").ok();
+    let mut browser = Browser::start(&desk);
+    browser.open(&desk, "brief.html");
+    let printed = browser.call("Page.printToPDF", json!({}));
+    let pdf = base64::Engine::decode(
+        &base64::prelude::BASE64_STANDARD,
+        crate::harness::text(&printed["data"]),
+    );
+    assert_eq!(String::from_utf8_lossy(&pdf.unwrap()).matches("/Type /Page\n").count(), 1);
+}

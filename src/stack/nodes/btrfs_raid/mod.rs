@@ -1,14 +1,18 @@
 //! btrfs's own RAID. Its mkfs makes it; this is what follows from that.
 
+mod repair;
+
 use anyhow::Result;
 use itertools::Itertools;
+pub use repair::stop;
 
+use super::filesystem::Mounted;
 use crate::{
     host::{mounts, sysfs},
     model::{ArrayState, Axis, Level, Site, Size},
     stack::{
         check::{Check, Mismatch, ReadBack},
-        filesystems::{Options, btrfs},
+        filesystems::btrfs,
         names::Names,
         node::{Job, Needs, Node},
         output::Output,
@@ -16,6 +20,7 @@ use crate::{
         production::Production,
         raid::Raid,
         reliance::Reliance,
+        repair::Repair,
         review::{Flaw, Review},
         step::{Action, Step},
     },
@@ -24,16 +29,21 @@ use crate::{
 const SMALLEST: Size = Size::mib(128);
 
 pub struct BtrfsRaid {
-    on: Output,
+    mounted: Mounted,
     raid: Raid,
     state: ArrayState,
     metadata_profile: String,
 }
 
 impl BtrfsRaid {
-    pub fn new(on: Output, raid: Raid, state: ArrayState, options: &Options) -> Self {
-        let settings = options.settings().unwrap_or_default();
-        Self { on, raid, state, metadata_profile: btrfs::metadata_profile(raid.level, &settings) }
+    pub fn new(mounted: Mounted, raid: Raid, state: ArrayState) -> Self {
+        let settings = mounted.options.settings().unwrap_or_default();
+        Self {
+            mounted,
+            raid,
+            state,
+            metadata_profile: btrfs::metadata_profile(raid.level, &settings),
+        }
     }
 
     /// How many disks may fail before some of the metadata is lost, and the filesystem with it.
@@ -53,15 +63,17 @@ impl Node for BtrfsRaid {
         let Raid { level, members, .. } = self.raid;
         let copies = if matches!(level, Level::Raid1 | Level::Raid10) { 2 } else { 1 };
         let data_members = members.saturating_sub(level.parity_disks()) as f64 / copies as f64;
-        let sizes = || self.on.used(|size| size).map(|size| size.0);
+        let sizes = || self.mounted.on.used(|size| size).map(|size| size.0);
         let (all, largest) = (sizes().sum::<u64>(), sizes().max().unwrap_or(0));
         let size = sizes().min().map(|least| match level {
             Level::Raid1 => (all / 2).min(all - largest),
             _ => (least as f64 * data_members) as u64,
         });
         let may_lose = self.metadata_survives().min(level.parity_disks() + copies - 1);
-        let reliance = Reliance::on_all_but(may_lose, &*self.on.reliances);
-        self.on.joined(size.map(Size), data_members, reliance)
+        let reliance = Reliance::on_all_but(may_lose, &*self.mounted.on.reliances);
+        // A mirror's rebuild reads each block once, from whichever disk has its other copy.
+        let reliance = if level.has_parity() { reliance } else { reliance.reading(1) };
+        self.mounted.on.joined(size.map(Size), data_members, reliance)
     }
 
     fn needs(&self) -> Needs {
@@ -72,12 +84,20 @@ impl Node for BtrfsRaid {
         if self.raid.groups > 1 {
             return Some((Axis::Groups, "btrfs's own RAID has no groups".into()));
         }
-        (self.state != ArrayState::Healthy)
-            .then(|| (Axis::State, "btrfs's own RAID is measured healthy only".into()))
+        let reason = match self.state {
+            ArrayState::Healthy => return None,
+            ArrayState::Degraded if self.metadata_survives() > 0 => return None,
+            ArrayState::Degraded => "with this profile of its metadata, btrfs cannot lose a disk",
+            ArrayState::Rebuilding => {
+                "btrfs's own RAID is measured healthy or degraded; for a rebuild under load, give the \
+                 workload `rebuild` a `beside`"
+            }
+        };
+        Some((Axis::State, reason.into()))
     }
 
     fn review(&self, review: &mut Review) {
-        review.require_size(&self.on, SMALLEST);
+        review.require_size(&self.mounted.on, SMALLEST);
     }
 
     fn build(&self, _: Job) -> Result<Vec<Step>, String> {
@@ -85,6 +105,22 @@ impl Node for BtrfsRaid {
         let data = HasProfile { kind: "data", wanted: self.raid.level.to_string() };
         let checks = [data, metadata("metadata"), metadata("system")];
         Ok(vec![checks.into_iter().fold(Step::new(Action::ReadBack), Step::check)])
+    }
+
+    /// Chunks that are made after the failure would leave the lost disk out, and lack nothing.
+    fn condition(&self, job: Job) -> Vec<Step> {
+        if self.state != ArrayState::Degraded {
+            return Vec::new();
+        }
+        let data = Size((job.share.0 as f64 * self.output().data_members) as u64);
+        let steps =
+            std::iter::once(Step::new(Action::Reserve(data))).chain(repair::fail(&self.mounted));
+        steps.map(Step::test_only).collect()
+    }
+
+    fn repair(&self) -> Option<Repair> {
+        let is_redundant = self.raid.level.is_redundant() && self.metadata_survives() > 0;
+        Some(repair::of(&self.mounted, is_redundant, self.state == ArrayState::Healthy))
     }
 
     fn production(&self, _: &Site, names: &Names) -> Production {

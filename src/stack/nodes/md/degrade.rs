@@ -10,6 +10,7 @@ use crate::{
     stack::{
         node::Failure,
         port::{Devices, Port},
+        repair::Procedure,
         step::{Action, Arg, Phase, Step},
     },
 };
@@ -26,25 +27,35 @@ fn victim(md: Md, members: &[Port]) -> Option<Port> {
     .copied()
 }
 
-/// One member of the last array fails, as one disk would.
+/// One member of the last array fails, as one disk would, and is then rebuilt.
+pub fn rebuild(arrays: &Arrays) -> Option<Procedure> {
+    let (array, members) = arrays.each().pop()?;
+    let member = victim(arrays.md, &members)?;
+    let manage = |verb: &str, member| Step::run("mdadm", [Arg::InUse(array), verb.into(), member]);
+    let remove = manage("--remove", Arg::InUse(member)).expect(array, "md/degraded", 1);
+    // With its superblock intact, a bitmap would cut the rebuild short.
+    let (wipe, add) = (Step::new(Action::Wipe(member)), manage("--add", Arg::Device(member)));
+    Some(Procedure {
+        fail: vec![manage("--fail", Arg::InUse(member)), remove],
+        start: vec![wipe, add, Step::new(Action::AwaitRebuild(array))],
+        stop: Vec::new(),
+    })
+}
+
+pub fn scrub(arrays: &Arrays) -> Procedure {
+    let ask = |action| vec![Step::set(arrays.port(), "md/sync_action", action)];
+    Procedure { fail: Vec::new(), start: ask("check"), stop: ask("idle") }
+}
+
 pub fn condition(arrays: &Arrays) -> Vec<Step> {
-    let (md, mut steps) = (arrays.md, Vec::new());
-    if let Some((array, members)) = arrays.each().pop()
-        && let Some(member) = victim(md, &members)
-        && md.state != ArrayState::Healthy
-    {
-        let manage =
-            |verb: &str, member| Step::run("mdadm", [Arg::InUse(array), verb.into(), member]);
-        steps.push(manage("--fail", Arg::InUse(member)));
-        steps.push(manage("--remove", Arg::InUse(member)).expect(array, "md/degraded", 1));
-        if md.state == ArrayState::Rebuilding {
-            // With its superblock intact, a bitmap would cut the rebuild short.
-            steps.push(Step::new(Action::Wipe(member)));
-            steps.push(manage("--add", Arg::Device(member)));
-            steps.push(Step::new(Action::AwaitRebuild(array)));
-            steps.iter_mut().for_each(|step| step.phase = Phase::Workload);
+    let (md, Procedure { fail, start, .. }) = (arrays.md, rebuild(arrays).unwrap_or_default());
+    let mut steps = match md.state {
+        ArrayState::Healthy => Vec::new(),
+        ArrayState::Degraded => fail,
+        ArrayState::Rebuilding => {
+            fail.into_iter().chain(start).map(|step| step.at(Phase::Workload)).collect()
         }
-    }
+    };
     if md.raid.level.has_parity() {
         // The size is only a floor: md adds stripes under load, and drops them at this write.
         let shrink = Action::Reset { port: arrays.port(), attribute: STRIPE_CACHE.into() };

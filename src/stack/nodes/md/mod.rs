@@ -21,6 +21,8 @@ use crate::{
         output::Output,
         port::{Class, Devices},
         production::{Production, Standing},
+        raid::Raid,
+        repair::{Gauge, Repair},
         review::{Flaw, Review},
         step::{Name, Step},
     },
@@ -31,6 +33,8 @@ pub const MDADM: Tool = Tool { program: "mdadm", package: "mdadm", used_by: &[] 
 pub const MOST_METADATA: Size = Size::mib(130);
 /// md's default `speed_limit_max`.
 const SYNC_BYTES_PER_S: f64 = 200_000.0 * 1024.0;
+/// Its default `speed_limit_min`, in KiB/s.
+const USUAL_SPEED_MIN: u64 = 1000;
 
 impl Node for Arrays {
     fn output(&self) -> Output {
@@ -98,11 +102,28 @@ impl Node for Arrays {
     }
 
     fn build(&self, job: Job) -> Result<Vec<Step>, String> {
-        Ok(create::steps(self, job))
+        let mut steps = create::steps(self, job);
+        let failure = self.repair().and_then(|repair| repair.rebuild).filter(|_| job.fails_early);
+        steps.extend(failure.into_iter().flat_map(|rebuild| rebuild.fail).map(Step::test_only));
+        Ok(steps)
     }
 
-    fn condition(&self) -> Vec<Step> {
+    fn condition(&self, _: Job) -> Vec<Step> {
         degrade::condition(self)
+    }
+
+    fn repair(&self) -> Option<Repair> {
+        let Md { raid: Raid { level, .. }, state, sync, sync_speed_min, .. } = self.md;
+        level.is_redundant().then(|| Repair {
+            gauge: Gauge::Md,
+            rebuild: degrade::rebuild(self),
+            scrub: (state == ArrayState::Healthy).then(|| degrade::scrub(self)),
+            speed_limits: (
+                1024.0 * sync_speed_min.unwrap_or(USUAL_SPEED_MIN) as f64,
+                SYNC_BYTES_PER_S,
+            ),
+            needs_early_failure: level.has_parity() && sync == InitialSync::AssumeClean,
+        })
     }
 
     fn path(&self, part: u16, job: Job) -> Option<Name> {

@@ -22,10 +22,11 @@ use crate::{
         names::Names,
         node::{Failure, Job, Needs, Node},
         output::Output,
-        port::{Class, Devices},
+        port::{Class, Devices, Port},
         production::{Production, Standing},
         raid::Raid,
         reliance::Reliance,
+        repair::{Gauge, Procedure, Repair},
         review::{Flaw, Review},
         step::{Action, Arg, Phase, Step},
         undo::{Removal, Teardown},
@@ -69,6 +70,27 @@ impl Pool {
 
     fn mount(&self) -> Step {
         mount::step(&ZFS, &self.options, &self.on, vec![self.name()])
+    }
+
+    fn last_member(&self) -> Port {
+        self.on.part(self.on.count().saturating_sub(1))
+    }
+
+    fn manage_last(&self, verb: &str) -> Step {
+        zpool(&[verb], [self.name(), Arg::InUse(self.last_member())])
+    }
+
+    fn rebuild(&self) -> Procedure {
+        // A disk that is still being resilvered cannot be replaced in its turn.
+        let wait = zpool(&["wait", "-t", "resilver,replace"], [self.name()]);
+        Procedure {
+            fail: vec![Step::new(Action::AwaitSync), wait, self.manage_last("offline")],
+            start: vec![
+                Step::new(Action::EraseEnds(self.last_member())),
+                self.manage_last("replace"),
+            ],
+            stop: Vec::new(),
+        }
     }
 
     /// In production ZFS mounts the dataset itself, unless that would leave out mount options.
@@ -148,24 +170,33 @@ impl Node for Pool {
         ])
     }
 
-    fn condition(&self) -> Vec<Step> {
-        let member = self.on.part(self.on.count().saturating_sub(1));
-        let manage = |verb| zpool(&[verb], [self.name(), Arg::InUse(member)]);
-        match self.state {
+    fn condition(&self, _: Job) -> Vec<Step> {
+        let Procedure { fail, start, .. } = self.rebuild();
+        let steps = match self.state {
             _ if self.raid.by.is_none() => Vec::new(),
             ArrayState::Healthy => Vec::new(),
-            ArrayState::Degraded => vec![manage("offline").test_only()],
-            // A disk that is still being resilvered cannot be replaced in its turn.
-            ArrayState::Rebuilding => [
-                Step::new(Action::AwaitSync),
-                zpool(&["wait", "-t", "resilver,replace"], [self.name()]),
-                manage("offline"),
-                Step::new(Action::EraseEnds(member)),
-                manage("replace"),
-            ]
-            .map(|step| step.at(Phase::Workload).test_only())
-            .into(),
-        }
+            ArrayState::Degraded => vec![self.manage_last("offline")],
+            ArrayState::Rebuilding => {
+                fail.into_iter().chain(start).map(|step| step.at(Phase::Workload)).collect()
+            }
+        };
+        steps.into_iter().map(Step::test_only).collect()
+    }
+
+    fn repair(&self) -> Option<Repair> {
+        let (vdev, members) = (self.vdev(), self.on.count());
+        let scrub = |words: &[&str]| vec![zpool(words, [self.name()])];
+        let scrub =
+            Procedure { fail: Vec::new(), start: scrub(&["scrub"]), stop: scrub(&["scrub", "-s"]) };
+        // A scrub counts a mirror's blocks once, and those of raidz with their parity.
+        let disks = if vdev.kind == VdevKind::Mirror { members / vdev.width } else { members };
+        Some(Repair {
+            gauge: Gauge::Pool { disks },
+            rebuild: (vdev.kind != VdevKind::Disk).then(|| self.rebuild()),
+            scrub: (self.state == ArrayState::Healthy).then_some(scrub),
+            speed_limits: Repair::ANY_SPEED,
+            needs_early_failure: false,
+        })
     }
 
     /// Nothing less empties the ARC. The import is told its devices, and looks at no others.

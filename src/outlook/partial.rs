@@ -1,7 +1,9 @@
-//! What a configuration gives beside speed: space, and failures survived.
+//! The stack of a configuration that may leave things out, as an imported table does.
+
+use std::borrow::Cow;
 
 use crate::{
-    model::{Axis, Configuration, Disk, Filesystem, Level, Machine, Metric, Redundancy, Size},
+    model::{Axis, Configuration, Disk, Filesystem, Level, Machine, Redundancy},
     stack::{Stack, Usage},
 };
 
@@ -43,28 +45,16 @@ pub fn drops_flushes(configuration: &Configuration, machines: &[Machine]) -> Opt
     stack.drops_flushes(machines.is_empty() || members.any(|disk| !disk.writes_through))
 }
 
-/// With whole disks as members. Of an imported table's disks only `member_size` is known.
-pub fn usable(configuration: &Configuration, machine: Option<&Machine>) -> Option<Size> {
-    let whole = match machine {
-        Some(machine) => stack(configuration, &machine.disks, Usage::Production)?,
-        None => {
-            let Stack { raid, conditions, .. } = stack(configuration, &[], Usage::TRIAL)?;
-            let disks = Disk::alike(raid.members as usize, conditions.member_size?);
-            stack(configuration, &disks, Usage::TRIAL)?
-        }
-    };
-    Some(whole.capacity()).filter(|size| size.0 > 0)
-}
-
-/// One of the metrics that belong to a configuration.
-pub fn figure(
-    metric: Metric,
+/// On whole disks, with the machine's disks. Of an imported table's only `member_size` is known.
+pub fn whole_stack<'a>(
     configuration: &Configuration,
-    machine: Option<&Machine>,
-) -> Option<f64> {
-    match metric {
-        Metric::Survives => survives(configuration, machine).map(|count| count as f64),
-        Metric::Usable => usable(configuration, machine).map(|size| size.0 as f64),
-        _ => None,
+    machine: Option<&'a Machine>,
+) -> Option<(Stack, Cow<'a, [Disk]>)> {
+    if let Some(Machine { disks, .. }) = machine {
+        return Some((stack(configuration, disks, Usage::Production)?, disks.into()));
     }
+    let Stack { raid, conditions, .. } = stack(configuration, &[], Usage::TRIAL)?;
+    let disks = Disk::alike(raid.members as usize, conditions.member_size.unwrap_or_default());
+    let healthy = configuration.only(|axis| *axis != Axis::State);
+    Some((stack(&healthy, &disks, Usage::TRIAL)?, disks.into()))
 }

@@ -1,0 +1,165 @@
+//! A rebuild or a scrub. The parent starts it, and this takes the slope of its progress.
+
+use std::{
+    fs::File,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+
+use super::Watcher;
+use crate::{
+    bench::{Bench, Observer},
+    host::{md, syscalls},
+    measure::checks::{Asked, Backing, Demand},
+    model::{Flag, Maintenance, Measurement, Size, Task, Workload},
+    stack::Gauge,
+};
+
+/// The least and the most time between two readings.
+const PERIODS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
+/// The same for how long work that has not been seen yet is waited for.
+const PATIENCE: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(5));
+
+/// How many bytes of one disk have been done, or `None` if the work is not under way.
+fn progress(gauge: Gauge, task: Task, backing: &Backing, folder: Option<&File>) -> Option<f64> {
+    match gauge {
+        Gauge::Md => backing.arrays.iter().find_map(|array| {
+            let (done, all) = md::progress(array)?;
+            // RAID10 counts a scrub along the array, and not along a member.
+            Some(
+                done.0 as f64 / all.0 as f64
+                    * Size::kib(array.count("md/component_size")?).0 as f64,
+            )
+        }),
+        Gauge::Pool { disks } => {
+            let pool = backing.pool()?;
+            match task {
+                Task::Scrub => Some(pool.scrubbed?.0 as f64 / disks as f64),
+                // The resilver begins some seconds after the disk has been replaced.
+                Task::Rebuild => {
+                    Some(pool.resilvered.or(pool.is_degraded.then_some(Size(0)))?.0 as f64)
+                }
+            }
+        }
+        Gauge::Btrfs { device } => Some(syscalls::btrfs_progress(folder?, device).ok()? as f64),
+    }
+}
+
+/// The moments at which the progress was seen to have moved, as seconds and bytes.
+#[derive(Default)]
+struct Slope {
+    moves: Vec<(f64, f64)>,
+    /// Under `zone: all`, only whole rounds of the disk's bands have its mean rate.
+    lap: Option<f64>,
+}
+
+impl Slope {
+    fn note(&mut self, seconds: f64, bytes: f64) {
+        if bytes > self.moves.last().map_or(0.0, |last| last.1) {
+            self.moves.push((seconds, bytes));
+        }
+    }
+
+    fn is_long_enough(&self, duration: Duration) -> bool {
+        let [first, .., last] = self.moves[..] else { return false };
+        last.0 - first.0 >= duration.as_secs_f64() && last.1 - first.1 >= self.lap.unwrap_or(0.0)
+    }
+
+    /// The first and the last move that count.
+    fn ends(&self) -> Option<[(f64, f64); 2]> {
+        let [first, .., last] = self.moves[..] else { return None };
+        let laps = self
+            .lap
+            .map(|lap| ((last.1 - first.1) / lap).floor() * lap)
+            .filter(|bytes| *bytes > 0.0);
+        let end = laps.and_then(|bytes| self.moves.iter().find(|one| one.1 - first.1 >= bytes));
+        Some([first, *end.unwrap_or(&last)])
+    }
+}
+
+pub fn measure(
+    workload: &Workload,
+    load: &Maintenance,
+    bench: &mut Bench,
+    watcher: &mut Watcher,
+) -> Result<Vec<Measurement>> {
+    let gauge = watcher.gauge.context("the stack has no redundancy")?;
+    let size = load.size.filter(|_| !gauge.covers_whole_disks());
+    if let Some(size) = size {
+        bench.provide_data(size)?;
+        watcher.drain()?;
+    }
+    watcher.parent.fail_member()?;
+    watcher.start()?;
+    let folder = size.map(|_| anyhow::Ok(File::open(bench.folder()?)?)).transpose()?;
+    // Under load the work can be so slow that a lap would take hours.
+    let lap = watcher.lap.filter(|_| workload.beside.is_none()).map(|lap| lap.0 as f64);
+    let (start, mut slope, mut was_seen) =
+        (Instant::now(), Slope { lap, ..Slope::default() }, false);
+    while !slope.is_long_enough(load.duration) {
+        match progress(gauge, load.task, &watcher.inspector.backing, folder.as_ref()) {
+            Some(bytes) => {
+                was_seen = true;
+                slope.note(start.elapsed().as_secs_f64(), bytes);
+            }
+            None if was_seen || start.elapsed() > load.duration.clamp(PATIENCE.0, PATIENCE.1) => {
+                break;
+            }
+            None => {}
+        }
+        thread::sleep((load.duration / 40).clamp(PERIODS.0, PERIODS.1));
+    }
+    let elapsed = start.elapsed();
+    watcher.stop(elapsed)?;
+
+    let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);
+    let mut row = Measurement {
+        workload: workload.name.clone(),
+        disk_read_bytes: checked.disk_read_bytes,
+        disk_written_bytes: checked.disk_written_bytes,
+        size,
+        ..Measurement::default()
+    };
+    // The other flags are about a load's own requests, or about the very work that is measured.
+    row.flags
+        .extend(checked.flags.iter().filter(|flag| matches!(flag, Flag::Busy | Flag::Emulated)));
+    row.notes.extend(checked.notes.into_iter().filter(|_| row.flags.contains(&Flag::Busy)));
+    if let Some([first, last]) = slope.ends() {
+        row.seconds = Some(last.0 - first.0);
+        row.bytes_per_s = Some((last.1 - first.1) / (last.0 - first.0));
+        let member = watcher
+            .inspector
+            .backing
+            .arrays
+            .iter()
+            .filter_map(|one| one.count("md/component_size"))
+            .find(|kib| *kib > 0);
+        let member = member.filter(|_| gauge.covers_whole_disks()).map(Size::kib);
+        row.position_percent =
+            member.map(|size| 100.0 * f64::midpoint(first.1, last.1) / size.0 as f64);
+    }
+    if row.seconds.is_none_or(|seconds| seconds < load.duration.as_secs_f64().min(2.0) / 2.0) {
+        let remedy = if size.is_some() { "size" } else { "member_size" };
+        row.flags.insert(Flag::TooShort);
+        row.notes.push(format!("the {} ended almost at once; raise `{remedy}`", load.task));
+    }
+    Ok(vec![row])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_slope_leaves_out_the_wait_for_the_start_and_takes_whole_laps() {
+        let mut slope = Slope { lap: Some(300.0), ..Slope::default() };
+        // After 3 s of nothing, each lap has 200 bytes in its first second and 100 in its second.
+        for (second, bytes) in (0..).zip([0.0, 0.0, 0.0, 10.0, 210.0, 310.0, 510.0, 510.0]) {
+            assert_eq!(slope.is_long_enough(Duration::from_secs(1)), second > 5);
+            slope.note(f64::from(second), bytes);
+        }
+        assert_eq!(slope.ends(), Some([(3.0, 10.0), (5.0, 310.0)]));
+    }
+}

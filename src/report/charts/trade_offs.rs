@@ -1,0 +1,56 @@
+//! Speed against each of safety, space and price.
+
+use super::Charts;
+use crate::{
+    analysis::Entry,
+    model::{Metric, Unit},
+    page::{
+        Tab,
+        numbers::{amount, percent},
+        plot::{Colour, Curve, Curves, Key, Plot, Shape, Stop},
+    },
+    report::{findings::Finding, statements::standing::OF_THE_HIGHEST},
+};
+
+impl Charts<'_> {
+    pub fn trade_offs(&self, finding: &Finding, front: &[&Entry]) -> Option<Tab> {
+        let front = &front[..front.len().min(Colour::COUNT)];
+        let plot = |(metric, title, up, factor): (Metric, &str, &str, f64)| {
+            let curve = |(place, entry): (usize, &&Entry)| {
+                let (speed, value) = (entry.expected?, entry.outlook.get(metric)?);
+                let shown = match metric.unit() {
+                    Unit::Bytes => entry.outlook.usable_bytes?.as_capacity(),
+                    unit => amount(unit, value),
+                };
+                let tip =
+                    format!("{}\n{} of the highest score\n{shown}", entry.label, percent(speed));
+                let at = (100.0 * speed, (value * factor).max(1e-6));
+                let stop = Stop { at, hollow: entry.is_ruled_out(), note: String::new(), tip };
+                Some(Curve { colour: Colour(place), stops: vec![stop] })
+            };
+            let curves: Vec<_> = front.iter().enumerate().map(curve).collect::<Option<_>>()?;
+            let key = |(place, entry): (usize, &&Entry)| Key {
+                name: entry.label.clone(),
+                colour: Colour(place),
+            };
+            let (across, may_be_logarithmic) = (OF_THE_HIGHEST.into(), metric == Metric::DataLoss);
+            let shape = Shape::Curves(Curves { across, up: up.into(), may_be_logarithmic, curves });
+            Some(Plot::new(
+                finding.heading(title),
+                front.iter().enumerate().map(key).collect(),
+                shape,
+            ))
+        };
+        let plots = [
+            (Metric::DataLoss, "Speed and risk", "% chance of losing data in a year", 100.0),
+            (Metric::Usable, "Speed and space", "usable TB", 1e-12),
+            (Metric::PricePerTb, "Speed and price", "price for each TB", 1.0),
+        ];
+        let caption = format!("The first {} at most. A hollow point is ruled out.", Colour::COUNT);
+        Some(Tab {
+            name: "Trade-offs".into(),
+            caption,
+            plots: plots.into_iter().filter_map(plot).collect(),
+        })
+    }
+}
