@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, fs, path::Path, time::Duration};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{BlockDevice, Program};
+use super::{BlockDevice, Program, signals};
 use crate::model::Size;
 
 const STATISTICS: &str = "/proc/spl/kstat/zfs";
@@ -110,19 +110,36 @@ pub fn sync(pool: &str, limit: Duration) -> Result<()> {
     Program::new("zpool", ["sync", pool]).limit(limit).run().map(drop)
 }
 
+/// The sum of these counters in a file of statistics.
+fn counted(path: &Path, names: &[&str]) -> Option<u64> {
+    let table = fs::read_to_string(path).ok()?;
+    let rows = table.lines().filter_map(|line| line.split_whitespace().collect_tuple());
+    let wanted = rows.filter(|(name, _, _)| names.contains(name));
+    wanted.map(|(.., count)| count.parse::<u64>().ok()).sum()
+}
+
+/// The sum of these counters of the ARC, which all pools share.
+pub fn arc_counters(names: &[&str]) -> Option<u64> {
+    counted(&Path::new(STATISTICS).join("arcstats"), names)
+}
+
 /// How many records of files have been read from the disks, of any pool. From OpenZFS 2.3 on, direct
 /// reads go past the ARC, and each pool counts them.
 pub fn records_fetched() -> Option<u64> {
-    let sum = |path: &Path, names: &[&str]| {
-        let table = fs::read_to_string(path).ok()?;
-        let rows = table.lines().filter_map(|line| line.split_whitespace().collect_tuple());
-        let wanted = rows.filter(|(name, _, _)| names.contains(name));
-        wanted.map(|(.., count)| count.parse::<u64>().ok()).sum::<Option<u64>>()
-    };
-    let misses = ["demand_data_misses", "prefetch_data_misses"];
     let pools = fs::read_dir(STATISTICS).ok()?.flatten();
-    let direct = pools.filter_map(|pool| sum(&pool.path().join("iostats"), &["direct_read_count"]));
-    Some(sum(&Path::new(STATISTICS).join("arcstats"), &misses)? + direct.sum::<u64>())
+    let direct =
+        pools.filter_map(|pool| counted(&pool.path().join("iostats"), &["direct_read_count"]));
+    Some(arc_counters(&["demand_data_misses", "prefetch_data_misses"])? + direct.sum::<u64>())
+}
+
+/// From OpenZFS 2.2 on, data that the ARC was told not to keep stays in it for up to two seconds.
+pub fn await_eviction() {
+    let is_gone = || {
+        anyhow::ensure!(arc_counters(&["uncached_evictable_data"]).unwrap_or(0) == 0);
+        Ok(())
+    };
+    // Another pool's traffic can keep the counter above zero, but ours has gone by then.
+    signals::retry(Duration::from_secs(3), is_gone).ok();
 }
 
 impl Pool {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{
     check::{Check, Reads},
-    port::{NodeId, Port},
+    port::{Devices, NodeId, Port},
     undo::{Removal, Undo},
 };
 use crate::model::{Filesystem, Size, Tracks};
@@ -220,6 +220,11 @@ impl Step {
 
     pub fn test_only(self) -> Self {
         Self { test_only: true, ..self }
+    }
+
+    /// Whether all that it checks is there. A filesystem is not, while it is mounted anew.
+    pub fn has_devices<T>(&self, devices: &Devices<T>) -> bool {
+        self.checks.iter().all(|check| !devices.of(check.port()).is_empty())
     }
 }
 

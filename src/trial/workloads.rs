@@ -252,6 +252,9 @@ impl<'b> Measurer<'_, 'b> {
         let Some(stack) = self.stack().filter(|_| !is_held) else {
             // Where this is not allowed, the counters show it and the figure is flagged.
             mounts::drop_caches().ok();
+            if self.is_cache_off {
+                zfs::await_eviction();
+            }
             return Ok(());
         };
         stack.eviction().iter().try_for_each(|step| self.executor.apply(step))

@@ -7,15 +7,23 @@ use crate::{
     verdict::table,
 };
 
+/// On disks so small that RAID5 is safe enough.
 fn levels() -> Desk {
+    levels_on("1T")
+}
+
+fn levels_on(size: &str) -> Desk {
     let desk = Desk::new();
     let entries: [(&str, &[f64]); 4] = [
-        ("raid0,8,xfs,14902G", &[400.0, 401.0]),
-        ("raid5,8,xfs,14902G", &[200.0, 201.0]),
-        ("raid6,8,xfs,14902G", &[100.0, 101.0]),
-        ("raid6,8,zfs,14902G", &[50.0, 50.5]),
+        ("raid0,8,xfs,SIZE", &[400.0, 401.0]),
+        ("raid5,8,xfs,SIZE", &[200.0, 201.0]),
+        ("raid6,8,xfs,SIZE", &[100.0, 101.0]),
+        ("raid6,8,zfs,SIZE", &[50.0, 50.5]),
     ];
-    desk.import("nas", table("level,members,filesystem,member_size", &entries));
+    desk.import(
+        "nas",
+        table("level,members,filesystem,member_size", &entries).replace("SIZE", size),
+    );
     desk
 }
 
@@ -79,7 +87,7 @@ fn a_pick_overrules_the_rules_and_says_what_it_costs() {
         ("--pick level=raid10", "there is raid0, raid5, raid6"),
         ("--pick 'raid5 zfs'", "nothing with level=raid5 filesystem=zfs"),
         ("--pick levle=raid5", "did you mean `level`"),
-        ("--pick member_size=14902G", "is a condition"),
+        ("--pick member_size=1T", "is a condition"),
         ("--goal nothing=1", "no workload here"),
         ("--name 'a b'", "starts with a letter"),
         ("--mount srv", "a whole path"),
@@ -93,7 +101,7 @@ fn a_pick_overrules_the_rules_and_says_what_it_costs() {
 
 #[test]
 fn terabytes_are_decimal() {
-    let desk = levels();
+    let desk = levels_on("14902G");
     let meets = |space| {
         desk.json(&format!("report nas --require 'survives>=2' --require 'usable>={space}'"))["decision"].is_object()
     };
@@ -214,7 +222,7 @@ fn every_kind_of_script_passes_the_shells_linter() {
 #[test]
 fn a_decision_from_several_folders_is_outdated_once_another_of_them_changes() {
     let desk = levels();
-    let entries: [(&str, &[f64]); 1] = [("raid10,8,xfs,14902G", &[900.0, 901.0])];
+    let entries: [(&str, &[f64]); 1] = [("raid10,8,xfs,1T", &[900.0, 901.0])];
     desk.import("more", table("level,members,filesystem,member_size", &entries));
     desk.run("report nas more --output nas/report.html").exits(2, "shows the folder's decision");
     desk.run("choose nas more").ok();

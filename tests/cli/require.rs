@@ -12,7 +12,7 @@ use crate::{
 fn neither_raid0_nor_the_order_of_the_levels_decides_the_headline() {
     let levels: [(&str, &[f64]); 3] = [
         ("raid0,6", &[600.0, 601.0, 602.0]),
-        ("raid6,6", &[297.0, 298.0, 299.0]),
+        ("raid6,6", &[277.0, 278.0, 279.0]),
         ("raid10,6", &[300.0, 301.0, 302.0]),
     ];
     for (order, levels) in levels.into_iter().permutations(3).step_by(2).enumerate() {

@@ -69,6 +69,7 @@ fn zfs_and_btrfs_rebuild_and_scrub_what_they_hold() {
     );
     assert!(lab.measure().iter().all(|trial| order(trial) == "reads scrub rebuild busy"));
     for row in lab.rows("results/sweep").iter().filter(|row| row["workload"] != "reads") {
+        assert!(!has_flag(row, "too_short") && !has_flag(row, "busy"), "{row}");
         let moved =
             if row["workload"] == "scrub" { "disk_read_bytes" } else { "disk_written_bytes" };
         assert!(

@@ -126,6 +126,15 @@ impl Interval {
         each.sum::<Option<_>>().filter(|_| !devices.is_empty())
     }
 
+    /// Counts the work of the processes with this name as our own.
+    pub fn adopt(&mut self, program: &str) {
+        self.others = Work::default();
+        for ((_, name), work) in &self.each_other {
+            let sum = if name == program { &mut self.own } else { &mut self.others };
+            add_work(sum, &Work::default(), work);
+        }
+    }
+
     pub fn add(&mut self, before: &Reading, after: &Reading) {
         self.span += after.at - before.at;
         self.machine_user += after.machine_user.saturating_sub(before.machine_user);

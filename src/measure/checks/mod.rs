@@ -91,7 +91,7 @@ pub struct Inspector {
     caches: Caches,
     parity_stripe: Option<Size>,
     started: Option<Reading>,
-    total: Interval,
+    pub total: Interval,
     placement: Option<Placement>,
     extents_per_gib: Option<f64>,
 }

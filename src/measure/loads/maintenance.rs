@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::Watcher;
 use crate::{
     bench::{Bench, Observer},
-    host::{md, syscalls},
+    host::{md, mounts, syscalls, sysfs},
     measure::checks::{Asked, Backing, Demand},
     model::{Flag, Maintenance, Measurement, Size, Task, Workload},
     stack::Gauge,
@@ -43,7 +43,14 @@ fn progress(gauge: Gauge, task: Task, backing: &Backing, folder: Option<&File>) 
                 }
             }
         }
-        Gauge::Btrfs { device } => Some(syscalls::btrfs_progress(folder?, device).ok()? as f64),
+        Gauge::Btrfs { device } => {
+            // A replacement commits the filesystem before it copies anything.
+            let is_starting = || {
+                let work = mounts::btrfs_attribute(backing.top.first()?, "exclusive_operation");
+                (sysfs::read(&work.ok()?).ok()? == "device replace").then_some(0)
+            };
+            Some(syscalls::btrfs_progress(folder?, device).ok().or_else(is_starting)? as f64)
+        }
     }
 }
 
@@ -113,6 +120,8 @@ pub fn measure(
     }
     let elapsed = start.elapsed();
     watcher.stop(elapsed)?;
+    // This program stays for as long as btrfs does the work, whose reads go on its account.
+    watcher.inspector.total.adopt("btrfs");
 
     let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);
     let mut row = Measurement {

@@ -51,7 +51,7 @@ impl Executor<'_> {
         self.apply(step)?;
         // A program that writes a disk sets off udev's rules, which may have settings of their own.
         for tuning in done.iter().filter(|step| step.phase == Phase::Tune) {
-            if self.verify(tuning).is_err() {
+            if self.verify(tuning).is_err() && tuning.has_devices(&self.live.devices()) {
                 self.apply(&Step { undo: Vec::new(), ..tuning.clone() })?;
             }
         }
