@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{entry::number_namesakes, minimax::Minimax};
+use super::{Minimax, number_namesakes};
 use crate::model::{Configuration, varying_axes};
 
 #[derive(Serialize)]

@@ -7,13 +7,7 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{
-    effects::Hosts,
-    noise::{Noise, Sample},
-    question::Question,
-    rules::{self, Objections},
-    scoring::Scoring,
-};
+use super::{Hosts, Noise, Objections, Question, Sample, rules, scoring::Scoring};
 use crate::{
     model::{Configuration, Metric, Stage, Status, Trial},
     outlook::Outlook,
@@ -148,18 +142,18 @@ impl<'a> CandidateSet<'a> {
         for one in &mut self.candidates {
             let scored = one.attempts.iter().filter(|attempt| attempt.log_score.is_some());
             let trials = scored.map(|attempt| attempt.trial).collect_vec();
-            one.outlook = grounds.outlook(one.configuration, &one.finished());
+            let finished = one.finished();
+            one.outlook = grounds.outlook(one.configuration, &finished);
             one.objections = Objections {
                 breaches: rules::breaches(&one.outlook, &trials, question),
-                risky: None,
-                fragile: false,
                 unflushed: rules::unflushed(
                     one.configuration,
-                    &one.finished(),
+                    &finished,
                     question,
                     &results.machines,
                 ),
                 unplanned: !is_planned(one.configuration),
+                ..Objections::default()
             };
             one.is_eligible = !one.objections.any();
         }

@@ -5,10 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{
-    noise::{Estimate, Noise, Sample},
-    table::Figures,
-};
+use super::{Estimate, Figures, Noise, Sample};
 use crate::model::{Configuration, Flag, Metric, Unit};
 
 /// The share of the clear changes that may be due to chance.

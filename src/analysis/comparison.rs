@@ -1,15 +1,13 @@
 //! Like for like across two result folders.
 
-use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
 use super::{
-    change::{self, COMPARED, Change, Noises},
-    entry,
-    pattern::Pattern,
-    table::{self, Figures},
+    Change, Figures, Pattern,
+    change::{self, COMPARED, Noises},
+    entry, table,
 };
 use crate::{
     model::{Axis, Configuration, Metric, Status, Trial, varying_axes},
@@ -38,7 +36,7 @@ pub struct Difference {
 type Side<'a> = IndexMap<(Configuration, Option<&'a str>), Vec<&'a Trial>>;
 
 impl<'a> Comparison<'a> {
-    pub fn of(before: &'a Results, after: &'a Results) -> Result<Self> {
+    pub fn of(before: &'a Results, after: &'a Results) -> Self {
         let [old, new] = sides([before, after]);
         let axes =
             varying_axes(old.values().chain(new.values()).map(|trials| &trials[0].configuration));
@@ -70,7 +68,7 @@ impl<'a> Comparison<'a> {
         }
         change::judge(&mut comparison.changes);
         comparison.patterns = Pattern::find(&comparison.changes);
-        Ok(comparison)
+        comparison
     }
 }
 
@@ -135,8 +133,10 @@ fn unmatched(ours: (&Side, &Summaries), theirs: (&Side, &Summaries), axes: &[Axi
 fn differences(before: &Results, after: &Results) -> Vec<Difference> {
     let [old, new] = [before, after].map(|results| {
         let mut facts: IndexMap<String, Vec<String>> = IndexMap::new();
-        let workloads = results.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads);
-        let workloads = workloads.map(|one| (format!("workload {}", one.name), one.to_string()));
+        let workloads = results
+            .declared()
+            .iter()
+            .map(|one| (format!("workload {}", one.name), one.to_string()));
         let tools =
             results.trials.iter().filter_map(|trial| Some(("tool".into(), trial.tool.clone()?)));
         for (what, value) in results

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{across::Across, question::Question, rules::Objections, verdict::Verdict};
+use super::{Across, Objections, Question, Verdict};
 use crate::{
     model::{Allowance, Configuration, Site, Size, Trial},
     outlook::Outlook,

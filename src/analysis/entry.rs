@@ -6,14 +6,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{
-    noise::{Estimate, Sample},
-    rules::Objections,
-    table::Figures,
-};
+use super::{Estimate, Figures, Objections, Sample};
 use crate::{
-    model::{Axis, Configuration, Machine, Redundancy, Size, Trial},
-    outlook::{self, Outlook},
+    model::{Axis, Configuration, Redundancy, Size, Trial},
+    outlook::Outlook,
 };
 
 #[derive(Serialize)]
@@ -53,30 +49,7 @@ pub struct Entry<'a> {
     pub(super) sample: Sample,
 }
 
-impl<'a> Entry<'a> {
-    pub(super) fn new(trial: &'a Trial, axes: &[Axis], machine: Option<&Machine>) -> Self {
-        Self {
-            label: label(trial, axes),
-            configuration: &trial.configuration,
-            introduction: None,
-            score: None,
-            repeats: 0,
-            tied: false,
-            finalist: false,
-            expected: None,
-            objections: Objections::default(),
-            is_eligible: true,
-            lacks: Vec::new(),
-            redundancy: outlook::redundancy(&trial.configuration, machine),
-            usable: None,
-            outlook: Outlook::default(),
-            hours: IndexMap::new(),
-            workloads: IndexMap::new(),
-            trial,
-            sample: Sample::default(),
-        }
-    }
-
+impl Entry<'_> {
     pub fn is_ruled_out(&self) -> bool {
         self.objections.any() && !self.is_eligible
     }

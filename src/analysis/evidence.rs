@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use itertools::Itertools;
 
-use super::noise::{Noise, Sample};
+use super::{Noise, Sample};
 
 /// The share of trials that are expected to be far off, and the width of where they land.
 const OUTLIERS: f64 = 0.05;

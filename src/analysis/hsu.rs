@@ -5,7 +5,7 @@ use std::{collections::HashMap, f64::consts::SQRT_2};
 use itertools::Itertools;
 use statrs::function::erf::erfc;
 
-use super::noise::{Noise, Sample};
+use super::{Noise, Sample};
 
 const CONFIDENCE: f64 = 0.95;
 

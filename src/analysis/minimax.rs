@@ -8,9 +8,8 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    candidates::{Basis, Candidate},
-    question::Question,
-    selection::{LESSER_THREAT, MOST_RIVALS, MOST_SAFER, RISK, Selection},
+    Basis, Candidate, Question, Selection,
+    selection::{LESSER_THREAT, MOST_RIVALS, MOST_SAFER, RISK},
 };
 use crate::model::{Axis, Configuration};
 
@@ -75,9 +74,7 @@ impl<'a> Minimax<'a> {
             choice: None,
             margin: question.margin(),
         };
-        let losses = minimax.expected_losses().into_iter().enumerate();
-        let losses = losses.filter_map(|(row, loss)| Some((row, loss?.size)));
-        minimax.choice = losses.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0);
+        minimax.choice = least_loss(minimax.expected_losses());
         if question.defaults.weighs_risk {
             minimax.prefer_safety();
         }
@@ -201,9 +198,7 @@ impl<'a> Minimax<'a> {
                 .map(|one| one.configuration)
         };
         // After a search, the likeliest row may not have been measured under every condition.
-        let losses = self.losses(|cell| self.posterior_means(cell)).into_iter().enumerate();
-        let losses = losses.filter_map(|(row, loss)| Some((row, loss?.size)));
-        let likeliest = losses.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0);
+        let likeliest = least_loss(self.losses(|cell| self.posterior_means(cell)));
         let confidence = self.confidence();
         if confidence.is_settled {
             return None;
@@ -221,6 +216,12 @@ impl<'a> Minimax<'a> {
             open(weighty.take(MOST_RIVALS + 1).map(|(cell, _)| cell).collect())
         })
     }
+}
+
+/// The place of the row that has it.
+fn least_loss(losses: Vec<Option<Loss>>) -> Option<usize> {
+    let sizes = losses.into_iter().enumerate().filter_map(|(row, loss)| Some((row, loss?.size)));
+    sizes.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0)
 }
 
 fn rows(selections: &[&Selection]) -> Vec<Row> {

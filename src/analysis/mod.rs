@@ -31,10 +31,12 @@ pub use candidates::{Basis, Candidate, CandidateSet};
 pub use change::{Change, Direction};
 pub use comparison::Comparison;
 pub use decision::Decision;
+use effects::{Factor, Hosts};
 pub use entry::{Entry, number_namesakes};
 use itertools::{Itertools, izip};
 pub use minimax::Minimax;
 pub use noise::Estimate;
+use noise::{Noise, Sample};
 pub use pattern::Pattern;
 pub use question::Question;
 pub use rules::{Breach, Objections};
@@ -49,6 +51,7 @@ use crate::{
 };
 
 pub struct Analysis<'a> {
+    pub results: &'a Results,
     pub goal: Goal,
     pub criteria: Criteria,
     pub assumptions: Assumptions,
@@ -107,6 +110,7 @@ impl<'a> Analysis<'a> {
             decision = Decision::of(&verdicts, across.as_ref(), sets.len(), &question, results);
         }
         Ok(Self {
+            results,
             left_out: left_out(&sets, &axes),
             goal: question.goal,
             criteria: question.criteria,

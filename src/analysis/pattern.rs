@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::change::{Change, Direction};
+use super::{Change, Direction};
 use crate::model::{Axis, Metric};
 
 const MOST_EACH_WAY: usize = 3;

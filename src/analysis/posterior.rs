@@ -11,7 +11,7 @@ use rand::{Rng, RngExt, seq::IndexedRandom};
 use rand_distr::StandardNormal;
 
 use super::{
-    effects::Factor,
+    Factor,
     evidence::{Evidence, normalise},
 };
 use crate::model::{Configuration, varying_axes};

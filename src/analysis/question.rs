@@ -1,7 +1,5 @@
 //! What is being asked of the results: the sweep's own goal and criteria, or the user's later choice.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -115,14 +113,14 @@ fn goal(results: &Results, weights: &Weights, mut available: Available) -> Resul
     let own = results.sweep.as_ref().map(|sweep| &sweep.goal).filter(|_| weights.is_empty());
     // Other tools' runs each leave out what was too fast or was not asked for.
     if weights.is_empty() && results.sweep.is_none() {
-        let mut counts = BTreeMap::<&str, f64>::new();
-        for measurement in results.measurements().filter(|one| one.rate().is_some()) {
-            *counts.entry(&measurement.workload).or_default() += 1.0;
-        }
+        let rated = results.measurements().filter(|one| one.rate().is_some());
+        let counts = rated.map(|one| &*one.workload).counts();
         let foreign = results.trials.iter().any(|trial| trial.series.is_some());
-        let most = counts.values().copied().fold(0.0, f64::max);
+        let most = counts.values().max().map_or(0.0, |count| *count as f64);
         let least = if foreign { COMMON * most } else { 0.0 };
-        available.workloads.retain(|name| counts.get(name).is_some_and(|count| *count >= least));
+        available
+            .workloads
+            .retain(|name| counts.get(name).is_some_and(|count| *count as f64 >= least));
     }
     Goal::new(own.unwrap_or(weights), &available).map_err(|cause| bad_input!("{cause}"))
 }

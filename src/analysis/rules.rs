@@ -3,7 +3,7 @@
 use itertools::izip;
 use serde::Serialize;
 
-use super::question::Question;
+use super::Question;
 use crate::{
     model::{
         Allowance, Configuration, Flag, Machine, Measurement, Metric, Requirement, Term, Trial,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::noise::Sample;
+use super::Sample;
 use crate::model::{Goal, Term, Trial};
 
 /// How the trials of one configuration are scored.

@@ -7,12 +7,7 @@ use rand::{Rng, RngExt};
 use rand_distr::ChiSquared;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{
-    candidates::{Basis, Candidate, CandidateSet},
-    evidence,
-    posterior::Posterior,
-    question::Question,
-};
+use super::{Basis, Candidate, CandidateSet, Question, evidence, posterior::Posterior};
 use crate::model::Axis;
 
 /// A verdict is settled once the chance of a better answer is this small. The promise is 5%, and

@@ -6,10 +6,7 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::{
-    effects::Hosts,
-    noise::{Estimate, Noise, Sample},
-};
+use super::{Estimate, Hosts, Noise, Sample};
 use crate::model::{Average, Flag, Measurement, Metric, Trial, Unit, Workload};
 
 /// From three repeats on, a median is up to this much less certain than a mean.

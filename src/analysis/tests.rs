@@ -69,7 +69,7 @@ fn an_unchanged_machine_rarely_shows_a_clear_change() {
     let alarms = (0..100).filter(|seed| {
         let mut dice = Dice::new(*seed);
         let [before, after] = [(); 2].map(|()| landscape.measured(3, Noise::USUAL, &mut dice));
-        let changes = Comparison::of(&before, &after).unwrap().changes;
+        let changes = Comparison::of(&before, &after).changes;
         changes.iter().any(|change| change.verdict != Direction::NoClearChange)
     });
     let alarms = alarms.count();

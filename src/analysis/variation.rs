@@ -3,11 +3,7 @@
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{
-    Entry, Estimate,
-    effects::{Factor, backfit},
-    noise::{Noise, Sample},
-};
+use super::{Entry, Estimate, Factor, Noise, Sample, effects::backfit};
 use crate::model::Axis;
 
 /// What noise would do less often than this counts as real.

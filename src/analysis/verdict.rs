@@ -7,17 +7,14 @@ use itertools::{Itertools, izip};
 use serde::Serialize;
 
 use super::{
-    candidates::{Basis, Candidate, CandidateSet},
-    entry::{self, Entry},
+    Basis, Candidate, CandidateSet, Entry, Estimate, Noise, Question, Selection, entry,
     hsu::Contest,
-    noise::{Estimate, Noise},
-    question::Question,
-    selection::Selection,
     table,
     variation::{self, Variation},
 };
 use crate::{
     model::{Axis, Configuration, Stage, Workload, varying_axes},
+    outlook,
     store::Results,
 };
 
@@ -239,15 +236,15 @@ fn ranking<'a>(
             let hours = question.grounds(results).hours(candidate.configuration, trials, one)?;
             Some((one.name.clone(), hours))
         };
+        let trial = trials[trials.len() - 1];
         ranking.push(Entry {
+            label: entry::label(trial, axes),
+            configuration: &trial.configuration,
+            redundancy: outlook::redundancy(&trial.configuration, results.machines.first()),
+            tied: false,
             usable: candidate.outlook.usable_bytes,
             outlook: candidate.outlook.clone(),
-            hours: results
-                .declared()
-                .iter()
-                .filter(|one| one.task().is_some())
-                .filter_map(hours)
-                .collect(),
+            hours: results.tasks().filter_map(hours).collect(),
             score: expected.map(|_| Estimate::from_log(sample.mean - best, half_width)),
             expected: expected.map(|log| (log - best).exp()),
             repeats: sample.count as usize,
@@ -259,7 +256,7 @@ fn ranking<'a>(
             lacks: candidate.scoring.lacks.clone(),
             workloads,
             sample,
-            ..Entry::new(trials[trials.len() - 1], axes, results.machines.first())
+            trial,
         });
     }
     entry::number_namesakes(ranking.iter_mut().map(|entry| &mut entry.label));

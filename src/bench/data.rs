@@ -20,12 +20,10 @@ use rand::{SeedableRng, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Bench, BenchTarget, Buffer, Observer, Stopwatch, Tally,
+    Bench, BenchTarget, Buffer, Gate, Observer, Operation, Stopwatch, Tally, Untouched,
     engine::{Lane, Shape},
     playback::Playback,
-    requests::{Mix, Operation, Requests},
-    stopwatch::Gate,
-    untouched::Untouched,
+    requests::{Mix, Requests},
 };
 use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Synthetic};
 

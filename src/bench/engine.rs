@@ -4,13 +4,7 @@ use std::{fs::File, os::unix::fs::FileExt, time::Instant};
 
 use anyhow::{Context, Result};
 
-use super::{
-    Buffer, Tally,
-    requests::{Operation, Request},
-    ring::Ring,
-    schedule::Schedule,
-    stopwatch::Gate,
-};
+use super::{Buffer, Gate, Operation, Request, Schedule, Tally, ring::Ring};
 use crate::model::{Engine, bad_input};
 
 /// The engine that `RAIDSWEEP_ENGINE` names, if any.

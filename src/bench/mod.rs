@@ -24,11 +24,14 @@ use anyhow::{Context, Result};
 pub use buffer::Buffer;
 pub use engine::named_engine;
 use file_tests::FileSet;
+use requests::{Operation, Request};
+use schedule::Schedule;
 use serde::{Deserialize, Serialize};
 pub use series::{RateSeries, Stretch};
+use stopwatch::{Gate, Span, Stopwatch, Unobserved};
 pub use stopwatch::{Observer, Timing};
-use stopwatch::{Span, Stopwatch, Unobserved};
 pub use tally::Tally;
+use untouched::Untouched;
 
 use crate::model::{BuiltIn, Engine, Recording, Size, Synthetic, Warmup};
 

@@ -11,10 +11,7 @@ use std::{
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{
-    requests::{Operation, Request},
-    untouched::Untouched,
-};
+use super::{Operation, Request, Untouched};
 use crate::model::{Direction, Recording, RequestClass};
 
 /// Steps of this size around a circle give each class its share in any short stretch, where

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use rand::{RngExt, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::untouched::Untouched;
+use super::Untouched;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operation {

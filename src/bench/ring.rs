@@ -15,11 +15,7 @@ use io_uring::{
 };
 use nix::libc::{EAGAIN, EINTR, ETIME, iovec};
 
-use super::{
-    Buffer, Tally,
-    requests::{Operation, Request},
-    schedule::Schedule,
-};
+use super::{Buffer, Operation, Request, Schedule, Tally};
 use crate::host::signals;
 
 /// A ring that no thread has taken yet.

@@ -5,10 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{
-    Tally,
-    requests::{Operation, Request},
-};
+use super::{Operation, Request, Tally};
 use crate::model::Rate;
 
 /// A backlog of any length is recorded in so many steps at most.

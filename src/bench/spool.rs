@@ -16,9 +16,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Bench, Buffer, Observer, Stopwatch, Tally,
+    Bench, Buffer, Gate, Observer, Stopwatch, Tally,
     file_tests::{job_folders, name},
-    stopwatch::Gate,
 };
 use crate::model::{Fsync, Synthetic};
 

@@ -9,11 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{
-    RateSeries, Tally,
-    rounds::Rounds,
-    schedule::{Pace, Schedule},
-};
+use super::{RateSeries, Schedule, Tally, rounds::Rounds, schedule::Pace};
 use crate::model::{Measurement, Rate, Size};
 
 /// A workload that is over sooner repeats, unless its duration is shorter still.

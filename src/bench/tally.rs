@@ -5,10 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use hdrhistogram::Histogram;
 
-use super::{
-    RateSeries,
-    requests::{Operation, Request},
-};
+use super::{Operation, RateSeries, Request};
 
 pub struct Tally {
     pub read: u64,

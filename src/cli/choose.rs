@@ -70,7 +70,7 @@ impl Args {
 
         publish::withdraw_script(folder)?;
         writer.save(&manifest)?;
-        let report = Report::new(&results, &analysis);
+        let report = Report::new(&analysis);
         publish::all(&report, folder)?;
         output::print(format!("{}\n{}", report.summary(), publish::paths(&report, folder)))
     }

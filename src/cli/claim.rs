@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::output;
 use crate::{
-    model::{refuse, spelling::shell_word},
+    model::{refuse, shell_word},
     scratch::{self, Candidate},
 };
 

@@ -3,7 +3,7 @@ use anyhow::{Result, ensure};
 use super::output;
 use crate::{
     host::{machine, signals, tracing},
-    model::spelling::counted,
+    model::counted,
     trial::{
         Event,
         cleanup::{Recovery, recover},

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::{output, report::give_way};
 use crate::{
     analysis::{Comparison, Direction},
-    model::spelling::{self, counted},
+    model::{counted, spelling},
     page::Format,
     report::compare,
     store::Results,
@@ -40,7 +40,7 @@ impl Args {
         give_way(&[self.before.clone(), self.after.clone()]);
         let open = |folder| Results::gather(std::slice::from_ref(folder));
         let (before, after) = (open(&self.before)?, open(&self.after)?);
-        let comparison = Comparison::of(&before, &after)?;
+        let comparison = Comparison::of(&before, &after);
         let sides =
             [(&*self.before.to_string_lossy(), &before), (&*self.after.to_string_lossy(), &after)];
         output::no_colour_in(file);

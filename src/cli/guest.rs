@@ -6,10 +6,7 @@ use itertools::Itertools;
 use super::output;
 use crate::{
     host::Heard,
-    model::{
-        Size,
-        spelling::{self, shell_word},
-    },
+    model::{Size, shell_word, spelling},
     sweep::{HardDisk, Pace, VirtualDisks},
     vm::{Disks, Kernel, Qemu},
 };

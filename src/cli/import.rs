@@ -7,10 +7,7 @@ use super::{output, publish};
 use crate::{
     analysis::Analysis,
     import::{self, Import, PathPattern},
-    model::{
-        Axis, bad_input,
-        spelling::{counted, shell_word},
-    },
+    model::{Axis, bad_input, counted, shell_word},
     report::Report,
     store::{Manifest, PAGE, Results, Writer},
 };
@@ -84,7 +81,7 @@ impl Args {
             drop((earlier, new));
             let results = Results::merge(std::slice::from_ref(&self.out))?;
             let analysis = Analysis::as_decided(&results)?;
-            let report = Report::new(&results, &analysis);
+            let report = Report::new(&analysis);
             publish::all(&report, &self.out)?;
             output::note(&publish::paths(&report, &self.out));
         }

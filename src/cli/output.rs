@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Error, Result};
 use clap::ValueEnum;
-use console::style;
+use console::{StyledObject, style};
 use itertools::Itertools;
 use nix::{
     errno::Errno,
@@ -17,7 +17,7 @@ use nix::{
 
 use crate::{
     host::BlockDevice,
-    model::{bad_input, refuse, spelling::printable},
+    model::{bad_input, printable, refuse},
     store::Ledger,
 };
 
@@ -114,16 +114,13 @@ pub fn note(text: &str) {
 }
 
 pub fn warn(text: &str) {
-    writeln!(io::stderr(), "{} {}", style("warning:").for_stderr().yellow().bold(), plain(text))
-        .ok();
+    complain(style("warning:").yellow(), text);
 }
 
 pub fn error(error: &Error) {
-    writeln!(
-        io::stderr(),
-        "{} {}",
-        style("error:").for_stderr().red().bold(),
-        plain(&format!("{error:#}"))
-    )
-    .ok();
+    complain(style("error:").red(), &format!("{error:#}"));
+}
+
+fn complain(lead: StyledObject<&str>, text: &str) {
+    writeln!(io::stderr(), "{} {}", lead.for_stderr().bold(), plain(text)).ok();
 }

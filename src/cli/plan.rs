@@ -11,9 +11,8 @@ use super::{TextOrJson, output, survey::Survey};
 use crate::{
     measure::loads::check_job_files,
     model::{
-        Assumptions, Average, Budget, Configuration, Load, Machine, Size, Status, Token, Workload,
-        spelling::{counted, printable, roughly, shell_word},
-        varying_axes,
+        Assumptions, Average, Budget, Configuration, Load, Machine, Size, Skip, Token, Workload,
+        counted, printable, roughly, shell_word, varying_axes,
     },
     outlook::Grounds,
     page::{Table, terminal},
@@ -112,11 +111,7 @@ struct Cost {
 
 impl Cost {
     fn of(sweep: &Sweep, plan: &Plan, machine: &Machine, correction: Option<f64>) -> Self {
-        let round: f64 = plan
-            .configurations
-            .iter()
-            .map(|one| estimate::guess(one, &plan.benchmark, machine))
-            .sum();
+        let round = plan.seconds_per_round(machine);
         let each = round * correction.unwrap_or(1.0) / plan.configurations.len().max(1) as f64;
         let affordable = match sweep.budget {
             Some(Budget::Trials(trials)) => trials,
@@ -142,12 +137,7 @@ pub fn correction(sweep: &Sweep, machine: &Machine) -> Option<f64> {
         let Manifest { sweep: earlier, machines, .. } = Manifest::read(path).ok()?;
         let earlier = earlier.filter(|earlier| earlier.devices == sweep.devices.kind())?;
         let then = machines.iter().find(|one| one.host == machine.host)?;
-        let trials = Folder::read(path).ok()?.trials;
-        estimate::correction(
-            &trials.iter().filter(|trial| trial.status == Status::Ok).collect_vec(),
-            &earlier.benchmark,
-            then,
-        )
+        estimate::correction(&Folder::read(path).ok()?.trials, &earlier.benchmark, then)
     };
     from(&Path::new("results").join(&sweep.name)).or_else(|| {
         Average::Median
@@ -217,12 +207,12 @@ fn text(
     }
     if !plan.skipped.is_empty() {
         lines.push("\nSkipped:".into());
-        lines.extend(plan.skipped.iter().map(|skip| {
-            terminal::paragraph(
+        for Skip { configuration, reason } in &plan.skipped {
+            lines.push(terminal::paragraph(
                 "  ",
-                &format!("{}: {}", skip.configuration.label(&axes), skip.reason),
-            )
-        }));
+                &format!("{}: {reason}", configuration.label(&axes)),
+            ));
+        }
     }
     let mut workloads = Table::new(["workload", "what it does"]);
     plan.benchmark

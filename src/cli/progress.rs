@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::{
-    model::spelling::{printable, roughly},
+    model::{printable, roughly},
     trial::Event,
 };
 

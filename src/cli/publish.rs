@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::{
     analysis::Analysis,
     host::files,
+    model::printable,
     page::Format,
     report::Report,
     store::{Ledger, PAGE, PLOTS, Results, SCRIPT},
@@ -15,7 +16,7 @@ use crate::{
 /// Writes the page alone, and returns the leader.
 pub fn page(results: &Results, folder: &Path) -> Result<Option<String>> {
     let analysis = Analysis::as_decided(results)?;
-    let page = Report::new(results, &analysis).render(Format::Html, None)?;
+    let page = Report::new(&analysis).render(Format::Html, None)?;
     Ledger::of_folder(folder).write(&folder.join(PAGE), page.as_bytes())?;
     Ok(analysis.leader())
 }
@@ -46,9 +47,5 @@ pub fn paths(report: &Report, folder: &Path) -> String {
         Ok(_) => folder.join(SCRIPT).display().to_string(),
         Err(reason) => format!("none: {reason}"),
     };
-    format!(
-        "Report: {}\nScript: {}\n",
-        folder.join(PAGE).display(),
-        crate::model::spelling::printable(&script)
-    )
+    format!("Report: {}\nScript: {}\n", folder.join(PAGE).display(), printable(&script))
 }

@@ -10,10 +10,7 @@ use itertools::Itertools;
 use super::output;
 use crate::{
     host::{BlockDevice, machine, mounts, signals},
-    model::{
-        bad_input,
-        spelling::{self, shell_word},
-    },
+    model::{bad_input, shell_word, spelling},
     page::terminal,
     recorder::Recorder,
 };

@@ -60,6 +60,6 @@ impl Args {
                 (Some(Budget::Trials(budget.unwrap_or(results.trials.len()))), seed);
         }
         let analysis = Analysis::of(&results, &asked)?;
-        output::print(Report::new(&results, &analysis).render(self.format, None)?)
+        output::print(Report::new(&analysis).render(self.format, None)?)
     }
 }

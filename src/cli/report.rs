@@ -53,12 +53,12 @@ impl Args {
         give_way(&self.results);
         let (results, asked) = (Results::merge(&self.results)?, Choice::from(self.question));
         let analysis = Analysis::of(&results, &asked)?;
-        let mut report = Report::new(&results, &analysis);
+        let mut report = Report::new(&analysis);
         if self.results.len() > 1 {
             let own = Results::merge(&self.results[..1])?;
-            report = report.beside(&analysis, &Analysis::as_decided(&own)?, &own);
+            report = report.beside(&analysis, &Analysis::as_decided(&own)?);
         } else if asked.asks_a_question() {
-            report = report.beside(&analysis, &Analysis::as_decided(&results)?, &results);
+            report = report.beside(&analysis, &Analysis::as_decided(&results)?);
         }
         let real = |path: &Path| path.canonicalize().ok();
         let is_own_page =

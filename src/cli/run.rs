@@ -18,7 +18,8 @@ use crate::{
     host::signals,
     measure::loads::require_available,
     model::{
-        Defaults, DeviceKind, Fault, Hooks, Machine, Shard, Status, bad_input, spelling::counted,
+        Defaults, DeviceKind, Fault, Hooks, Machine, Shard, Skip, Status, bad_input, counted,
+        varying_axes,
     },
     page::Format,
     plan::Plan,
@@ -275,20 +276,15 @@ impl Args {
         }
         let results = Results { running: None, ..Results::merge(&destination.all())? };
         let analysis = Analysis::as_decided(&results)?;
-        let report = Report::new(&results, &analysis);
+        let report = Report::new(&analysis);
         publish::all(&report, folder)?;
         let (failed, sound): (Vec<_>, Vec<_>) =
             results.trials.iter().partition(|trial| trial.status != Status::Ok);
         if self.rehearse {
-            let axes =
-                crate::model::varying_axes(results.skipped.iter().map(|skip| &skip.configuration));
-            results.skipped.iter().for_each(|skip| {
-                output::note(&format!(
-                    "skipped {}: {}",
-                    skip.configuration.label(&axes),
-                    skip.reason
-                ))
-            });
+            let axes = varying_axes(results.skipped.iter().map(|skip| &skip.configuration));
+            for Skip { configuration, reason } in &results.skipped {
+                output::note(&format!("skipped {}: {reason}", configuration.label(&axes)));
+            }
             output::print(format!(
                 "Rehearsal: {} ok, {} failed, {} skipped\n",
                 sound.len(),

@@ -10,10 +10,7 @@ use serde::Serialize;
 use super::{TextOrJson, output};
 use crate::{
     analysis::Analysis,
-    model::{
-        Status,
-        spelling::{counted, printable, roughly},
-    },
+    model::{Status, counted, printable, roughly},
     store::{Failure, LOG, Life, Manifest, PAGE, Results, RunState, SCRIPT},
 };
 

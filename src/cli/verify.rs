@@ -7,10 +7,7 @@ use serde_json::json;
 use super::{TextOrJson, output};
 use crate::{
     analysis::Analysis,
-    model::{
-        Filesystem, bad_input,
-        spelling::{counted, printable},
-    },
+    model::{Filesystem, bad_input, counted, printable},
     production::{
         Buildable,
         verify::{self, Findings},

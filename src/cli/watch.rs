@@ -9,7 +9,7 @@ use anyhow::{Error, Result};
 
 use super::{destination::Destination, output, publish};
 use crate::{
-    model::{Fault, Trial, Workload, spelling::roughly},
+    model::{Fault, Trial, Workload, roughly},
     store::{Failure, Life, Logbook, Results, RunState},
     trial::Event,
 };

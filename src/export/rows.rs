@@ -3,9 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use polars::prelude::{Column as Series, DataFrame, ParquetCompression, ParquetWriter};
-use serde::{Serialize, Serializer};
+use serde::Serializer;
+use serde_json::Value;
 
 use super::bonnie;
 use crate::model::{
@@ -184,20 +186,18 @@ fn write_rows(
         Format::Csv => write_csv(rows, columns, &mut output)?,
         Format::Json => {
             serde_json::Serializer::pretty(&mut output)
-                .collect_seq(rows.iter().map(|row| Object(*row, columns)))?;
+                .collect_seq(rows.iter().map(|row| json_object(*row, columns)))?;
             writeln!(output)?;
         }
         Format::Parquet => {
-            let series = columns.iter().map(|(name, column)| match column {
-                Column::Text(read) => {
-                    Series::new(name.into(), rows.iter().map(|row| read(*row)).collect_vec())
-                }
-                Column::Count(read) => Series::new(
-                    name.into(),
-                    rows.iter().map(|row| Some(read(*row)? as i64)).collect_vec(),
-                ),
-                Column::Number(read) => {
-                    Series::new(name.into(), rows.iter().map(|row| read(*row)).collect_vec())
+            let series = columns.iter().map(|(name, column)| {
+                let (name, rows) = (name.into(), rows.iter().copied());
+                match column {
+                    Column::Text(read) => Series::new(name, rows.map(read).collect_vec()),
+                    Column::Count(read) => {
+                        Series::new(name, rows.map(|row| Some(read(row)? as i64)).collect_vec())
+                    }
+                    Column::Number(read) => Series::new(name, rows.map(read).collect_vec()),
                 }
             });
             let mut table = DataFrame::new(rows.len(), series.collect())?;
@@ -224,17 +224,11 @@ fn write_csv(rows: &[Row], columns: &[(String, Column)], output: impl Write) -> 
     Ok(writer.flush()?)
 }
 
-struct Object<'a>(Row<'a>, &'a [(String, Column)]);
-
-impl Serialize for Object<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let value = |column: &Column| -> serde_json::Value {
-            match column {
-                Column::Text(read) => read(self.0).into(),
-                Column::Count(read) => read(self.0).into(),
-                Column::Number(read) => read(self.0).into(),
-            }
-        };
-        serializer.collect_map(self.1.iter().map(|(name, column)| (name, value(column))))
-    }
+fn json_object<'a>(row: Row, columns: &'a [(String, Column)]) -> IndexMap<&'a String, Value> {
+    let value = |column: &Column| match column {
+        Column::Text(read) => read(row).into(),
+        Column::Count(read) => read(row).into(),
+        Column::Number(read) => read(row).into(),
+    };
+    columns.iter().map(|(name, column)| (name, value(column))).collect()
 }

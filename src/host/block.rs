@@ -1,13 +1,13 @@
 //! A block device, seen through sysfs. Nothing here writes to a device's contents.
 
 use std::{
-    fmt, fs,
-    fs::File,
+    fs::{self, File},
     os::unix::fs::{FileTypeExt, MetadataExt},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
+use derive_more::Display;
 use itertools::Itertools;
 use nix::sys::stat::{major, makedev, minor};
 
@@ -17,7 +17,8 @@ use crate::model::{Size, bad_input, spelling};
 const CLASS: &str = "/sys/class/block";
 
 /// By the kernel's name for it, which holds until the device goes away.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{}", self.node().display())]
 pub struct BlockDevice(String);
 
 fn names_in(folder: &Path) -> Vec<String> {
@@ -198,10 +199,4 @@ impl BlockDevice {
 pub fn read_attribute(path: &Path) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(spelling::printable(&String::from_utf8_lossy(&bytes)).trim().to_owned())
-}
-
-impl fmt::Display for BlockDevice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.node().display().fmt(f)
-    }
 }

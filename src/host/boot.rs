@@ -9,7 +9,7 @@ use std::{
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{BlockDevice, Program};
+use super::{BlockDevice, Program, files};
 
 pub const FSTAB: &str = "/etc/fstab";
 pub const CRYPTTAB: &str = "/etc/crypttab";
@@ -22,7 +22,7 @@ fn lines(path: &Path) -> Vec<String> {
 }
 
 fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = files::paths_in(folder);
     paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
 

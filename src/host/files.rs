@@ -4,7 +4,7 @@ use std::{
     fs::{self, File, TryLockError},
     io::{Read, Write},
     os::{fd::AsRawFd, unix::fs::PermissionsExt},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
@@ -21,6 +21,11 @@ pub fn read_text(path: &Path, limit: Size) -> Result<String> {
         return Err(bad_input!("{} is over the limit of {}", path.display(), limit.rounded()));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Nothing, if the folder cannot be read.
+pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {

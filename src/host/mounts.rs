@@ -13,7 +13,7 @@ use procfs::{
     process::{MountInfo, MountInfos, Process},
 };
 
-use super::{BlockDevice, Traffic, zfs::Pool};
+use super::{BlockDevice, Traffic, files, zfs::Pool};
 
 pub struct Mount {
     pub point: PathBuf,
@@ -85,7 +85,7 @@ pub fn swap_devices() -> Vec<BlockDevice> {
 
 /// The folder in sysfs of the mounted btrfs that has this device as a member.
 pub fn btrfs_folder(device: &BlockDevice) -> Option<PathBuf> {
-    let mut folders = fs::read_dir("/sys/fs/btrfs").ok()?.flatten().map(|entry| entry.path());
+    let mut folders = files::paths_in(Path::new("/sys/fs/btrfs"));
     folders.find(|folder| folder.join("devices").join(device.name()).exists())
 }
 

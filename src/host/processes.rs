@@ -52,7 +52,7 @@ pub fn openers() -> Vec<Opener> {
     openers
 }
 
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, derive_more::Add)]
 pub struct Work {
     pub user: Duration,
     pub system: Duration,
@@ -63,15 +63,6 @@ pub struct Work {
 impl Work {
     pub fn cpu(&self) -> Duration {
         self.user + self.system
-    }
-}
-
-impl Add for Work {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        let (user, system) = (self.user + other.user, self.system + other.system);
-        Self { user, system, storage: self.storage + other.storage }
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
     io::{Read, Seek},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::ExitStatus,
+    process::{ExitStatus, Output},
     time::{Duration, Instant},
 };
 
@@ -24,10 +24,10 @@ use nix::{
 use regex::bytes::Regex;
 
 use super::{
-    echo,
+    Transcript, echo,
     offspring::{self, Tag},
     signals, syscalls, sysfs,
-    transcript::{Listener, Transcript},
+    transcript::Listener,
 };
 use crate::model::spelling;
 
@@ -43,12 +43,6 @@ pub struct Program {
     user: Option<User>,
     limit: Duration,
     interruptible: bool,
-}
-
-pub struct Finished {
-    pub status: ExitStatus,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
 }
 
 impl Program {
@@ -147,17 +141,14 @@ impl Program {
     }
 
     /// Runs it to its end, whatever its exit status.
-    pub fn finish(&self) -> Result<Finished> {
+    pub fn finish(&self) -> Result<Output> {
         // Files rather than pipes: a daemon that it leaves behind would hold a pipe open.
         let capture = || memfd_create("output", MFdFlags::MFD_CLOEXEC).map(File::from);
         let (stdout, stderr) = (capture()?, capture()?);
         let expression = self.expression()?.stdin_null();
-        let child = expression
-            .stdout_file(stdout.try_clone()?)
-            .stderr_file(stderr.try_clone()?)
-            .start()
-            .with_context(|| format!("cannot start `{self}`"))?;
-        let status = self.wait(&child).inspect_err(|_| kill(&child))?;
+        let status = self.execute(
+            &expression.stdout_file(stdout.try_clone()?).stderr_file(stderr.try_clone()?),
+        )?;
         let contents = |mut file: File| -> Result<Vec<u8>> {
             let mut bytes = Vec::new();
             file.rewind()?;
@@ -169,7 +160,7 @@ impl Program {
             let end = &stderr[stderr.len().saturating_sub(LOGGED_BYTES)..];
             echo::tell(format_args!("{status}: {}", String::from_utf8_lossy(end).trim()));
         }
-        Ok(Finished { status, stdout, stderr })
+        Ok(Output { status, stdout, stderr })
     }
 
     /// Runs a command of the user's, which may print without end. It must succeed.
@@ -181,8 +172,7 @@ impl Program {
     pub fn transcribe(&self, patterns: Vec<Regex>) -> Result<Transcript> {
         let (listener, pipe) = Listener::start(patterns)?;
         let expression = self.expression()?.stdin_null().stderr_to_stdout().stdout_file(pipe);
-        let child = expression.start().with_context(|| format!("cannot start `{self}`"))?;
-        let status = self.wait(&child).inspect_err(|_| kill(&child))?;
+        let status = self.execute(&expression)?;
         let mut transcript = listener.finish()?;
         if !status.success() {
             echo::tell(format_args!("{status}: {}", transcript.last_lines()));
@@ -190,6 +180,11 @@ impl Program {
                 Some(format!("`{self}` failed ({status}): {}", transcript.last_lines()));
         }
         Ok(transcript)
+    }
+
+    fn execute(&self, expression: &duct::Expression) -> Result<ExitStatus> {
+        let child = expression.start().with_context(|| format!("cannot start `{self}`"))?;
+        self.wait(&child).inspect_err(|_| kill(&child))
     }
 
     fn wait(&self, child: &duct::Handle) -> Result<ExitStatus> {
@@ -211,7 +206,7 @@ impl Program {
 
     /// Its standard output, or an error with the command and the end of what it said.
     pub fn bytes(&self) -> Result<Vec<u8>> {
-        let Finished { status, stdout, stderr } = self.finish()?;
+        let Output { status, stdout, stderr } = self.finish()?;
         if status.success() {
             return Ok(stdout);
         }

@@ -13,7 +13,7 @@ use crate::model::Size;
 const FLUSHES: usize = 15;
 
 /// Bytes moved.
-#[derive(Debug, Default, Clone, Copy, PartialEq)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, derive_more::Add, derive_more::Sum)]
 pub struct Traffic {
     pub read: u64,
     pub written: u64,
@@ -150,14 +150,6 @@ impl Traffic {
     }
 }
 
-impl Add for Traffic {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { read: self.read + other.read, written: self.written + other.written }
-    }
-}
-
 impl Sub for Traffic {
     type Output = Self;
 
@@ -166,11 +158,5 @@ impl Sub for Traffic {
             read: self.read.saturating_sub(other.read),
             written: self.written.saturating_sub(other.written),
         }
-    }
-}
-
-impl std::iter::Sum for Traffic {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), Add::add)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs::File,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::{Context, Result};
 
-use super::{BlockDevice, Program, signals, sysfs::has_udev};
+use super::{BlockDevice, Program, files, signals, sysfs::has_udev};
 
 /// Waits for udev's queue. A queue that stays busy with other devices is no error of ours.
 pub fn settle() {
@@ -40,9 +40,7 @@ pub fn keep_away<'a>(devices: impl IntoIterator<Item = &'a BlockDevice>) -> Resu
 
 /// The device's own names under /dev/disk/by-id, the most telling first.
 pub fn links(device: &BlockDevice) -> Vec<PathBuf> {
-    let entries = fs::read_dir("/dev/disk/by-id").into_iter().flatten().flatten();
-    let mut links: Vec<_> = entries
-        .map(|entry| entry.path())
+    let mut links: Vec<_> = files::paths_in(Path::new("/dev/disk/by-id"))
         .filter(|link| link.canonicalize().is_ok_and(|node| node == device.node()))
         .filter(|link| !device.shares_link(link))
         .collect();

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, fs, path::Path, time::Duration};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{BlockDevice, Program, signals};
+use super::{BlockDevice, Program, files, signals};
 use crate::model::Size;
 
 const STATISTICS: &str = "/proc/spl/kstat/zfs";
@@ -77,12 +77,8 @@ pub fn is_imported(name: &str) -> bool {
 
 /// Empty where zpool cannot tell. The kernel still refuses a device that a pool has open.
 pub fn pools() -> Vec<Pool> {
-    let mut entries = fs::read_dir(STATISTICS).into_iter().flatten().flatten();
-    if entries.any(|entry| entry.path().is_dir()) {
-        status(None).unwrap_or_default()
-    } else {
-        vec![]
-    }
+    let has_any = files::paths_in(Path::new(STATISTICS)).any(|path| path.is_dir());
+    if has_any { status(None).unwrap_or_default() } else { vec![] }
 }
 
 fn status(name: Option<&str>) -> Result<Vec<Pool>> {

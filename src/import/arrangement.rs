@@ -7,11 +7,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{
-    Import,
-    path_pattern::PathPattern,
-    shape::{Shape, Shapes},
-};
+use super::{Import, PathPattern, Shape, Shapes};
 use crate::model::{Axis, Configuration, Status, Trial};
 
 /// A run of another tool, with its repeats.

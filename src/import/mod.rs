@@ -21,8 +21,8 @@ use anyhow::Result;
 pub use arrangement::arrange;
 pub use path_pattern::PathPattern;
 use problems::Problems;
-use shape::Shapes;
-use text::Pasted;
+use shape::{Shape, Shapes};
+use text::{Pasted, introduction, pattern};
 
 use crate::{
     host::files,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::text::pattern;
+use super::pattern;
 use crate::model::{Axis, Configuration, bad_input, spelling};
 
 #[derive(Clone)]

@@ -1,8 +1,9 @@
 //! The axes of a sweep. Each is declared once, below; parsing, labels, columns and the schema
 //! follow from the declaration.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{str::FromStr, sync::Arc};
 
+use derive_more::Display;
 use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use strum::VariantNames;
@@ -20,6 +21,8 @@ pub enum Domain {
     Count(u64, u64),
     /// Text that the function checks and makes canonical.
     Parsed(fn(&str) -> Result<String, String>),
+    /// The same, or the word `default` for the axis's default.
+    Setting(fn(&str) -> Result<String, String>),
 }
 
 /// What sets an axis apart from the common run.
@@ -35,7 +38,8 @@ enum Trait {
 
 macro_rules! axes {
     ($($axis:ident $name:literal [$($trait:ident),*], $default:literal, $domain:expr, $help:literal;)+) => {
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+        #[display("{}", self.short_name())]
         pub enum Axis {
             $($axis,)+
             /// One of the user's own, by its whole column name: `param_NAME`.
@@ -55,7 +59,7 @@ macro_rules! axes {
             }
 
             pub fn domain(&self) -> Domain {
-                use Domain::{Count, Parsed, Words};
+                use Domain::{Count, Parsed, Setting, Words};
                 match self { $(Self::$axis => $domain,)+ Self::Param(_) => Parsed(line) }
             }
 
@@ -81,9 +85,9 @@ axes! {
         "Stripes over this many equal groups of the level: RAID50, RAID60, several vdevs";
     Lvm "lvm" [], "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
     Chunk "chunk" [Bare], "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
-    Layout "layout" [Bare], "", Parsed(layout), "The md layout, as mdadm names it";
+    Layout "layout" [Bare], "", Setting(typed::<Layout>), "The md layout, as mdadm names it";
     Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS), "How md tracks unfinished writes";
-    BitmapChunk "bitmap_chunk" [Added], "", Parsed(bitmap_chunk),
+    BitmapChunk "bitmap_chunk" [Added], "", Setting(bitmap_chunk),
         "How much of a member one bit of an internal bitmap stands for";
     StripeCacheSize "stripe_cache_size" [], "default", Count(17, 32768),
         "Entries in the stripe cache of RAID4, 5 and 6";
@@ -91,18 +95,18 @@ axes! {
         "Worker threads of RAID4, 5 and 6, for each NUMA node";
     SyncSpeedMin "sync_speed_min" [], "default", Count(1, 100_000_000),
         "The rate in KiB/s that a rebuild keeps up against other I/O";
-    ReadAhead "read_ahead" [], "default", Parsed(read_ahead),
+    ReadAhead "read_ahead" [], "default", Setting(read_ahead),
         "Read-ahead of the device that holds the filesystem";
     NrRequests "nr_requests" [], "default", Count(4, 1_000_000), "The queue length of each member";
-    Scheduler "scheduler" [Bare], "", Parsed(scheduler), "none, mq-deadline, kyber or bfq, on each member";
-    WriteCache "write_cache" [], "", Parsed(write_cache), "The drives' own write cache, on or off";
+    Scheduler "scheduler" [Bare], "", Setting(scheduler), "none, mq-deadline, kyber or bfq, on each member";
+    WriteCache "write_cache" [], "", Setting(write_cache), "The drives' own write cache, on or off";
     Filesystem "filesystem" [Bare], "", Words(Filesystem::VARIANTS), "none measures the raw device";
     RaidBy "raid_by" [Added], "", Words(RaidBy::VARIANTS),
         "What provides the level: md, or the filesystem itself (zfs, btrfs)";
     Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS), "LUKS, above the array";
-    Recordsize "recordsize" [Added], "", Parsed(recordsize), "ZFS's largest block";
+    Recordsize "recordsize" [Added], "", Setting(recordsize), "ZFS's largest block";
     Ashift "ashift" [Added], "", Count(9, 16), "ZFS's sector size, as a power of two";
-    Compression "compression" [Added], "", Parsed(compression),
+    Compression "compression" [Added], "", Setting(typed::<Compression>),
         "off, lz4, zstd, or another that zfs or btrfs has";
     Stride "stride" [], "aligned", Parsed(typed::<Stride>),
         "What mkfs is told of the stripe: aligned, none, default, or a number of blocks";
@@ -157,12 +161,12 @@ impl Axis {
     pub fn parse(&self, text: &str) -> Result<String, String> {
         match self.domain() {
             Domain::Words(words) => spelling::word(text, words).map(str::to_owned),
-            Domain::Count(..) if is_default(text) => Ok(self.default().into()),
+            Domain::Count(..) | Domain::Setting(_) if is_default(text) => Ok(self.default().into()),
             Domain::Count(..) if *self == Self::Members && text.eq_ignore_ascii_case("all") => {
                 Ok(String::new())
             }
             Domain::Count(least, most) => Ok(spelling::count(text, least..=most)?.to_string()),
-            Domain::Parsed(parse) => parse(text),
+            Domain::Parsed(parse) | Domain::Setting(parse) => parse(text),
         }
     }
 
@@ -215,23 +219,13 @@ fn chunk(text: &str) -> Result<String, String> {
 }
 
 fn bitmap_chunk(text: &str) -> Result<String, String> {
-    if is_default(text) {
-        return Ok(String::new());
-    }
     let sizes = Size::kib(4)..=Size::mib(2048);
     power_of_two(text, Size::parse_bare_as_kib(text)?, sizes, "bitmap chunk")
 }
 
 fn recordsize(text: &str) -> Result<String, String> {
-    if is_default(text) {
-        return Ok(String::new());
-    }
     let size = text.parse().map(Size).or_else(|_| text.parse())?;
     power_of_two(text, size, Size(512)..=Size::mib(16), "record")
-}
-
-fn compression(text: &str) -> Result<String, String> {
-    if is_default(text) { Ok(String::new()) } else { typed::<Compression>(text) }
 }
 
 fn fullness(text: &str) -> Result<String, String> {
@@ -260,14 +254,7 @@ fn power_of_two(
     Ok(size.to_string())
 }
 
-fn layout(text: &str) -> Result<String, String> {
-    if is_default(text) { Ok(String::new()) } else { typed::<Layout>(text) }
-}
-
 fn read_ahead(text: &str) -> Result<String, String> {
-    if is_default(text) {
-        return Ok("default".into());
-    }
     match Size::parse_bare_as_kib(text)? {
         size if size.0 % 4096 == 0 && size <= Size::mib(1024) => Ok(size.to_string()),
         _ => Err(format!("`{text}` should be a multiple of 4K, and 1G at most")),
@@ -278,7 +265,6 @@ fn scheduler(text: &str) -> Result<String, String> {
     let gone =
         |nearest| Err(format!("`{text}` is gone from Linux; the nearest today is `{nearest}`"));
     match text.to_ascii_lowercase().as_str() {
-        "default" => Ok(String::new()),
         // The kernel still takes this name, and reads it back as the new one.
         "deadline" => Ok("mq-deadline".into()),
         "cfq" | "anticipatory" => gone("bfq"),
@@ -288,9 +274,6 @@ fn scheduler(text: &str) -> Result<String, String> {
 }
 
 fn write_cache(text: &str) -> Result<String, String> {
-    if is_default(text) {
-        return Ok(String::new());
-    }
     Ok(if spelling::switch(text)? { "on" } else { "off" }.into())
 }
 
@@ -301,12 +284,6 @@ fn member_size(text: &str) -> Result<String, String> {
     match text.parse::<Size>()?.round_down(Size::mib(1)) {
         size if size >= Size::mib(8) => Ok(size.to_string()),
         _ => Err(format!("`{text}` is too small for a member; give 8M or more")),
-    }
-}
-
-impl fmt::Display for Axis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.short_name())
     }
 }
 

@@ -1,7 +1,8 @@
 //! How a sweep is measured, apart from its matrix.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{str::FromStr, time::Duration};
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use super::{Size, Workload};
@@ -31,7 +32,8 @@ pub struct Hooks {
 }
 
 /// Share `number` of `count`, from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[display("{number}/{count}")]
 pub struct Shard {
     pub number: usize,
     pub count: usize,
@@ -50,11 +52,5 @@ impl FromStr for Shard {
             }
             _ => Err("write it as K/N with K from 1 to N, and N at most 10000, like 2/4".into()),
         }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
     }
 }

@@ -2,25 +2,12 @@
 
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
+use strum::Display;
 
-use super::spelling;
-
-macro_rules! words {
-    ($($(#[$doc:meta])* $name:ident { $($variant:ident),+ })+) => {$(
-        $(#[$doc])*
-        #[derive(
-            Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize,
-            Deserialize,
-        )]
-        #[strum(serialize_all = "kebab-case")]
-        #[serde(rename_all = "kebab-case")]
-        pub enum $name { $($variant),+ }
-    )+};
-}
+use super::{spelling, words};
 
 words! {
+    "kebab-case";
     /// `None` is the raw device.
     Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, Zfs, None }
     RaidBy { Md, Filesystem }

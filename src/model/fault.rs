@@ -1,13 +1,13 @@
 //! The errors that have an exit status of their own.
 
-use std::fmt;
-
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, Display)]
 pub enum Fault {
     BadInput(String),
     Refused(String),
+    #[display("interrupted")]
     Interrupted,
 }
 
@@ -18,15 +18,6 @@ impl Fault {
 
     pub fn is_interruption(error: &anyhow::Error) -> bool {
         matches!(Self::of(error), Some(Self::Interrupted))
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::BadInput(cause) | Self::Refused(cause) => f.write_str(cause),
-            Self::Interrupted => f.write_str("interrupted"),
-        }
     }
 }
 

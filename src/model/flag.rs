@@ -1,39 +1,24 @@
 //! What the checks can find wrong with a measurement.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
+use super::words;
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Display,
-    EnumString,
-    VariantNames,
-    Serialize,
-    Deserialize,
-)]
-#[strum(serialize_all = "snake_case")]
-#[serde(rename_all = "snake_case")]
-pub enum Flag {
-    Cached,
-    CpuBound,
-    TooShort,
-    Syncing,
-    Busy,
-    Misaligned,
-    Emulated,
-    Unchecked,
-    Unflushed,
-    Degraded,
-    SlowMember,
-    Unsteady,
-    Shallow,
+words! {
+    "snake_case";
+    Flag {
+        Cached,
+        CpuBound,
+        TooShort,
+        Syncing,
+        Busy,
+        Misaligned,
+        Emulated,
+        Unchecked,
+        Unflushed,
+        Degraded,
+        SlowMember,
+        Unsteady,
+        Shallow,
+    }
 }
 
 impl Flag {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    ArrayState, BuiltIn, Flag, Measurement, Metric, Status, Trial, Workload, axis::Axis, spelling,
+    ArrayState, Axis, BuiltIn, Flag, Measurement, Metric, Status, Trial, Workload, spelling,
 };
 
 /// A goal as typed: `db: 2`, `db.p99: 1`.

@@ -1,6 +1,6 @@
 //! RAID levels, and md's layouts.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use strum::{Display, VariantArray, VariantNames};
 
@@ -113,13 +113,21 @@ const PARITY_LAYOUTS: [(&str, &str, u64); 11] = [
     ("parity-first-6", "", 20),
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
 pub enum Layout {
     /// By the kernel's number.
+    #[display("{}", parity_name(*_0))]
     Parity(u64),
+    #[display("n{_0}")]
     Near(u64),
+    #[display("f{_0}")]
     Far(u64),
+    #[display("o{_0}")]
     Offset(u64),
+}
+
+fn parity_name(number: u64) -> &'static str {
+    PARITY_LAYOUTS.iter().find(|layout| layout.2 == number).map_or("", |layout| layout.0)
 }
 
 impl Layout {
@@ -182,20 +190,6 @@ impl FromStr for Layout {
                 known.extend(PARITY_LAYOUTS.map(|(long, ..)| long));
                 Err(format!("`{text}` is no layout; {}", spelling::hint(text, &known)))
             }
-        }
-    }
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Parity(number) => PARITY_LAYOUTS
-                .iter()
-                .filter(|layout| layout.2 == *number)
-                .try_for_each(|layout| f.write_str(layout.0)),
-            Self::Near(copies) => write!(f, "n{copies}"),
-            Self::Far(copies) => write!(f, "f{copies}"),
-            Self::Offset(copies) => write!(f, "o{copies}"),
         }
     }
 }

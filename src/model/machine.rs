@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use strum::Display;
 
-use super::{Engine, Size};
+use super::{Engine, Size, words};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, Deserialize)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum DeviceKind {
-    Disks,
-    Vm,
-    Loop,
-    Directory,
+words! {
+    "snake_case";
+    DeviceKind {
+        Disks,
+        Vm,
+        Loop,
+        Directory,
+    }
 }
 
 impl DeviceKind {
@@ -85,6 +84,11 @@ impl Disk {
     /// So many members of which only the size is known.
     pub fn alike(count: usize, size: Size) -> Vec<Self> {
         vec![Self { size, ..Self::default() }; count]
+    }
+
+    /// `None` where the sizes are not known.
+    pub fn smallest(disks: &[&Self]) -> Option<Size> {
+        disks.iter().map(|disk| disk.size).min().filter(|size| size.0 > 0)
     }
 
     /// A virtual disk does not count as an SSD, and neither does one of which nothing is known.

@@ -3,12 +3,12 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fmt,
     sync::{Mutex, PoisonError},
 };
 
-use serde::{Deserialize, Serialize, Serializer};
-use serde_with::skip_serializing_none;
+use derive_more::Display;
+use serde::{Deserialize, Serialize};
+use serde_with::{SerializeDisplay, skip_serializing_none};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use super::{Flag, Size, Timeline};
@@ -64,7 +64,8 @@ macro_rules! metrics {
         stored { $($(#[$doc:meta])* $stored:ident $field:ident $declared:tt;)+ }
         computed { $($(#[$note:meta])* $computed:ident $formula:tt;)+ }
     ) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, SerializeDisplay)]
+        #[display("{}", self.declaration().name)]
         pub enum Metric {
             $($stored,)+
             /// One that a sweep file declares for a command.
@@ -249,17 +250,5 @@ impl Average {
         // It is taken relative to the median, so that equal values give exactly themselves.
         let relative = values.iter().map(|value| value / median);
         Some(if self == Self::Median { median } else { median * relative.geometric_mean() })
-    }
-}
-
-impl fmt::Display for Metric {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.declaration().name)
-    }
-}
-
-impl Serialize for Metric {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }

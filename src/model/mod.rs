@@ -30,6 +30,7 @@ pub mod spelling;
 mod timeline;
 mod token;
 mod tracks;
+mod words;
 mod workload;
 
 pub use ageing::AgeingSchedule;
@@ -59,9 +60,11 @@ pub use recording::{Direction, Recording, RequestClass, Throughput};
 pub use requirement::Requirement;
 pub use site::{MountPoint, Site, StackName};
 pub use size::Size;
+pub use spelling::{counted, printable, roughly, shell_word};
 pub use timeline::{Moment, Timeline};
 pub use token::Token;
 pub use tracks::Tracks;
+use words::words;
 pub use workload::{
     BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Maintenance, Printed, Rate, Recorded,
     Synthetic, Task, Warmup, Workload,

@@ -4,56 +4,35 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use strum::{Display, EnumString, VariantNames};
 
-use super::{Checkup, Configuration, Measurement};
+use super::{Checkup, Configuration, Measurement, words};
 
-#[derive(
-    Debug,
-    Default,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Display,
-    EnumString,
-    VariantNames,
-    Serialize,
-    Deserialize,
-)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    #[default]
-    Ok,
-    Failed,
-    Skipped,
-}
+words! {
+    "snake_case";
+    #[derive(Default)]
+    Status {
+        #[default]
+        Ok,
+        Failed,
+        Skipped,
+    }
 
-/// How the benchmark keeps more than one request in flight.
-#[derive(
-    Debug, Default, Clone, Copy, PartialEq, Eq, Display, EnumString, Serialize, Deserialize,
-)]
-#[strum(serialize_all = "snake_case")]
-#[serde(rename_all = "snake_case")]
-pub enum Engine {
-    /// One thread submits a job's requests. Some filesystems then serve them one at a time.
-    IoUring,
-    /// Each request in flight has a thread of its own, as a server's clients have.
-    #[default]
-    Threads,
-}
+    /// How the benchmark keeps more than one request in flight.
+    #[derive(Default)]
+    Engine {
+        /// One thread submits a job's requests. Some filesystems then serve them one at a time.
+        IoUring,
+        /// Each request in flight has a thread of its own, as a server's clients have.
+        #[default]
+        Threads,
+    }
 
-/// Why a trial ran that the plan did not ask for.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize,
-)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Stage {
-    Search,
-    /// To settle a verdict, or to measure a search's baseline.
-    Final,
+    /// Why a trial ran that the plan did not ask for.
+    Stage {
+        Search,
+        /// To settle a verdict, or to measure a search's baseline.
+        Final,
+    }
 }
 
 /// What a level gives in exchange for its speed.

@@ -1,16 +1,15 @@
 //! The load on a live device, as a mix of requests. A load file holds one.
 
 use serde::{Deserialize, Serialize};
-use strum::Display;
 
-use super::Size;
+use super::{Size, words};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, Deserialize)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Direction {
-    Read,
-    Write,
+words! {
+    "snake_case";
+    Direction {
+        Read,
+        Write,
+    }
 }
 
 /// The requests of one direction and about one size.

@@ -1,13 +1,14 @@
 //! A rule that a configuration must meet to be recommended: `survives >= 2`, `db.p99 <= 50ms`.
 
-use std::{cmp::Ordering, fmt, str::FromStr};
+use std::{cmp::Ordering, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+use derive_more::Display;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{Assumptions, Available, Goal, Metric, Size, Term, Unit, spelling};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Display, SerializeDisplay, DeserializeFromStr)]
+#[display("{text}")]
 pub struct Requirement {
     pub metric: Metric,
     /// What stands before the sign. It names a workload as a goal does, or the metric itself.
@@ -157,26 +158,6 @@ fn microseconds(text: &str) -> Result<f64, String> {
     let span = humantime::parse_duration(&text.to_lowercase().replace(['µ', 'μ'], "u"));
     span.map(|span| span.as_nanos() as f64 / 1e3)
         .map_err(|_| format!("`{text}` is no latency with a unit; write it like 500us or 50ms"))
-}
-
-impl fmt::Display for Requirement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-impl TryFrom<String> for Requirement {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Requirement> for String {
-    fn from(requirement: Requirement) -> Self {
-        requirement.text
-    }
 }
 
 #[cfg(test)]

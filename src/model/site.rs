@@ -1,8 +1,9 @@
 //! What a stack is called in production, and where it is mounted. Both go into a script that root
 //! runs and into fstab, so they hold only letters that mean nothing special there.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
+use derive_more::Display;
 use itertools::Itertools;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
@@ -15,10 +16,10 @@ pub struct Site {
 }
 
 /// Valid for an md array, a volume group, a mapping and a pool alike.
-#[derive(Debug, Clone, PartialEq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, PartialEq, SerializeDisplay, DeserializeFromStr, Display)]
 pub struct StackName(String);
 
-#[derive(Debug, Clone, PartialEq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, PartialEq, SerializeDisplay, DeserializeFromStr, Display)]
 pub struct MountPoint(String);
 
 impl Site {
@@ -83,18 +84,6 @@ impl FromStr for MountPoint {
         } else {
             Ok(Self(format!("/{}", parts.join("/"))))
         }
-    }
-}
-
-impl fmt::Display for StackName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl fmt::Display for MountPoint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

@@ -10,20 +10,10 @@ const FALL: f64 = 0.5;
 /// The disk is added up in so many parts.
 const PARTS: u32 = 100;
 
-/// `None` where the sizes are not known.
-pub fn smallest(members: &[&Disk]) -> Option<f64> {
-    members
-        .iter()
-        .map(|disk| disk.size)
-        .min()
-        .filter(|size| size.0 > 0)
-        .map(|Size(bytes)| bytes as f64)
-}
-
 /// Of one disk.
 pub fn bytes_to_rebuild(stack: &Stack, members: &[&Disk], assumed: &Assumptions) -> Option<f64> {
     let share = if stack.repair()?.gauge.covers_whole_disks() { 1.0 } else { assumed.fullness };
-    Some(share * smallest(members)?)
+    Some(share * Disk::smallest(members)?.0 as f64)
 }
 
 /// From the assumed rate, or else from what the slowest kind of member usually streams.
@@ -36,12 +26,11 @@ pub fn guessed(stack: &Stack, members: &[&Disk], assumed: &Assumptions) -> Optio
 
 /// Where a slice lay, from 0 at the outer edge to 1. `None` if it had the mean rate of the disk.
 fn position(stack: &Stack, members: &[&Disk], slice: &Measurement) -> Option<f64> {
-    let (zone, disk) = (stack.conditions.zone, smallest(members)?);
+    let (zone, disk) = (stack.conditions.zone, Disk::smallest(members)?);
     if zone == Zone::All || !members.iter().any(|disk| disk.rotates) {
         return None;
     }
-    let used =
-        stack.member_size(Size(0), Size(disk as u64)).map_or(1.0, |size| size.0 as f64 / disk);
+    let used = stack.member_size(Size(0), disk).map_or(1.0, |size| size.0 as f64 / disk.0 as f64);
     let within = used * slice.position_percent.unwrap_or(0.0) / 100.0;
     Some(if zone == Zone::Inner { 1.0 - used + within } else { within })
 }

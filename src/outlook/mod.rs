@@ -112,7 +112,7 @@ impl Grounds<'_> {
         };
         let members = stack.disks(&disks);
         let usable_bytes =
-            Some(stack.capacity()).filter(|size| size.0 > 0 && hours::smallest(&members).is_some());
+            Some(stack.capacity()).filter(|size| size.0 > 0 && Disk::smallest(&members).is_some());
         let measured =
             self.idle_rebuild().and_then(|workload| self.hours(configuration, trials, workload));
         let rebuild_hours = measured.or_else(|| hours::guessed(&stack, &members, self.assumed));

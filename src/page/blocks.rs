@@ -6,10 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{
-    plot::Plot,
-    table::{Row, Table},
-};
+use super::{Plot, Row, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -102,6 +99,12 @@ pub struct Tab {
     pub plots: Vec<Plot>,
 }
 
+impl Tab {
+    pub fn new(name: &str, caption: &str, plots: impl IntoIterator<Item = Plot>) -> Self {
+        Self { name: name.into(), caption: caption.into(), plots: plots.into_iter().collect() }
+    }
+}
+
 impl Page {
     pub fn new(title: &str, subtitle: String, depth: Depth) -> Self {
         let (blocks, contents, ids) = Default::default();
@@ -169,6 +172,15 @@ impl Page {
                 "the JSON has them all"
             };
             self.text(format!("These are the first {most} of {count} rows; {rest}."));
+        }
+    }
+
+    /// A table under a heading of its own, or nothing without rows.
+    pub fn section(&mut self, topic: &str, table: Table, rows: impl IntoIterator<Item = Row>) {
+        let rows = Vec::from_iter(rows);
+        if !rows.is_empty() {
+            self.heading(topic);
+            self.table(table, rows.into_iter());
         }
     }
 

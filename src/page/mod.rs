@@ -2,15 +2,22 @@
 
 mod blocks;
 mod format;
-pub mod numbers;
-pub mod plot;
+mod numbers;
+mod plot;
 mod prose;
 mod render;
-pub mod table;
+mod table;
 pub mod templates;
 pub mod terminal;
 
 pub use blocks::{Block, Depth, Page, Tab};
 pub use format::Format;
-pub use table::Table;
+pub use numbers::{
+    Scale, amount, bracketed, change, exact, figure, interval, measure, odds, percent, reading,
+    some_of,
+};
+pub use plot::{
+    Bar, Colour, Curve, Curves, Grid, Key, Line, Lines, Plot, Point, Shape, Spread, Stop,
+};
+pub use table::{Cell, Row, Table};
 pub use templates::render as render_template;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Estimate,
-    model::{Metric, Unit, spelling::roughly},
+    model::{Metric, Unit, roughly},
 };
 
 fn with_digits(digits: i32, value: f64) -> String {
@@ -43,6 +43,11 @@ pub fn change(ratio: f64) -> String {
 
 pub fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> Option<String> {
     Some(format!("{} to {}", show(estimate.low?), show(estimate.high?)))
+}
+
+/// The interval in brackets, to follow its value. It is empty without one.
+pub fn bracketed(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
+    interval(estimate, show).map(|range| format!(" (95% interval {range})")).unwrap_or_default()
 }
 
 /// A value in full, with its interval or the reason for having none.
@@ -159,8 +164,8 @@ pub fn odds(chance: f64) -> String {
 }
 
 /// The first few, and how many more there are.
-pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
-    let names = names.into_iter().collect_vec();
+pub fn some_of(names: impl IntoIterator<Item: ToString>, most: usize) -> String {
+    let names = names.into_iter().map(|name| name.to_string()).collect_vec();
     let are_long = names.iter().any(|name| name.split(' ').count() > 2);
     let shown = names.iter().take(most).join(if are_long { "; " } else { ", " });
     if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::model::spelling::printable;
+use crate::model::printable;
 
 /// A date, or a number with a sign or a unit, at which a browser might break the line.
 static BREAKABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {

@@ -5,11 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{
-    blocks::{Depth, Page},
-    format::Format,
-    templates, terminal,
-};
+use super::{Depth, Format, Page, templates, terminal};
 
 impl Format {
     pub fn render(

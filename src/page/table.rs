@@ -4,10 +4,10 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::numbers::{Scale, exact, figure, reading};
+use super::{Scale, exact, figure, reading};
 use crate::{
     analysis::Estimate,
-    model::{Configuration, spelling::printable},
+    model::{Configuration, printable},
 };
 
 /// On paper, the rows of a table with more columns than this are folded.

@@ -5,13 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use handlebars::{Handlebars, handlebars_helper};
 use serde::Serialize;
+use serde_json::json;
 
-use super::{
-    blocks::{Block, Page},
-    format::Format,
-    prose,
-};
-use crate::model::{Trial, bad_input, spelling::printable};
+use super::{Block, Format, Page, prose};
+use crate::model::{Trial, bad_input, printable};
 
 const SCRIPT: &str = concat!(
     include_str!("../../reports/address.js"),
@@ -24,14 +21,6 @@ const SCRIPT: &str = concat!(
 handlebars_helper!(html_prose: |text: str| prose::html(text));
 handlebars_helper!(markdown_prose: |text: str| prose::markdown(text));
 
-#[derive(Serialize)]
-struct Html {
-    page: Page,
-    style: &'static str,
-    script: &'static str,
-    tool: &'static str,
-}
-
 pub fn html(mut page: Page) -> Result<String> {
     for block in &mut page.blocks {
         if let Block::Plots { tabs, .. } = block {
@@ -39,7 +28,7 @@ pub fn html(mut page: Page) -> Result<String> {
         }
     }
     let style = include_str!("../../reports/page.css");
-    let model = Html { page, style, script: SCRIPT, tool: Trial::OUR_TOOL };
+    let model = json!({"page": page, "style": style, "script": SCRIPT, "tool": Trial::OUR_TOOL});
     render(include_str!("../../reports/page.html.hbs"), &model, Format::Html)
 }
 
@@ -59,7 +48,7 @@ pub fn markdown(mut page: Page, plots: Option<&Path>) -> Result<String> {
             *text = text.lines().map(|line| format!("    {}\n", printable(line))).collect();
         }
     }
-    let model = serde_json::json!({"page": page, "plots": plots.map(Path::to_string_lossy)});
+    let model = json!({"page": page, "plots": plots.map(Path::to_string_lossy)});
     render(include_str!("../../reports/page.md.hbs"), &model, Format::Markdown)
 }
 

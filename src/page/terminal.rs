@@ -4,11 +4,8 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use console::{Term, measure_text_width, style};
 use itertools::Itertools;
 
-use super::{
-    blocks::{Block, Page},
-    table::{Column, Table},
-};
-use crate::model::spelling::printable;
+use super::{Block, Page, Table, table::Column};
+use crate::model::printable;
 
 const LONGEST_LINE: usize = 100;
 

@@ -3,25 +3,17 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::estimate;
+use super::{Plan, estimate};
 use crate::{
-    model::{
-        Axis, Benchmark, Configuration, DeviceKind, Filesystem, Load, Machine, Skip, Workload,
-        spelling,
-    },
+    model::{Axis, DeviceKind, Filesystem, Load, Machine, Workload, spelling},
     stack::{SlowStep, Stack, Usage},
     sweep::Sweep,
 };
 
 const SLOW_STEP_SECONDS: f64 = 1800.0;
 
-pub(super) fn notes(
-    sweep: &Sweep,
-    configurations: &[Configuration],
-    skipped: &[Skip],
-    benchmark: &Benchmark,
-    machine: &Machine,
-) -> Vec<String> {
+pub(super) fn notes(sweep: &Sweep, plan: &Plan, machine: &Machine) -> Vec<String> {
+    let Plan { configurations, skipped, benchmark, .. } = plan;
     let mut notes = Vec::new();
     let all = || configurations.iter().chain(skipped.iter().map(|skip| &skip.configuration));
     for axis in sweep.matrix.axes() {

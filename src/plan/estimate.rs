@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::fit;
 use crate::{
-    model::{Axis, Benchmark, Configuration, Disk, Effort, Machine, Size, Trial, Workload},
+    model::{Axis, Benchmark, Configuration, Disk, Effort, Machine, Size, Status, Trial, Workload},
     stack::{SlowStep, Stack, Usage},
 };
 
@@ -84,9 +84,10 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
         + benchmark.workloads.iter().flat_map(Workload::efforts).map(seconds).sum::<f64>()
 }
 
-/// How much longer than guessed these trials took; `None` without any that were timed.
-pub fn correction(trials: &[&Trial], benchmark: &Benchmark, machine: &Machine) -> Option<f64> {
-    let timed = trials.iter().filter_map(|trial| {
+/// How much longer than guessed the finished trials took; `None` without any that were timed.
+pub fn correction(trials: &[Trial], benchmark: &Benchmark, machine: &Machine) -> Option<f64> {
+    let finished = trials.iter().filter(|trial| trial.status == Status::Ok);
+    let timed = finished.filter_map(|trial| {
         Some((trial.seconds?, guess(&trial.configuration, benchmark, machine)))
     });
     let (taken, guessed) = timed.reduce(|sum, one| (sum.0 + one.0, sum.1 + one.1))?;

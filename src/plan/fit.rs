@@ -8,7 +8,7 @@ use crate::{
 
 /// `None` where the disks are not on this machine.
 pub(super) fn smallest_member(stack: &Stack, machine: &Machine) -> Option<Size> {
-    stack.disks(&machine.disks).iter().map(|disk| disk.size).min().filter(|size| size.0 > 0)
+    Disk::smallest(&stack.disks(&machine.disks))
 }
 
 /// Why no machine could build it, or a value that is wrong for these disks or this much memory.

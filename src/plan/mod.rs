@@ -38,6 +38,11 @@ impl Plan {
         Self::under(sweep, machine, Defaults::for_disks(&machine.disks), None)
     }
 
+    /// As guessed, for one trial of each configuration.
+    pub fn seconds_per_round(&self, machine: &Machine) -> f64 {
+        self.configurations.iter().map(|one| estimate::guess(one, &self.benchmark, machine)).sum()
+    }
+
     /// `earlier_size` is the data size of the trials that this plan goes on from.
     pub fn under(
         sweep: &Sweep,
@@ -96,16 +101,11 @@ impl Plan {
                 workload.needs_filesystem().then_some("needs files, and the raw device has none")
             })?;
         }
-        Ok(Self {
-            baselines: baselines(&configurations, &wanted, &defaults),
-            defaults,
-            notes: advice::notes(sweep, &configurations, &skipped, &benchmark, machine),
-            seed: sweep.seed,
-            configurations,
-            skipped,
-            benchmark,
-            places,
-        })
+        let (baselines, seed) = (baselines(&configurations, &wanted, &defaults), sweep.seed);
+        let notes = Vec::new();
+        let plan =
+            Self { configurations, skipped, benchmark, defaults, baselines, notes, seed, places };
+        Ok(Self { notes: advice::notes(sweep, &plan, machine), ..plan })
     }
 }
 

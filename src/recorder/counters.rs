@@ -3,12 +3,9 @@
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{
-    Findings, Source,
-    mix::{Mix, Place, Totals},
-};
+use super::{Findings, Mix, Place, Source, Totals};
 use crate::{
-    host::{BlockDevice, Statistics, md},
+    host::{BlockDevice, Statistics, Traffic, md},
     model::Direction,
 };
 
@@ -58,13 +55,10 @@ impl Coarse {
 impl Source for Coarse {
     fn collect(&mut self, mix: &mut Mix) -> Result<()> {
         let step = self.top.step().context("the device's counters have gone")?;
-        let (bytes, [reads, writes]) = (step.traffic(), step.requests_each_way());
-        mix.add(Direction::Read, Totals { requests: reads, bytes: bytes.read }, Place::Unknown);
-        mix.add(
-            Direction::Write,
-            Totals { requests: writes, bytes: bytes.written },
-            Place::Unknown,
-        );
+        let (Traffic { read, written }, [reads, writes]) =
+            (step.traffic(), step.requests_each_way());
+        mix.add(Direction::Read, Totals { requests: reads, bytes: read }, Place::Unknown);
+        mix.add(Direction::Write, Totals { requests: writes, bytes: written }, Place::Unknown);
         Ok(())
     }
 

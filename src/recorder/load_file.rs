@@ -6,7 +6,7 @@ use humantime::{format_duration, format_rfc3339_seconds};
 use itertools::Itertools;
 
 use super::Observation;
-use crate::model::{Recording, RequestClass, Size, Throughput, spelling::roughly};
+use crate::model::{Recording, RequestClass, Size, Throughput, roughly};
 
 impl Observation {
     /// The counters alone do not tell where requests go.

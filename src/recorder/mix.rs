@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use derive_more::{Add, AddAssign, Sub, Sum};
+
 use crate::model::{Direction, Recording, RequestClass, Size, Throughput};
 
 const SIZES: usize = Recording::LARGEST_REQUEST.0.ilog2() as usize + 1;
@@ -11,7 +13,7 @@ const NEGLIGIBLE: f64 = 0.005;
 const MOSTLY: f64 = 0.75;
 const PAGE: Size = Size::kib(4);
 
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, Add, AddAssign, Sub, Sum)]
 pub struct Totals {
     pub requests: u64,
     pub bytes: u64,
@@ -55,8 +57,7 @@ impl Mix {
         let pieces = requests.max(bytes.div_ceil(Recording::LARGEST_REQUEST.0));
         let classes = if direction == Direction::Read { &mut self.reads } else { &mut self.writes };
         let class = &mut classes[bytes.div_ceil(pieces).next_power_of_two().ilog2() as usize];
-        class.totals.requests += pieces;
-        class.totals.bytes += bytes;
+        class.totals += Totals { requests: pieces, bytes };
         match place {
             Place::Sequential => class.sequential += pieces,
             Place::At(offset) => {
@@ -68,11 +69,7 @@ impl Mix {
     }
 
     pub fn totals(&self) -> Totals {
-        let all = || self.reads.iter().chain(&self.writes).map(|class| class.totals);
-        Totals {
-            requests: all().map(|totals| totals.requests).sum(),
-            bytes: all().map(|totals| totals.bytes).sum(),
-        }
+        self.reads.iter().chain(&self.writes).map(|class| class.totals).sum()
     }
 
     pub fn writes(&self) -> u64 {

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use counters::{Coarse, Counters};
-use mix::Mix;
+use mix::{Mix, Place, Totals};
 use peak::Peak;
 use traced::Traced;
 

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::mix::Totals;
+use super::Totals;
 use crate::model::Throughput;
 
 pub struct Peak {
@@ -34,8 +34,7 @@ impl Peak {
         if now - then < self.period {
             return;
         }
-        let (requests, bytes) = (totals.requests - before.requests, totals.bytes - before.bytes);
-        let lately = Totals { requests, bytes }.over(now - then);
+        let lately = (totals - before).over(now - then);
         if lately.requests_per_s > self.most.requests_per_s {
             self.after = then;
         }

@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use super::mix::{Mix, Place, Totals};
+use super::{Mix, Place, Totals};
 use crate::{host::Traffic, model::Direction};
 
 /// An event costs about a microsecond, so this is 1% of a core. One second's worth can be saved up.

@@ -5,9 +5,8 @@ use std::{ops::Range, time::Instant};
 use anyhow::Result;
 
 use super::{
-    Counters, Findings, Locality, Source,
+    Counters, Findings, Locality, Mix, Place, Source, Totals,
     depth::Depth,
-    mix::{Mix, Place, Totals},
     sampling::{Request, Sampler},
     streams::Streams,
 };

@@ -2,16 +2,12 @@
 
 use serde::Serialize;
 
-use super::{
-    findings::Report,
-    sections::{provenance, trade_offs},
-    statements::{outlook, rules, warnings},
-};
+use super::{Report, provenance, rules, statements::outlook, trade_offs, warnings};
 use crate::{
     analysis::{Decision, Entry, Verdict},
     model::{Assumptions, Flag},
     outlook::Outlook,
-    page::{Block, Depth, Page, numbers::percent},
+    page::{Block, Depth, Page, percent},
 };
 
 /// More would not fit the page. The full report has them all.

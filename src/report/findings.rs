@@ -4,14 +4,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    statements::{
-        across,
-        answer::Answer,
-        building::{self, Detour},
-        headroom::Headroom,
-        warnings,
-    },
-    units::Units,
+    Units, across, building,
+    statements::{answer::Answer, building::Detour, headroom::Headroom},
+    warnings,
 };
 use crate::{
     analysis::{Across, Analysis, Decision, LeftOut, Verdict},
@@ -84,8 +79,9 @@ pub(super) struct Overall<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(results: &'a Results, analysis: &'a Analysis<'a>) -> Self {
-        let (decision, script) = (analysis.decision.as_ref(), building::script(analysis, results));
+    pub fn new(analysis: &'a Analysis<'a>) -> Self {
+        let results = analysis.results;
+        let (decision, script) = (analysis.decision.as_ref(), building::script(analysis));
         let recipe = |recommended: &Option<Configuration>| {
             script
                 .clone()
@@ -94,8 +90,8 @@ impl<'a> Report<'a> {
         };
         let finding = |verdict: &'a Verdict<'a>| {
             let (mut answer, headroom) =
-                (Answer::of(verdict, analysis, results), Headroom::all(verdict, results));
-            headroom.iter().for_each(|one| one.tell(&mut answer.details, &mut answer.cautions));
+                (Answer::of(verdict, analysis), Headroom::all(verdict, results));
+            headroom.iter().for_each(|one| one.tell(&mut answer));
             Finding {
                 verdict,
                 answer,
@@ -113,13 +109,13 @@ impl<'a> Report<'a> {
             assume: &analysis.assumptions,
             across: analysis.across.as_ref().map(|table| Overall {
                 table,
-                answer: across::answer(table, analysis, results),
+                answer: across::answer(table, analysis),
                 recipe: recipe(&table.recommended),
             }),
             workloads: &analysis.workloads,
             axes: &analysis.axes,
             verdicts: analysis.verdicts.iter().map(finding).collect(),
-            warnings: warnings::of(results, analysis),
+            warnings: warnings::of(analysis),
             trials: results.trials.len(),
             left_out: &analysis.left_out,
             skipped: &results.skipped,
@@ -161,9 +157,9 @@ impl<'a> Report<'a> {
         self.workloads_by_weight().into_iter().flat_map(of).collect()
     }
 
-    /// Says where this report departs from what the folder itself has `decided` on its `own` results.
-    pub fn beside(self, asked: &Analysis, decided: &Analysis, own: &Results) -> Self {
-        Self { detour: Some(Detour::between(asked, self.results, decided, own)), ..self }
+    /// Says where this report departs from what the folder itself has `decided`.
+    pub fn beside(self, asked: &Analysis, decided: &Analysis) -> Self {
+        Self { detour: Some(Detour::between(asked, decided)), ..self }
     }
 
     /// What to say if the folder itself has decided otherwise than this report.

@@ -17,7 +17,12 @@ use charts::Charts;
 use findings::Finding;
 pub use findings::Report;
 use sections::{best, causes, pairs, provenance, ranking, trade_offs};
-use statements::{across, answer::Answer, building, headroom, rules, warnings};
+use statements::{
+    across, building, drives, flags, headroom, rules,
+    standing::{OF_THE_HIGHEST, standing},
+    warnings,
+};
+use units::{Units, factor, figure_in, rate_in};
 
 use crate::{
     host::files,
@@ -64,8 +69,7 @@ impl Report<'_> {
             !is_said || one.verdict.recommended.is_none() || !one.answer.cautions.is_empty()
         };
         for Finding { answer, title, .. } in self.verdicts.iter().filter(adds) {
-            let Answer { headline, details, cautions } = answer.clone();
-            page.add(Block::Answer { title: title.clone(), headline, details, cautions });
+            page.add(answer.block(title.clone()));
         }
         let notice = self.detour.iter().filter_map(|detour| detour.notice.clone());
         page.add(Block::Warnings { items: notice.chain(self.warnings.clone()).collect() });

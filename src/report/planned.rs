@@ -6,7 +6,7 @@ use super::statements::outlook;
 use crate::{
     model::{Axis, Configuration, Disk, Requirement, varying_axes},
     outlook::{Grounds, Outlook},
-    page::{Table, table::Cell, terminal},
+    page::{Cell, Table, terminal},
 };
 
 /// The rest are in the JSON.

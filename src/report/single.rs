@@ -2,15 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{sections::provenance, statements::drives};
+use super::{drives, provenance};
 use crate::{
     model::{Measurement, Metric, Trial, Unit},
-    page::{
-        Depth, Page,
-        numbers::{Scale, figure},
-        table::{Cell, Row, Table},
-        terminal,
-    },
+    page::{Cell, Depth, Page, Row, Scale, Table, figure, terminal},
 };
 
 /// `backing` says what the measured folder stands on.
@@ -21,8 +16,7 @@ pub fn text(title: &str, backing: Option<&str>, trial: &Trial) -> String {
     let all = || trial.measurements.iter();
     let bytes =
         Scale::of(Unit::BytesPerS, all().filter_map(|one| one.bytes_per_s).fold(0.0, f64::max));
-    let latencies: [(_, Metric); 3] =
-        [("p50", Metric::P50), ("p99", Metric::P99), ("max", Metric::Max)];
+    let latencies = [("p50", Metric::P50), ("p99", Metric::P99), ("max", Metric::Max)];
     let latencies = latencies.map(|(name, which)| {
         (name, which, Scale::of_times(all().filter_map(|one| which.value(one))))
     });

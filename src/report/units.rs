@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{
     analysis::{Entry, Estimate, Figures},
     model::{BuiltIn, Load, Metric, Size, Unit},
-    page::numbers::Scale,
+    page::Scale,
     store::Results,
 };
 
@@ -76,8 +76,7 @@ impl<'a> Units<'a> {
 }
 
 fn kind(folders: &[&Results], workload: &str) -> Option<BuiltIn> {
-    let sweeps = folders.iter().filter_map(|results| results.sweep.as_ref());
-    let mut planned = sweeps.flat_map(|sweep| &sweep.benchmark.workloads);
+    let mut planned = folders.iter().flat_map(|results| results.declared());
     match planned.find(|one| one.name == workload).map(|one| &one.load) {
         Some(Load::Synthetic(synthetic)) => Some(synthetic.kind),
         _ => workload.parse().ok(),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::{pace::Pace, retakes::Retakes};
+use super::{Pace, retakes::Retakes};
 use crate::{
     analysis::Question,
     model::{Budget, Choice, Configuration, Shard, Stage, Status, Trial},

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::schedule::Schedule;
+use super::Schedule;
 use crate::{
     host::signals,
     model::{ArrayState, Axis, Flag, Status, varying_axes},
@@ -45,7 +45,7 @@ pub fn run_trials(
         })?;
         let was_cut_short = |status| status == Status::Failed && signals::is_coming();
         if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
-            trial.label = Some(label);
+            trial.label = Some(label.clone());
             trial.stage = stage;
             // What the sweep has asked for is no alarm.
             let intended: &[Flag] = match trial.configuration.typed(&Axis::State) {
@@ -55,15 +55,12 @@ pub fn run_trials(
             };
             for measurement in &mut trial.measurements {
                 measurement.flags.retain(|flag| !intended.contains(flag));
-            }
-            if request.emulated {
-                trial.measurements.iter_mut().for_each(|one| one.flags.extend([Flag::Emulated]));
+                measurement.flags.extend(request.emulated.then_some(Flag::Emulated));
             }
             writer.append(std::slice::from_ref(&trial))?;
             if schedule.record(slot, &trial) {
-                let name = trial.label.as_deref().unwrap_or_default();
                 tell(Event::Warning(format!(
-                    "{name}, repeat {}: other load or a sync disturbed it, so it will be measured again",
+                    "{label}, repeat {}: other load or a sync disturbed it, so it will be measured again",
                     slot.repeat
                 )));
             }

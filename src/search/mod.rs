@@ -1,6 +1,8 @@
 //! Which trial to run next, where that depends on the scores so far. The answer follows from the
 //! seed and the trials alone, so a search resumes by itself.
 
+use settle::Allowance;
+
 #[cfg(test)]
 mod calibration;
 mod landscape;

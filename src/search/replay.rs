@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{settle::settle, stages::Search};
+use super::{Search, settle};
 use crate::{
     analysis::Question,
     model::{Configuration, Settling, Stage, Trial},

@@ -4,10 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{
-    settle::{self, Allowance},
-    strategy::Strategy,
-};
+use super::{Allowance, settle, strategy::Strategy};
 use crate::{
     analysis::{CandidateSet, Question},
     model::{Configuration, Stage},

@@ -5,8 +5,9 @@ use rand::{SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
+    Allowance,
     landscape::Landscape,
-    settle::{Allowance, is_open},
+    settle::is_open,
     surrogate::{Sample, Shape, Surrogate},
 };
 use crate::analysis::CandidateSet;

@@ -7,12 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{
-    Manifest,
-    log::{Log, TRIALS},
-    manifest::Pooled,
-    state::RunState,
-};
+use super::{Log, Manifest, RunState, TRIALS, manifest::Pooled};
 use crate::model::Trial;
 
 pub struct Folder {

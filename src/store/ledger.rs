@@ -10,11 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::{
-    log::{DISCARDED, TORN, TRIALS},
-    manifest::{MANIFEST, Manifest},
-    state::{LOG, STATE},
-};
+use super::{DISCARDED, LOG, MANIFEST, Manifest, STATE, TORN, TRIALS};
 use crate::{
     host::files,
     model::{Trial, bad_input},
@@ -50,10 +46,6 @@ fn length_and_name(path: &Path, length: u64) -> String {
     format!("{length} {:?}", path.file_name().unwrap_or_default())
 }
 
-fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 impl Ledger {
     fn at(path: Option<PathBuf>) -> Self {
         let text = path.as_ref().and_then(|path| fs::read_to_string(path).ok());
@@ -75,7 +67,7 @@ impl Ledger {
             let script = folder.join(SCRIPT);
             ledger.old_script =
                 fs::read(&script).ok().filter(|text| text.starts_with(SCRIPT_START.as_bytes()));
-            let plots = files_in(&folder.join(PLOTS)).filter(is_plot);
+            let plots = files::paths_in(&folder.join(PLOTS)).filter(is_plot);
             for path in plots.chain(ledger.old_script.as_ref().map(|_| script)) {
                 ledger.known.extend(fs::read(&path).map(|contents| fingerprint(&path, &contents)));
             }
@@ -173,17 +165,13 @@ impl Ledger {
     pub fn remove(&self, path: &Path) -> Result<()> {
         self.require_replaceable(path)?;
         self.keep_old_script()?;
-        match fs::remove_file(path) {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                Err(error).with_context(|| format!("cannot remove {}", path.display()))
-            }
-            _ => Ok(()),
-        }
+        files::ignore_missing(fs::remove_file(path), path)
     }
 
     /// Removes our files from a folder, and leaves all others.
     pub fn clear(&self, folder: &Path) {
-        for path in files_in(folder).filter(|path| path.metadata().is_ok_and(|file| file.len() > 0))
+        for path in
+            files::paths_in(folder).filter(|path| path.metadata().is_ok_and(|file| file.len() > 0))
         {
             self.remove(&path).ok();
         }

@@ -10,13 +10,10 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::{
-    manifest::Manifest,
-    state::{LOG, RunState, STATE},
-};
+use super::{LOG, Manifest, RunState, STATE};
 use crate::{
     host::{echo, presence},
-    model::spelling::printable,
+    model::printable,
 };
 
 pub struct Logbook {

@@ -16,7 +16,7 @@ use crate::model::{
 
 pub const MANIFEST: &str = "manifest.json";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, Default)]
 pub struct Manifest {
     format: u64,
     written_by: String,
@@ -73,12 +73,7 @@ impl Manifest {
             format: FOLDER_FORMAT,
             written_by: Trial::OUR_TOOL.into(),
             name: name.into(),
-            sweep: None,
-            machines: Vec::new(),
-            candidates: Vec::new(),
-            skipped: Vec::new(),
-            choice: Choice::default(),
-            pooled_with: Vec::new(),
+            ..Self::default()
         }
     }
 

@@ -1,5 +1,10 @@
 //! The result folder: a manifest, and one line of JSON for each trial.
 
+use ledger::{OUTPUT, RESERVED};
+use log::{DISCARDED, Log, TORN, TRIALS};
+use manifest::MANIFEST;
+use state::STATE;
+
 mod differences;
 mod folder;
 mod ledger;

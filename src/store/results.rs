@@ -14,6 +14,7 @@ use crate::model::{
     Skip, Status, Trial, Workload, bad_input, baselines,
 };
 
+#[derive(Default)]
 pub struct Results {
     pub name: String,
     /// Where they were read from, if they were pooled for a verdict.
@@ -125,6 +126,11 @@ impl Results {
         self.sweep.as_ref().map_or(&[], |sweep| &sweep.benchmark.workloads)
     }
 
+    /// The rebuilds and scrubs among them.
+    pub fn tasks(&self) -> impl Iterator<Item = &Workload> {
+        self.declared().iter().filter(|one| one.task().is_some())
+    }
+
     /// The planned ones, and then any others that were measured.
     pub fn workloads(&self) -> Vec<&str> {
         let planned = self.declared().iter();
@@ -171,26 +177,15 @@ impl Results {
         let shards = sweeps.clone().filter_map(|sweep| sweep.shard).collect_vec();
         let count = shards.first().map_or(0, |shard| shard.count);
         let all = (1..=count).map(|number| Shard { number, count });
+        let candidates = folders.iter().flat_map(|one| &one.manifest.candidates);
         let mut results = Self {
             name: first.name.clone(),
             sweep: sweeps.clone().next().cloned(),
             choice: first.choice.clone(),
             missing_shards: all.filter(|shard| !shards.contains(shard)).collect(),
-            folders: Vec::new(),
-            planned: 0,
-            candidates: folders
-                .iter()
-                .flat_map(|one| &one.manifest.candidates)
-                .unique()
-                .cloned()
-                .collect(),
-            baselines: Vec::new(),
-            machines: Vec::new(),
-            trials: Vec::new(),
-            skipped: Vec::new(),
-            warnings: Vec::new(),
-            outdated: None,
-            running: None,
+
+            candidates: candidates.unique().cloned().collect(),
+            ..Self::default()
         };
         let mut copies = HashSet::new();
         for Folder { manifest: Manifest { machines, skipped, .. }, trials, warnings } in folders {
@@ -255,20 +250,17 @@ impl Results {
 /// Hosts may differ in their hardware, whose effect is taken out. A host may not differ from itself.
 fn unlike_machines(folders: &[Folder]) -> Option<String> {
     let machines = folders.iter().flat_map(|folder| &folder.manifest.machines);
-    let sweep = folders.iter().find_map(|folder| folder.manifest.sweep.as_ref());
+
     let mut differences = Differences::default();
     let sweeps = folders.iter().filter_map(|folder| folder.manifest.sweep.as_ref());
+    let devices = sweeps.clone().next().map_or(DeviceKind::Disks, |sweep| sweep.devices);
     for (one, other) in sweeps.map(|sweep| sweep.defaults.method).tuple_windows() {
         differences.compare("raidsweep's method", one, other);
     }
     for [one, other] in machines.array_combinations() {
         differences.compare_software(one, other);
         if one.host == other.host {
-            differences.compare_hardware(
-                one,
-                other,
-                sweep.map_or(DeviceKind::Disks, |one| one.devices),
-            );
+            differences.compare_hardware(one, other, devices);
         }
     }
     (!differences.is_empty()).then(|| {

@@ -7,7 +7,7 @@ use std::{
 
 use itertools::Itertools;
 
-use super::manifest::Manifest;
+use super::Manifest;
 use crate::model::Shard;
 
 pub struct ShardFolder {

@@ -9,11 +9,8 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::{
-    Folder, Manifest,
-    ledger::{Ledger, OUTPUT, PAGE, PLOTS, RESERVED, SCRIPT},
-    log::{DISCARDED, Log, TORN, TRIALS},
-    manifest::MANIFEST,
-    state::{LOG, RunState, STATE},
+    DISCARDED, Folder, LOG, Ledger, Log, MANIFEST, Manifest, OUTPUT, PAGE, PLOTS, RESERVED,
+    RunState, SCRIPT, STATE, TORN, TRIALS,
 };
 use crate::{
     host::files,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::document::{Fields, Node};
+use super::{Fields, Node};
 use crate::model::{
     Assume, Assumptions, Available, Axis, Criteria, Requirement, Settling, spelling,
 };
@@ -19,17 +19,17 @@ fn assume(node: &Node) -> Result<Assume> {
         let Some(drive) = fields.get(role) else { continue };
         let drive = drive.fields(&Assumptions::OF_A_DRIVE)?;
         for name in Assumptions::OF_A_DRIVE {
-            drive.get(name).map(|node| take(format!("{role}.{name}"), node)).transpose()?;
+            drive.read(name, |node| take(format!("{role}.{name}"), node))?;
         }
     }
     for name in Assumptions::OTHERS {
-        fields.get(name).map(|node| take(name.into(), node)).transpose()?;
+        fields.read(name, |node| take(name.into(), node))?;
     }
     Ok(typed)
 }
 
 pub fn parse(top: &Fields, available: &Available, baseline: &[(Axis, String)]) -> Result<Criteria> {
-    let assume = top.get("assume").map(assume).transpose()?.unwrap_or_default();
+    let assume = top.read("assume", assume)?.unwrap_or_default();
     let assumptions = Assumptions::of(&assume).map_err(anyhow::Error::msg)?;
     let rule = |node: &Node| {
         node.parse(|text| {
@@ -37,8 +37,8 @@ pub fn parse(top: &Fields, available: &Available, baseline: &[(Axis, String)]) -
             rule.require_inputs(&assumptions, available).and(rule.terms(available)).map(|_| rule)
         })
     };
-    let rules = top.get("require").map(Node::items).transpose()?.unwrap_or_default();
-    let risks = top.get("allow").map(Node::items).transpose()?.unwrap_or_default();
+    let rules = top.items("require")?;
+    let risks = top.items("allow")?;
     let tolerance = top.parse("tolerance", Criteria::parse_tolerance)?;
     Ok(Criteria {
         tolerance: tolerance.unwrap_or(Criteria::default().tolerance),

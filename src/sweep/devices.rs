@@ -6,8 +6,8 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{VirtualDisks, document::Node, virtual_disks::count_and_size};
-use crate::model::{DeviceKind, Size};
+use super::{Node, VirtualDisks, virtual_disks::count_and_size};
+use crate::model::{Axis, DeviceKind, Size};
 
 #[derive(Debug, Clone)]
 pub enum Devices {
@@ -32,8 +32,7 @@ impl Devices {
                 Ok(Self::Loop { count, size })
             }
             (_, directories) => {
-                let directory =
-                    |item: &Node| item.parse(|text| crate::model::Axis::Directory.parse(text));
+                let directory = |item: &Node| item.parse(|text| Axis::Directory.parse(text));
                 let listed: Vec<String> =
                     directories.items()?.iter().map(directory).try_collect()?;
                 Ok(Self::Directory(listed.into_iter().unique().collect()))

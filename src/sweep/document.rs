@@ -66,11 +66,7 @@ impl Document {
         for key in path {
             let child = match key.parse::<usize>() {
                 Ok(index) => node.items().ok().and_then(|items| items.into_iter().nth(index)),
-                Err(_) => node
-                    .entries()
-                    .into_iter()
-                    .flatten()
-                    .find_map(|(name, child)| spelling::same_name(name, key).then_some(child)),
+                Err(_) => node.entry(key),
             };
             let Some(child) = child else { break };
             node = child;
@@ -220,10 +216,22 @@ impl<'a> Fields<'a> {
         self.get(key).map(|node| node.parse(parse)).transpose()
     }
 
-    /// One text or a list of them; none if the key is left out.
+    /// What `read` makes of a key's value, if the key is there.
+    pub fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Node<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// One value or a list of them; none if the key is left out.
+    pub fn items(&self, key: &str) -> Result<Vec<Node<'a>>> {
+        Ok(self.read(key, Node::items)?.unwrap_or_default())
+    }
+
     pub fn texts(&self, key: &str) -> Result<Vec<String>> {
-        let items = self.get(key).map(Node::items).transpose()?.unwrap_or_default();
-        items.iter().map(|item| Ok(item.text()?.to_owned())).collect()
+        self.items(key)?.iter().map(|item| Ok(item.text()?.to_owned())).collect()
     }
 
     /// The one key of a map that offers alternatives.

@@ -6,10 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{
-    Devices,
-    document::{Fields, Node},
-};
+use super::{Devices, Fields, Node};
 use crate::model::{Axis, spelling};
 
 const MOST_SELECTORS: usize = 1000;

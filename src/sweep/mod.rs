@@ -18,7 +18,7 @@ use std::{path::Path, time::Duration};
 pub use amounts::{data_size, file_count};
 use anyhow::{Error, Result};
 pub use devices::Devices;
-use document::{Document, Node};
+use document::{Document, Fields, Node};
 pub use matrix::{Matrix, Selector};
 pub use virtual_disks::{HardDisk, Pace, VirtualDisks};
 pub use workloads::BenchmarkDraft;
@@ -87,26 +87,21 @@ impl Sweep {
         let devices = Devices::parse(top.require("devices")?)?;
         let matrix = Matrix::parse(&top, &devices)?;
         let settings = BenchmarkDraft::parse(top.get("benchmark"))?;
-        let baseline =
-            top.get("baseline").map(|node| matrix.point(node)).transpose()?.unwrap_or_default();
+        let baseline = top.read("baseline", |node| matrix.point(node))?.unwrap_or_default();
         // Taken from the name, so that every shard of a sweep deals the trials alike.
         let default_seed = crc32fast::hash(name.as_bytes()).into();
         let seed = top.parse("seed", |text| spelling::count(text, 0..=u64::MAX))?;
         let default_timeout = DEFAULT_TIMEOUT.max(settings.longest_duration() * 2);
         let sweep = Self {
             name,
-            description: top.get("description").map(Node::text).transpose()?.map(str::to_owned),
+            description: top.read("description", Node::text)?.map(str::to_owned),
             seed: seed.unwrap_or(default_seed),
             timeout: top.parse("timeout", spelling::duration)?.unwrap_or(default_timeout),
-            goal: top
-                .get("goal")
-                .map(|node| goal(node, &settings))
-                .transpose()?
-                .unwrap_or_default(),
+            goal: top.read("goal", |node| goal(node, &settings))?.unwrap_or_default(),
             criteria: criteria::parse(&top, &settings.available(), &baseline)?,
             baseline,
-            budget: top.get("budget").map(budget).transpose()?,
-            hooks: top.get("hooks").map(hooks).transpose()?.unwrap_or_default(),
+            budget: top.read("budget", budget)?,
+            hooks: top.read("hooks", hooks)?.unwrap_or_default(),
             devices,
             matrix,
             settings,
@@ -163,16 +158,13 @@ fn name(text: &str) -> Result<String, String> {
 }
 
 fn goal(node: &Node, settings: &BenchmarkDraft) -> Result<Weights> {
-    let workloads = settings.available();
-    let mut weights = Weights::new();
-    let entries = if node.is_map() {
-        let weigh = |(key, node): (_, Node<'_>)| Ok((key, node.parse(Goal::parse_weight)?));
-        node.entries()?.into_iter().map(weigh).collect::<Result<Vec<_>>>()?
+    let weights: Weights = if node.is_map() {
+        let weigh = |(key, node): (&str, Node)| Ok((key.into(), node.parse(Goal::parse_weight)?));
+        node.entries()?.into_iter().map(weigh).collect::<Result<_>>()?
     } else {
-        node.items()?.iter().map(|item| Ok((item.text()?, 1.0))).collect::<Result<_>>()?
+        node.items()?.iter().map(|item| Ok((item.text()?.into(), 1.0))).collect::<Result<_>>()?
     };
-    weights.extend(entries.into_iter().map(|(key, weight)| (key.to_owned(), weight)));
-    Goal::new(&weights, &workloads).map_err(|cause| node.error(cause))?;
+    Goal::new(&weights, &settings.available()).map_err(|cause| node.error(cause))?;
     Ok(weights)
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::document::{Document, Node};
+use super::{Document, Node};
 use crate::{
     host::files,
     model::{Direction, Recording, RequestClass, Size, Throughput, spelling},
@@ -29,7 +29,7 @@ fn parse(origin: &str, text: &str) -> Result<Recording> {
         return Err(listed.error("every share is 0%, so there is nothing to play"));
     }
     let count = |key, most| top.parse(key, |text| spelling::count(text, 1..=most));
-    let [mean, peak] = ["mean", "peak"].map(|key| top.get(key).map(throughput).transpose());
+    let [mean, peak] = ["mean", "peak"].map(|key| top.read(key, throughput));
     let (mean, peak) = (mean?, peak?);
     let exceeds = |(mean, peak): (Throughput, Throughput)| {
         mean.requests_per_s > peak.requests_per_s || mean.bytes_per_s > peak.bytes_per_s

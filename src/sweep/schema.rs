@@ -39,7 +39,7 @@ fn axis(axis: &Axis) -> Value {
             {"type": "integer", "minimum": least, "maximum": most},
             {"enum": ["default", "all"]},
         ]}),
-        Domain::Parsed(_) => scalar(),
+        Domain::Parsed(_) | Domain::Setting(_) => scalar(),
     };
     let keyed = map_of(&one_or_many(&value));
     json!({"description": axis.help(), "anyOf": [value, list_of(&value), keyed]})

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::document::{Fields, Node};
+use super::{Fields, Node};
 use crate::model::{Size, spelling};
 
 #[derive(Debug, Clone, Copy)]

@@ -13,11 +13,6 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Request {
-    Trial(TrialRequest),
-}
-
-#[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
     Ready,
     Heartbeat,
@@ -43,7 +38,7 @@ fn work() -> Result<()> {
             thread::sleep(Duration::from_secs(1));
         }
     });
-    while let Some(Request::Trial(request)) = receive()? {
+    while let Some(request) = receive::<TrialRequest>()? {
         let directory = request.configuration.get(&Axis::Directory);
         if !directory.is_empty() {
             // In a rehearsal. It is made in the guest's RAM, if the host has no such folder.

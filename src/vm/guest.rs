@@ -5,13 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::{
-    Disks, Kernel, Qemu,
-    agent::{Reply, Request},
-};
+use super::{Disks, Kernel, Qemu, agent::Reply};
 use crate::{
     host::Heard,
-    model::{Disk, Queue, Size, Status, Trial, spelling::shell_word},
+    model::{Disk, Queue, Size, Status, Trial, shell_word},
     stack::CACHE_TYPE,
     sweep::{HardDisk, Pace, VirtualDisks},
     trial::{Event, Rig, Stop, TrialOutcome, TrialRequest},
@@ -92,7 +89,7 @@ impl Guest {
         request: &TrialRequest,
         tell: &mut dyn FnMut(Event),
     ) -> Result<TrialOutcome> {
-        self.qemu.line.say(&Request::Trial(request.clone()))?;
+        self.qemu.line.say(request)?;
         let mut last_news = Instant::now();
         loop {
             match self.hear("during a trial")? {

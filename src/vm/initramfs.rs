@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::Kernel;
 use crate::{
     host::{Program, machine},
-    model::spelling::shell_word,
+    model::shell_word,
 };
 
 const MODULES: [&str; 6] =

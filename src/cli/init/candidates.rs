@@ -10,7 +10,7 @@ use crate::{
     host::machine,
     model::{Assumptions, Axis, Disk, Filesystem, Machine, Size},
     outlook::Grounds,
-    page::numbers::odds,
+    page::odds,
     scratch::inventory::{self, Standing},
     stack::{self, filesystems},
     sweep::VirtualDisks,

@@ -14,9 +14,9 @@ use serde::Serialize;
 
 use super::{output, survey::Survey};
 use crate::{
-    model::{Size, spelling::shell_word},
+    model::{Size, shell_word},
     page,
-    plan::{Plan, estimate},
+    plan::Plan,
     sweep::{Sweep, recording},
 };
 
@@ -150,9 +150,7 @@ impl Starter {
             let sweep = Sweep::parse(path, &self.render()?)?;
             // Disks that are too small for it are for `plan` to explain, with the line to change.
             let Ok(plan) = Plan::new(&sweep, &machine) else { continue };
-            let trial = |one| estimate::guess(one, &plan.benchmark, &machine);
-            let round: f64 = plan.configurations.iter().map(trial).sum();
-            if round * f64::from(max_repeats) <= NIGHT.as_secs_f64() {
+            if plan.seconds_per_round(&machine) * f64::from(max_repeats) <= NIGHT.as_secs_f64() {
                 break;
             }
         }

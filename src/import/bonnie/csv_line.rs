@@ -2,8 +2,8 @@
 
 use itertools::{Itertools, izip};
 
-use super::{Word, row, run::Run};
-use crate::import::text::pattern;
+use super::{Run, Word, row};
+use crate::import::pattern;
 
 /// A line is never wrapped into more pieces than this.
 const MOST_PIECES: usize = 12;

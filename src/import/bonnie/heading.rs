@@ -1,7 +1,7 @@
 //! What the words above a table say about its rows.
 
 use super::Word;
-use crate::{import::text::pattern, model::Size};
+use crate::{import::pattern, model::Size};
 
 #[derive(Default, Clone, Copy, PartialEq)]
 pub enum Section {

@@ -8,7 +8,10 @@ mod run;
 mod scanner;
 mod table_row;
 
-use super::{Import, shape::Shapes};
+use heading::{Heading, Section};
+use run::{Phase, Run};
+
+use super::{Import, Shapes};
 
 #[derive(Clone, Copy)]
 struct Word<'a> {

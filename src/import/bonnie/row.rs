@@ -1,6 +1,6 @@
 //! The cells of bonnie's tables and CSV lines.
 
-use super::run::Phase;
+use super::Phase;
 use crate::model::Size;
 
 /// A process may use many cores, but no share has more digits than this.

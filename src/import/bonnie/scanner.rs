@@ -5,13 +5,10 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::{
-    Word, csv_line,
-    heading::{self, Heading, Section},
-    row,
-    run::Run,
+    Heading, Run, Section, Word, csv_line, heading, row,
     table_row::{self, FAST_PHASES, Subject, TableRow},
 };
-use crate::import::{problems::Problems, text::introduction};
+use crate::import::{Problems, introduction};
 
 const MOST_NAME_WORDS: usize = 8;
 /// So many figures in a row, under a heading, look like a result.

@@ -2,12 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{
-    Word,
-    heading::{Heading, Section},
-    row,
-    run::Phase,
-};
+use super::{Heading, Phase, Section, Word, row};
 use crate::model::Size;
 
 /// With `-f`, the per-character phases are blank.

@@ -5,15 +5,8 @@ use std::{borrow::Cow, collections::BTreeMap};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{
-    printed::Printed,
-    run::{DiskRequests, Flow, Job, Latency, Run, TOTAL, sane},
-};
-use crate::import::{
-    problems::Problems,
-    shape::Shape,
-    text::{introduction, pattern},
-};
+use super::{DiskRequests, Flow, Job, Latency, Printed, Run, TOTAL, sane};
+use crate::import::{Problems, Shape, introduction, pattern};
 
 type Options = BTreeMap<String, String>;
 

@@ -6,9 +6,10 @@ mod run;
 mod terse;
 mod text;
 
-use run::Run;
+use printed::Printed;
+use run::{DiskRequests, Flow, Job, Latency, Run, TOTAL, sane};
 
-use super::{Import, text::Pasted};
+use super::{Import, Pasted};
 
 pub fn read(pasted: &Pasted, import: &mut Import) {
     let kinds = [

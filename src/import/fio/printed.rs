@@ -1,6 +1,6 @@
 //! A figure as fio prints it: rounded, often to three digits, beside others that may tell more.
 
-use super::run::sane;
+use super::sane;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Printed {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::{
-    import::shape::{Shape, Shapes},
+    import::{Shape, Shapes},
     model::{Flag, Measurement, Size, Status, Trial},
 };
 

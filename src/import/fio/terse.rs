@@ -2,14 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{
-    printed::Printed,
-    run::{DiskRequests, Flow, Job, Latency, Run, sane},
-};
-use crate::import::{
-    problems::Problems,
-    text::{introduction, pattern},
-};
+use super::{DiskRequests, Flow, Job, Latency, Printed, Run, sane};
+use crate::import::{Problems, introduction, pattern};
 
 /// Places in a direction's fields.
 const COMPLETION_MAX: usize = 9;

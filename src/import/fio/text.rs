@@ -4,15 +4,8 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-use super::{
-    printed::Printed,
-    run::{DIRECTIONS, Flow, Job, Latency, Run, TOTAL, sane},
-};
-use crate::import::{
-    problems::Problems,
-    shape::Shape,
-    text::{introduction, pattern},
-};
+use super::{Flow, Job, Latency, Printed, Run, TOTAL, run::DIRECTIONS, sane};
+use crate::import::{Problems, Shape, introduction, pattern};
 
 type Take<'a> = fn(&mut Reader<'a>, &Captures) -> Option<()>;
 

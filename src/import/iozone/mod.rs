@@ -8,11 +8,7 @@ use itertools::Itertools;
 use regex::Captures;
 use table::Row;
 
-use super::{
-    Import,
-    shape::Shapes,
-    text::{introduction, pattern},
-};
+use super::{Import, Shapes, introduction, pattern};
 use crate::model::{Measurement, Size, Trial};
 
 /// What the throughput mode calls the table's columns, and the tests that only it has.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::{
-    import::{problems::Problems, text::pattern},
+    import::{Problems, pattern},
     model::Size,
 };
 

@@ -1,30 +1,27 @@
 //! The embedded benchmark's tests and patterns, by name.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
+use crate::model::words;
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize,
-)]
-#[strum(serialize_all = "snake_case")]
-#[serde(rename_all = "snake_case")]
-pub enum BuiltIn {
-    CharWrite,
-    BlockWrite,
-    Rewrite,
-    CharRead,
-    BlockRead,
-    Seeks,
-    SeqCreate,
-    SeqStat,
-    SeqDelete,
-    RandomCreate,
-    RandomStat,
-    RandomDelete,
-    SyncWrite,
-    SmallFiles,
-    Sequential,
-    Random,
+words! {
+    "snake_case";
+    BuiltIn {
+        CharWrite,
+        BlockWrite,
+        Rewrite,
+        CharRead,
+        BlockRead,
+        Seeks,
+        SeqCreate,
+        SeqStat,
+        SeqDelete,
+        RandomCreate,
+        RandomStat,
+        RandomDelete,
+        SyncWrite,
+        SmallFiles,
+        Sequential,
+        Random,
+    }
 }
 
 impl BuiltIn {

@@ -4,8 +4,8 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Effort, Kind, Space};
-use crate::model::{Better, Metric, Size, Unit, spelling::printable};
+use super::{Kind, Space};
+use crate::model::{Better, Metric, Size, Unit, printable};
 
 /// What the plan takes a command's time to be where the sweep gives no `duration`.
 const GUESSED_TIME: Duration = Duration::from_secs(60);
@@ -52,10 +52,6 @@ impl Printed {
 }
 
 impl Kind for Command {
-    fn needs_filesystem(&self) -> bool {
-        true
-    }
-
     fn runs_programs(&self) -> bool {
         true
     }
@@ -67,10 +63,6 @@ impl Kind for Command {
 
     fn space(&self) -> Space {
         Space::default()
-    }
-
-    fn effort(&self) -> Effort {
-        Effort::Time(self.duration())
     }
 
     fn duration(&self) -> Duration {

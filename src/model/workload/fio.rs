@@ -82,10 +82,6 @@ impl Kind for Fio {
             .then_some("comes from a job file that switches fio's latencies off")
     }
 
-    fn needs_filesystem(&self) -> bool {
-        true
-    }
-
     fn runs_programs(&self) -> bool {
         true
     }

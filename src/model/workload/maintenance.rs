@@ -3,33 +3,18 @@
 use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 
-use super::{Effort, Kind, Space};
-use crate::model::{Metric, Size};
+use super::{Kind, Space};
+use crate::model::{Metric, Size, words};
 
-/// In the order in which a trial takes them, after all other workloads. A rebuild is left
-/// unfinished, so nothing else can follow it.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Display,
-    EnumString,
-    VariantNames,
-    Serialize,
-    Deserialize,
-)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Task {
-    Scrub,
-    Rebuild,
+words! {
+    "snake_case";
+    /// In the order in which a trial takes them, after all other workloads. A rebuild is left
+    /// unfinished, so nothing else can follow it.
+    Task {
+        Scrub,
+        Rebuild,
+    }
 }
 
 /// Its rate is the bytes a second by which one disk's work advances.
@@ -43,20 +28,12 @@ pub struct Maintenance {
 }
 
 impl Kind for Maintenance {
-    fn needs_filesystem(&self) -> bool {
-        false
-    }
-
     fn lacks(&self, metric: Metric) -> Option<&'static str> {
         (!matches!(metric, Metric::Rate | Metric::BytesPerS)).then_some("has only a rate of bytes")
     }
 
     fn space(&self) -> Space {
         Space { data: self.size.unwrap_or_default(), ..Space::default() }
-    }
-
-    fn effort(&self) -> Effort {
-        Effort::Time(self.duration)
     }
 
     fn duration(&self) -> Duration {

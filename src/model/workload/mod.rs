@@ -49,15 +49,22 @@ pub enum Load {
 /// What planning asks of each kind of load. Its `Display` tells any two apart that would measure
 /// differently.
 trait Kind: fmt::Display {
-    fn needs_filesystem(&self) -> bool;
     fn space(&self) -> Space;
-    fn effort(&self) -> Effort;
+
     /// The longest that it is meant to run, as far as is known before its size is.
     fn duration(&self) -> Duration;
     /// Takes the benchmark's data size, unless it has its own. An error goes on from its name.
     fn take_size(&mut self, size: Size) -> Result<(), String>;
     fn runs_programs(&self) -> bool {
         false
+    }
+
+    fn needs_filesystem(&self) -> bool {
+        self.runs_programs()
+    }
+
+    fn effort(&self) -> Effort {
+        Effort::Time(self.duration())
     }
     fn warmup(&self) -> Option<Warmup> {
         None

@@ -1,12 +1,14 @@
 //! How much a workload offers each second, whether or not the disks keep up.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{str::FromStr, time::Duration};
 
+use derive_more::Display;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::model::Size;
 
-#[derive(Debug, Clone, Copy, PartialEq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, Copy, PartialEq, SerializeDisplay, DeserializeFromStr, Display)]
+#[display("{_0}/s")]
 pub enum Rate {
     Requests(f64),
     Bytes(Size),
@@ -39,15 +41,6 @@ impl FromStr for Rate {
             (Ok(_), _) => Err(format!("`{text}` should be from 0.01/s to 100000000/s")),
             (_, Ok(bytes @ Size(1..))) => Ok(Self::Bytes(bytes)),
             _ => Err(malformed()),
-        }
-    }
-}
-
-impl fmt::Display for Rate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Requests(requests) => write!(f, "{requests}/s"),
-            Self::Bytes(bytes) => write!(f, "{bytes}/s"),
         }
     }
 }

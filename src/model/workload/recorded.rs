@@ -35,10 +35,6 @@ impl Recorded {
 }
 
 impl Kind for Recorded {
-    fn needs_filesystem(&self) -> bool {
-        false
-    }
-
     fn is_direct(&self) -> bool {
         self.pattern.direct
     }

@@ -3,10 +3,9 @@
 use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 
 use super::{BuiltIn, Effort, Kind, Rate, Space, Warmup};
-use crate::model::{Metric, Size};
+use crate::model::{Metric, Size, words};
 
 /// What `sync_write` writes before its fsync, unless told otherwise.
 const SYNC_WRITE_SIZE: Size = Size::mib(32);
@@ -14,15 +13,13 @@ const INODE_BYTES: u64 = 256;
 /// What an SSD does, one at a time.
 const REQUESTS_PER_S: f64 = 20e3;
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize,
-)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Fsync {
-    Each,
-    End,
-    Never,
+words! {
+    "snake_case";
+    Fsync {
+        Each,
+        End,
+        Never,
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

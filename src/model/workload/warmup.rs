@@ -1,14 +1,16 @@
 //! What a workload does before its timing starts.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{str::FromStr, time::Duration};
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Size, spelling};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Warmup {
+    #[display("{}", humantime::format_duration(*_0))]
     Duration(#[serde(with = "humantime_serde")] Duration),
     Size(Size),
 }
@@ -22,15 +24,6 @@ impl FromStr for Warmup {
         size.map(Self::Size).or(spelling::duration(text).ok().map(Self::Duration)).ok_or_else(
             || format!("`{text}` is neither a duration, like 30s, nor a size, like 20G"),
         )
-    }
-}
-
-impl fmt::Display for Warmup {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Duration(duration) => humantime::format_duration(*duration).fmt(f),
-            Self::Size(size) => size.fmt(f),
-        }
     }
 }
 

@@ -2,12 +2,9 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
+use plotters::style::text_anchor::HPos;
 
-use super::{
-    canvas::{Canvas, Colour, INK, RULE, round_ticks},
-    labels::{fitted, text_width, widest},
-};
+use super::{Backend, Canvas, Colour, INK, RULE, fitted, round_ticks, text_width, widest};
 use crate::analysis::Estimate;
 
 const ROW: f64 = 22.0;
@@ -51,7 +48,7 @@ struct Frame {
 
 impl Frame {
     fn draw<'a>(
-        canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
+        canvas: &Canvas<impl Backend>,
         labels: impl ExactSizeIterator<Item = &'a String> + Clone,
         margin: f64,
         ticks: impl IntoIterator<Item = (f64, String)>,
@@ -95,11 +92,7 @@ impl Frame {
     }
 }
 
-pub fn draw(
-    canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
-    unit: &str,
-    bars: &[Bar],
-) -> Result<()> {
+pub fn draw(canvas: &Canvas<impl Backend>, unit: &str, bars: &[Bar]) -> Result<()> {
     // One very wide interval must not shrink the rest.
     let end =
         |bar: &Bar| bar.value.high.unwrap_or(bar.value.estimate).min(1.5 * bar.value.estimate);
@@ -124,10 +117,7 @@ pub fn draw(
     Ok(())
 }
 
-pub fn draw_latencies(
-    canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
-    rows: &[Spread],
-) -> Result<()> {
+pub fn draw_latencies(canvas: &Canvas<impl Backend>, rows: &[Spread]) -> Result<()> {
     let powers = rows.iter().flat_map(|row| row.marks.iter().flatten()).map(|mark| mark.0.log10());
     let (least, most) = powers.minmax().into_option().unwrap_or_default();
     let (first, last) = (least.floor() as i32, most.floor() as i32 + 1);

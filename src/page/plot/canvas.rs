@@ -9,8 +9,8 @@ use plotters::{
     style::text_anchor::{HPos, Pos, VPos},
 };
 
-use super::labels::{TEXT_SIZE, fitted, font, text_width, wrapped};
-use crate::model::spelling::printable;
+use super::{TEXT_SIZE, fitted, font, text_width, wrapped};
+use crate::model::printable;
 
 const LINE: f64 = 18.0;
 /// The page's dark scheme knows these two, and white, by their values.
@@ -45,6 +45,14 @@ pub struct Key {
     pub colour: Colour,
 }
 
+impl Key {
+    /// The colours in their order, one for each name.
+    pub fn legend(names: impl IntoIterator<Item: Into<String>>) -> Vec<Self> {
+        let key = |(place, name)| Self { name, colour: Colour(place) };
+        names.into_iter().map(Into::into).enumerate().map(key).collect()
+    }
+}
+
 /// In pixels of the SVG, from the top left.
 pub type Spot = (f64, f64);
 
@@ -54,7 +62,12 @@ pub struct Mark {
     pub tip: String,
 }
 
-pub struct Canvas<B: DrawingBackend> {
+/// What draws an SVG or a PNG.
+pub trait Backend: DrawingBackend<ErrorType: 'static> {}
+
+impl<B: DrawingBackend<ErrorType: 'static>> Backend for B {}
+
+pub struct Canvas<B: Backend> {
     marks: RefCell<Vec<Mark>>,
     area: DrawingArea<B, Shift>,
     zoom: f64,
@@ -96,7 +109,7 @@ impl Header {
     }
 }
 
-impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
+impl<B: Backend> Canvas<B> {
     pub fn new(
         backend: B,
         (width, height): (u32, u32),

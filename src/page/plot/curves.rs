@@ -2,12 +2,9 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
+use plotters::style::text_anchor::HPos;
 
-use super::{
-    canvas::{Canvas, Colour, INK, RULE, Spot, round_ticks},
-    labels::{text_width, widest},
-};
+use super::{Backend, Canvas, Colour, INK, RULE, canvas::Spot, round_ticks, text_width, widest};
 
 /// Values that span more than this factor get a logarithmic axis, if they may.
 const WIDEST_LINEAR: f64 = 30.0;
@@ -40,10 +37,7 @@ impl Curves {
         self.curves.iter().flat_map(|curve| &curve.stops).map(|stop| stop.at)
     }
 
-    pub(super) fn draw(
-        &self,
-        canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
-    ) -> Result<()> {
+    pub(super) fn draw(&self, canvas: &Canvas<impl Backend>) -> Result<()> {
         let heights = self.spots().map(|spot| spot.1).minmax();
         let (least, most) = heights.into_option().unwrap_or_default();
         let is_log = self.may_be_logarithmic && least > 0.0 && most > WIDEST_LINEAR * least;

@@ -3,14 +3,11 @@
 use anyhow::Result;
 use itertools::Itertools;
 use plotters::{
-    prelude::{BLACK, DrawingBackend, RGBColor},
+    prelude::{BLACK, RGBColor},
     style::text_anchor::HPos,
 };
 
-use super::{
-    canvas::{Canvas, INK},
-    labels::{fitted, widest},
-};
+use super::{Backend, Canvas, INK, fitted, widest};
 
 const ROW: f64 = 32.0;
 /// In percentage points. A narrower range gets paler colours, so that noise does not look like much.
@@ -31,10 +28,7 @@ impl Grid {
         (self.down.len() as f64 * ROW) as u32 + 64
     }
 
-    pub(super) fn draw(
-        &self,
-        canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
-    ) -> Result<()> {
+    pub(super) fn draw(&self, canvas: &Canvas<impl Backend>) -> Result<()> {
         let room = widest(&self.down).min(0.3 * canvas.width) + 1.0;
         let (left, bottom) = (room + 14.0, canvas.rows.end - 62.0);
         let width = (canvas.width - 6.0 - left) / self.across.1.len() as f64;

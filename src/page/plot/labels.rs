@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use plotters::style::{FontDesc, FontStyle, IntoFont, register_font};
 
-use crate::{analysis::number_namesakes, model::spelling::printable};
+use crate::{analysis::number_namesakes, model::printable};
 
 const FONT: &str = "sans-serif";
 pub const TEXT_SIZE: f64 = 15.5;

@@ -2,15 +2,21 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
+use plotters::style::text_anchor::HPos;
 
-use super::{
-    canvas::{Canvas, Colour, INK, RULE, round_ticks},
-    labels::{fitted, widest},
-};
+use super::{Backend, Canvas, Colour, INK, RULE, fitted, round_ticks, widest};
 use crate::analysis::Estimate;
 
 const MOST_LABELS: usize = 10;
+
+pub struct Lines {
+    pub axis: String,
+    pub ticks: Vec<String>,
+    /// With these, the ticks lie on a logarithmic axis and the points are joined.
+    pub magnitudes: Option<Vec<f64>>,
+    pub unit: String,
+    pub lines: Vec<Line>,
+}
 
 pub struct Line {
     pub colour: Colour,
@@ -26,14 +32,8 @@ pub struct Point {
     pub tip: String,
 }
 
-pub fn draw(
-    canvas: &Canvas<impl DrawingBackend<ErrorType: 'static>>,
-    axis: &str,
-    ticks: &[String],
-    magnitudes: Option<&[f64]>,
-    unit: &str,
-    lines: &[Line],
-) -> Result<()> {
+pub fn draw(canvas: &Canvas<impl Backend>, plot: &Lines) -> Result<()> {
+    let Lines { axis, ticks, magnitudes, unit, lines } = plot;
     let tops = lines.iter().flat_map(|line| &line.points).map(|point| {
         let Estimate { estimate, high, .. } = point.value;
         // One very wide interval must not flatten the rest.

@@ -11,17 +11,18 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 pub use bars::{Bar, Spread};
-use canvas::{Canvas, Header, Mark};
+use canvas::{Backend, Canvas, Header, INK, Mark, RULE, round_ticks};
 pub use canvas::{Colour, Key};
 pub use curves::{Curve, Curves, Stop};
 pub use heat::Grid;
 use itertools::Itertools;
-pub use lines::{Line, Point};
-use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
+use labels::{TEXT_SIZE, fitted, font, text_width, widest, wrapped};
+pub use lines::{Line, Lines, Point};
+use plotters::prelude::{BitMapBackend, SVGBackend};
 use serde::Serialize;
 
 use super::prose::escape_html;
-use crate::{model::spelling::printable, store::Ledger};
+use crate::{model::printable, store::Ledger};
 
 /// In pixels. A phone shows the usual width a little smaller, and has its own for what is wide.
 const USUAL: u32 = 420;
@@ -45,18 +46,8 @@ pub struct Plot {
 }
 
 pub enum Shape {
-    /// With `magnitudes`, the ticks lie on a logarithmic axis and the points are joined.
-    Lines {
-        axis: String,
-        ticks: Vec<String>,
-        magnitudes: Option<Vec<f64>>,
-        unit: String,
-        lines: Vec<Line>,
-    },
-    Bars {
-        unit: String,
-        bars: Vec<Bar>,
-    },
+    Lines(Lines),
+    Bars { unit: String, bars: Vec<Bar> },
     Latencies(Vec<Spread>),
     Heat(Grid),
     Curves(Curves),
@@ -89,7 +80,7 @@ impl Plot {
 
     fn size(&self, width: u32) -> (u32, u32) {
         let body = match &self.shape {
-            Shape::Lines { .. } | Shape::Curves(_) => 270,
+            Shape::Lines(_) | Shape::Curves(_) => 270,
             Shape::Bars { bars, .. } => bars::height(bars.iter().map(|bar| &bar.label), width),
             Shape::Latencies(rows) => 20 + bars::height(rows.iter().map(|row| &row.label), width),
             Shape::Heat(grid) => grid.height(),
@@ -97,17 +88,10 @@ impl Plot {
         (width, self.header(width).height + body)
     }
 
-    fn draw(
-        &self,
-        backend: impl DrawingBackend<ErrorType: 'static>,
-        width: u32,
-        zoom: u32,
-    ) -> Result<Vec<Mark>> {
+    fn draw(&self, backend: impl Backend, width: u32, zoom: u32) -> Result<Vec<Mark>> {
         let canvas = Canvas::new(backend, self.size(width), zoom, &self.header(width))?;
         match &self.shape {
-            Shape::Lines { axis, ticks, magnitudes, unit, lines } => {
-                lines::draw(&canvas, axis, ticks, magnitudes.as_deref(), unit, lines)
-            }
+            Shape::Lines(lines) => lines::draw(&canvas, lines),
             Shape::Bars { unit, bars } => bars::draw(&canvas, unit, bars),
             Shape::Latencies(rows) => bars::draw_latencies(&canvas, rows),
             Shape::Heat(grid) => grid.draw(&canvas),

@@ -8,14 +8,11 @@ mod workloads;
 
 use itertools::Itertools;
 
-use super::{Report, findings::Finding, statements::warnings};
+use super::{Finding, Report, warnings};
 use crate::{
-    analysis::Entry,
+    analysis::{Entry, Estimate},
     model::{Axis, Metric},
-    page::{
-        Tab,
-        plot::{Colour, Key, Plot, Shape},
-    },
+    page::{Bar, Colour, Key, Plot, Shape, Tab, reading},
 };
 
 const MOST_BARS: usize = 20;
@@ -36,6 +33,11 @@ fn values<'a>(entries: impl Iterator<Item = &'a Entry<'a>>, axis: &Axis) -> Vec<
 /// An axis's value where there is nothing else to say which axis it is.
 fn shown(value: &str) -> String {
     if value.is_empty() { "not set".into() } else { value.into() }
+}
+
+/// What a point or a bar tells a reader who points at it.
+fn tip(whose: &str, what: &str, value: Estimate, unit: &str) -> String {
+    format!("{whose}\n{what}: {}", reading(value, unit))
 }
 
 impl<'a> Charts<'a> {
@@ -75,21 +77,21 @@ impl<'a> Charts<'a> {
             Some(axis) => axis.label(value),
             None => value.into(),
         };
-        let keys = self
-            .values
-            .iter()
-            .enumerate()
-            .map(|(index, value)| Key { name: name(value), colour: Colour(index) });
-        keys.filter(|_| self.values.len() > 1).collect()
+        Key::legend(self.values.iter().map(|value| name(value)).filter(|_| self.values.len() > 1))
     }
 
     fn plot(&self, finding: &Finding, title: String, shape: Shape) -> Plot {
         let is_drawn = |key: &Key| match &shape {
             Shape::Bars { bars, .. } => bars.iter().any(|bar| bar.colour == key.colour),
-            other => matches!(other, Shape::Lines { .. }),
+            other => matches!(other, Shape::Lines(_)),
         };
         let legend = self.legend().into_iter().filter(is_drawn).collect();
         Plot::new(finding.heading(&title), legend, shape)
+    }
+
+    fn bars(&self, finding: &Finding, title: String, unit: &str, bars: Vec<Bar>) -> Option<Plot> {
+        (!bars.is_empty())
+            .then(|| self.plot(finding, title, Shape::Bars { unit: unit.into(), bars }))
     }
 
     /// The first few, and the baseline wherever it came.
@@ -110,10 +112,8 @@ impl<'a> Charts<'a> {
     pub fn by_workload(&self, finding: &Finding) -> Vec<Tab> {
         let verdict = finding.verdict;
         let workloads = self.report.workloads_by_weight();
-        let tab = |name: String, caption: &str, plot: &dyn Fn(&str) -> Option<Plot>| Tab {
-            name,
-            caption: caption.into(),
-            plots: workloads.iter().filter_map(|workload| plot(workload)).collect(),
+        let tab = |name: &str, caption: &str, plot: &dyn Fn(&str) -> Option<Plot>| {
+            Tab::new(name, caption, workloads.iter().filter_map(|workload| plot(workload)))
         };
         let share =
             |axis: &Axis| verdict.variation.importance.iter().position(|one| one.axis == *axis);
@@ -125,7 +125,7 @@ impl<'a> Charts<'a> {
             let caption = "Whiskers are 95% intervals, and small dots the slowest and fastest \
                            repeat. A point with no dots averages what was measured of the other \
                            axes. A hollow one cannot be trusted, and cannot win.";
-            tabs.push(tab(format!("By {axis}"), caption, &|workload| {
+            tabs.push(tab(&format!("By {axis}"), caption, &|workload| {
                 self.against(finding, workload, axis)
             }));
         }
@@ -133,24 +133,24 @@ impl<'a> Charts<'a> {
             let caption = format!(
                 "The fastest {MOST_BARS} at most. A hollow bar cannot be trusted, and cannot win."
             );
-            tabs.push(tab("Rate".into(), &caption, &|workload| self.rates(finding, workload)));
+            tabs.push(tab("Rate", &caption, &|workload| self.rates(finding, workload)));
         }
         let caption = "One repeat of each of the highest scores and of the baseline. Writes that go \
                        through a cache are shown as the disks took them.";
-        tabs.push(tab("Rate over time".into(), caption, &|workload| {
+        tabs.push(tab("Rate over time", caption, &|workload| {
             self.over_time(finding, workload, Metric::Rate)
         }));
         let caption =
             "One request in a hundred took longer than this, at each moment of one repeat.";
-        tabs.push(tab("Latency over time".into(), caption, &|workload| {
+        tabs.push(tab("Latency over time", caption, &|workload| {
             self.over_time(finding, workload, Metric::P99)
         }));
         let caption = "The time of one request, for the highest scores and the baseline. Half of the \
                        requests took less than p50, 99 in 100 less than p99, and so on.";
-        tabs.push(tab("Latency".into(), caption, &|workload| self.latencies(finding, workload)));
+        tabs.push(tab("Latency", caption, &|workload| self.latencies(finding, workload)));
         let caption = "The benchmark's own processor time, for the highest scores and the \
                        baseline. 100% is one core.";
-        tabs.push(tab("CPU".into(), caption, &|workload| self.cpu(finding, workload)));
+        tabs.push(tab("CPU", caption, &|workload| self.cpu(finding, workload)));
         tabs
     }
 }

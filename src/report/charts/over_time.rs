@@ -6,11 +6,8 @@ use super::{Charts, MOST_CONTENDERS};
 use crate::{
     analysis::Entry,
     model::{Flag, Measurement, Metric, Moment, Unit},
-    page::{
-        numbers::{Scale, exact, figure, measure},
-        plot::{Colour, Curve, Curves, Key, Plot, Shape, Stop},
-    },
-    report::{findings::Finding, units::factor},
+    page::{Colour, Curve, Curves, Key, Plot, Scale, Shape, Stop, exact, figure, measure},
+    report::{Finding, factor},
 };
 
 impl<'a> Charts<'a> {

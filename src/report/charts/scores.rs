@@ -6,15 +6,8 @@ use super::{Charts, MOST_BARS, shown, values};
 use crate::{
     analysis::{Basis, Entry, Estimate},
     model::Axis,
-    page::{
-        Tab,
-        numbers::{percent, reading},
-        plot::{Bar, Grid, Shape},
-    },
-    report::{
-        findings::Finding,
-        statements::standing::{OF_THE_HIGHEST, standing},
-    },
+    page::{Bar, Grid, Plot, Shape, Tab, percent, reading},
+    report::{Finding, OF_THE_HIGHEST, standing},
 };
 
 const MOST_CELLS_ACROSS: usize = 16;
@@ -40,11 +33,8 @@ impl Charts<'_> {
         let rest =
             (shown < all).then(|| format!("These are {shown} of {all}; All figures has the rest."));
         let caption = format!("{whiskers}{}", rest.unwrap_or_default());
-        let plot = (shown > 0).then(|| {
-            self.plot(finding, "Score".into(), Shape::Bars { unit: OF_THE_HIGHEST.into(), bars })
-                .wide()
-        });
-        Tab { name: "Score".into(), caption, plots: plot.into_iter().collect() }
+        let plot = self.bars(finding, "Score".into(), OF_THE_HIGHEST, bars).map(Plot::wide);
+        Tab::new("Score", &caption, plot)
     }
 
     pub fn heat_map(&self, finding: &Finding) -> Option<Tab> {
@@ -91,6 +81,6 @@ impl Charts<'_> {
         );
         let plot =
             self.plot(finding, format!("Score by {} and {}", across.0, down.0), Shape::Heat(grid));
-        Some(Tab { name: "Heat map".into(), caption, plots: vec![plot] })
+        Some(Tab::new("Heat map", &caption, [plot]))
     }
 }

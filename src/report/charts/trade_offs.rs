@@ -4,12 +4,8 @@ use super::Charts;
 use crate::{
     analysis::Entry,
     model::{Metric, Unit},
-    page::{
-        Tab,
-        numbers::{amount, percent},
-        plot::{Colour, Curve, Curves, Key, Plot, Shape, Stop},
-    },
-    report::{findings::Finding, statements::standing::OF_THE_HIGHEST},
+    page::{Colour, Curve, Curves, Key, Plot, Shape, Stop, Tab, amount, percent},
+    report::{Finding, OF_THE_HIGHEST},
 };
 
 impl Charts<'_> {
@@ -29,17 +25,10 @@ impl Charts<'_> {
                 Some(Curve { colour: Colour(place), stops: vec![stop] })
             };
             let curves: Vec<_> = front.iter().enumerate().map(curve).collect::<Option<_>>()?;
-            let key = |(place, entry): (usize, &&Entry)| Key {
-                name: entry.label.clone(),
-                colour: Colour(place),
-            };
+            let legend = Key::legend(front.iter().map(|entry| &entry.label));
             let (across, may_be_logarithmic) = (OF_THE_HIGHEST.into(), metric == Metric::DataLoss);
             let shape = Shape::Curves(Curves { across, up: up.into(), may_be_logarithmic, curves });
-            Some(Plot::new(
-                finding.heading(title),
-                front.iter().enumerate().map(key).collect(),
-                shape,
-            ))
+            Some(Plot::new(finding.heading(title), legend, shape))
         };
         let plots = [
             (Metric::DataLoss, "Speed and risk", "% chance of losing data in a year", 100.0),
@@ -47,10 +36,6 @@ impl Charts<'_> {
             (Metric::PricePerTb, "Speed and price", "price for each TB", 1.0),
         ];
         let caption = format!("The first {} at most. A hollow point is ruled out.", Colour::COUNT);
-        Some(Tab {
-            name: "Trade-offs".into(),
-            caption,
-            plots: plots.into_iter().filter_map(plot).collect(),
-        })
+        Some(Tab::new("Trade-offs", &caption, plots.into_iter().filter_map(plot)))
     }
 }

@@ -3,16 +3,12 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Charts, MOST_CONTENDERS};
+use super::{Charts, MOST_CONTENDERS, tip};
 use crate::{
     analysis::{Entry, Figures},
     model::{Load, Metric, Synthetic, Workload},
-    page::{
-        Tab,
-        numbers::{Scale, reading},
-        plot::{Colour, Curve, Curves, Key, Line, Plot, Point, Shape, Stop},
-    },
-    report::{findings::Finding, units::rate_in},
+    page::{Colour, Curve, Curves, Key, Line, Lines, Plot, Point, Scale, Shape, Stop, Tab},
+    report::{Finding, rate_in},
 };
 
 const OPTIONS: [&str; 4] = ["block", "depth", "jobs", "rate"];
@@ -31,6 +27,10 @@ struct Series<'a> {
     name: String,
     entry: &'a Entry<'a>,
     variants: Vec<(Variant<'a>, &'a Figures)>,
+}
+
+fn measured<'a>(all: &'a [Series]) -> impl Iterator<Item = &'a (Variant<'a>, &'a Figures)> {
+    all.iter().flat_map(|one| &one.variants)
 }
 
 fn value(load: &Synthetic, option: &str) -> Option<(String, f64)> {
@@ -83,10 +83,7 @@ fn families<'a>(
 }
 
 fn legend(all: &[Series]) -> Vec<Key> {
-    (0..)
-        .zip(all)
-        .map(|(index, one)| Key { name: one.name.clone(), colour: Colour(index) })
-        .collect()
+    Key::legend(all.iter().map(|one| &one.name))
 }
 
 impl<'a> Charts<'a> {
@@ -96,19 +93,14 @@ impl<'a> Charts<'a> {
             let plots = self.series(finding, option);
             let rates =
                 plots.iter().filter_map(|(name, all)| self.rate_by(finding, name, option, all));
-            let caption =
-                "For the highest scores and the baseline. Whiskers are 95% intervals.".into();
+            let caption = "For the highest scores and the baseline. Whiskers are 95% intervals.";
             let name = if option == "rate" { "offered rate" } else { option };
-            tabs.push(Tab { name: format!("By {name}"), caption, plots: rates.collect() });
+            tabs.push(Tab::new(&format!("By {name}"), caption, rates));
             let latencies = plots.iter().filter(|_| option != "block");
-            tabs.push(Tab {
-                name: format!("Latency as {name} grows"),
-                caption: "Where a line turns upward, asking for more only makes requests wait."
-                    .into(),
-                plots: latencies
-                    .filter_map(|(name, all)| self.latency_by(finding, name, option, all))
-                    .collect(),
-            });
+            let latencies =
+                latencies.filter_map(|(name, all)| self.latency_by(finding, name, option, all));
+            let caption = "Where a line turns upward, asking for more only makes requests wait.";
+            tabs.push(Tab::new(&format!("Latency as {name} grows"), caption, latencies));
         }
         tabs
     }
@@ -116,9 +108,9 @@ impl<'a> Charts<'a> {
     /// The lines of each plot, by its name. A family shares one plot while the colours last.
     fn series(&self, finding: &'a Finding, option: &str) -> Vec<(String, Vec<Series<'a>>)> {
         let entries = Self::leaders(finding, MOST_CONTENDERS).collect_vec();
-        let workloads = self.report.sweep.map_or(&[][..], |sweep| &sweep.benchmark.workloads);
+
         let mut plots = IndexMap::<_, Vec<_>>::new();
-        for (stem, lines) in families(workloads, option) {
+        for (stem, lines) in families(self.report.results.declared(), option) {
             let are_together = lines.len() * entries.len() <= Colour::COUNT;
             for ((line, variants), entry) in lines.iter().cartesian_product(&entries) {
                 let names = [
@@ -141,10 +133,7 @@ impl<'a> Charts<'a> {
     }
 
     fn scale_of(&self, option: &str, all: &[Series]) -> Scale {
-        let scales = all
-            .iter()
-            .flat_map(|one| &one.variants)
-            .map(|(one, _)| self.report.units.scale(one.workload));
+        let scales = measured(all).map(|(one, _)| self.report.units.scale(one.workload));
         let shared = scales.into_iter().all_equal_value().ok();
         shared
             .filter(|scale| option != "block" || *scale != Scale::IOPS)
@@ -152,7 +141,7 @@ impl<'a> Charts<'a> {
     }
 
     fn rate_by(&self, finding: &Finding, name: &str, option: &str, all: &[Series]) -> Option<Plot> {
-        let variants = all.iter().flat_map(|one| &one.variants).map(|(variant, _)| variant);
+        let variants = measured(all).map(|(variant, _)| variant);
         let ticks = variants
             .unique_by(|one| &one.value)
             .sorted_by(|one, other| one.magnitude.total_cmp(&other.magnitude))
@@ -164,23 +153,18 @@ impl<'a> Charts<'a> {
                     ticks.iter().position(|tick| tick.value == variant.value)?,
                     rate_in(scale, figures)?,
                 );
-                let tip = format!(
-                    "{}\n{}: {}",
-                    entry.label,
-                    variant.workload,
-                    reading(value, scale.name)
-                );
+                let tip = tip(&entry.label, variant.workload, value, scale.name);
                 Some(Point { tick, value, extremes: None, hollow: figures.spoiled, tip })
             };
             Line { colour: Colour(index), points: variants.iter().filter_map(point).collect() }
         };
-        let shape = Shape::Lines {
+        let shape = Shape::Lines(Lines {
             axis: option.into(),
             ticks: ticks.iter().map(|tick| tick.value.clone()).collect(),
             magnitudes: Some(ticks.iter().map(|tick| tick.magnitude).collect()),
             unit: scale.name.into(),
             lines: all.iter().enumerate().map(line).collect(),
-        };
+        });
         (!ticks.is_empty())
             .then(|| Plot::new(finding.heading(&format!("{name} by {option}")), legend(all), shape))
     }
@@ -192,22 +176,14 @@ impl<'a> Charts<'a> {
         option: &str,
         all: &[Series],
     ) -> Option<Plot> {
-        let times = all
-            .iter()
-            .flat_map(|one| &one.variants)
-            .filter_map(|(_, figures)| figures.estimate(Metric::P99));
+        let times = measured(all).filter_map(|(_, figures)| figures.estimate(Metric::P99));
         let (rates, times) =
             (self.scale_of(option, all), Scale::of_times(times.map(|time| time.estimate)));
         let curve = |(index, Series { entry, variants, .. }): (usize, &Series)| {
             let stop = |(variant, figures): &(Variant, &Figures)| {
                 let (rate, time) = (rate_in(rates, figures)?, figures.estimate(Metric::P99)?);
-                let tip = format!(
-                    "{}\n{}: {}\np99 latency: {}",
-                    entry.label,
-                    variant.workload,
-                    reading(rate, rates.name),
-                    times.read(time)
-                );
+                let tip = tip(&entry.label, variant.workload, rate, rates.name);
+                let tip = format!("{tip}\np99 latency: {}", times.read(time));
                 Some(Stop {
                     at: (rate.estimate, time.estimate * times.factor),
                     hollow: figures.spoiled,

@@ -2,18 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Charts, MOST_BARS, shown, values};
+use super::{Charts, MOST_BARS, shown, tip, values};
 use crate::{
     analysis::{Entry, Estimate, Figures},
     model::{Axis, Metric, Unit},
-    page::{
-        numbers::{Scale, figure, measure, reading},
-        plot::{Bar, Colour, Line, Plot, Point, Shape, Spread},
-    },
-    report::{
-        findings::Finding,
-        units::{factor, rate_in},
-    },
+    page::{Bar, Colour, Line, Lines, Plot, Point, Scale, Shape, Spread, figure, measure},
+    report::{Finding, factor, rate_in},
 };
 
 const MOST_ROWS: usize = 12;
@@ -60,7 +54,7 @@ impl Charts<'_> {
                 },
                 |(label, _)| (*label).to_owned(),
             );
-            let tip = format!("{whose}\n{workload}: {}", reading(value, scale.name));
+            let tip = tip(&whose, workload, value, scale.name);
             Some(Point { tick, value, extremes, hollow, tip })
         };
         let line = |colour| {
@@ -73,29 +67,34 @@ impl Charts<'_> {
         let magnitudes = ticks
             .iter()
             .map(|value| axis.magnitude(value).filter(|size| *size > 0.0 && *axis != Axis::Level));
-        let shape = Shape::Lines {
+        let shape = Shape::Lines(Lines {
             axis: axis.to_string(),
             ticks: ticks.iter().map(|value| shown(value)).collect(),
             magnitudes: magnitudes.collect(),
             unit: scale.name.into(),
             lines: (0..self.values.len().max(1)).map(Colour).map(line).collect(),
-        };
+        });
         (!ticks.is_empty()).then(|| self.plot(finding, format!("{workload} by {axis}"), shape))
+    }
+
+    fn bar(&self, entry: &Entry, workload: &str, value: Estimate, unit: &str) -> Bar {
+        let (note, tip) = (figure(value.estimate), tip(&entry.label, workload, value, unit));
+        Bar {
+            label: entry.label.clone(),
+            value,
+            colour: self.colour(entry),
+            hollow: false,
+            note,
+            tip,
+        }
     }
 
     pub(super) fn rates(&self, finding: &Finding, workload: &str) -> Option<Plot> {
         let scale = self.report.units.scale(workload);
         let bar = |entry: &Entry| {
             let figures = entry.workloads.get(workload)?;
-            let value = rate_in(scale, figures)?;
-            Some(Bar {
-                label: entry.label.clone(),
-                value,
-                colour: self.colour(entry),
-                hollow: figures.spoiled,
-                note: figure(value.estimate),
-                tip: format!("{}\n{workload}: {}", entry.label, reading(value, scale.name)),
-            })
+            let bar = self.bar(entry, workload, rate_in(scale, figures)?, scale.name);
+            Some(Bar { hollow: figures.spoiled, ..bar })
         };
         let bars = finding.verdict.ranking.iter().filter_map(bar);
         let bars = bars
@@ -103,9 +102,7 @@ impl Charts<'_> {
                 one.value.estimate.total_cmp(&other.value.estimate)
             })
             .collect_vec();
-        (!bars.is_empty()).then(|| {
-            self.plot(finding, workload.into(), Shape::Bars { unit: scale.name.into(), bars })
-        })
+        self.bars(finding, workload.into(), scale.name, bars)
     }
 
     pub(super) fn latencies(&self, finding: &Finding, workload: &str) -> Option<Plot> {
@@ -113,11 +110,9 @@ impl Charts<'_> {
             let figures = entry.workloads.get(workload)?;
             let marks = [Metric::P50, Metric::P99, Metric::P999, Metric::Max].map(|which| {
                 let time = figures.estimate(which)?;
-                let said = Scale::of(Unit::Microseconds, time.estimate).read(time);
-                Some((
-                    time.estimate,
-                    format!("{}\n{}: {said}", entry.label, measure(workload, which)),
-                ))
+                let scale = Scale::of(Unit::Microseconds, time.estimate);
+                let (what, shown) = (measure(workload, which), time.scaled(scale.factor));
+                Some((time.estimate, tip(&entry.label, &what, shown, scale.name)))
             });
             marks.iter().any(Option::is_some).then(|| Spread {
                 label: entry.label.clone(),
@@ -131,24 +126,12 @@ impl Charts<'_> {
     }
 
     pub(super) fn cpu(&self, finding: &Finding, workload: &str) -> Option<Plot> {
+        let unit = "% of one core";
         let bar = |entry: &Entry| {
             let value = entry.workloads.get(workload)?.estimate(Metric::Cpu)?;
-            Some(Bar {
-                label: entry.label.clone(),
-                value,
-                colour: self.colour(entry),
-                hollow: false,
-                note: figure(value.estimate),
-                tip: format!("{}\n{workload}: {}", entry.label, reading(value, "% of one core")),
-            })
+            Some(self.bar(entry, workload, value, unit))
         };
         let bars = Self::leaders(finding, MOST_ROWS).filter_map(bar).collect_vec();
-        (!bars.is_empty()).then(|| {
-            self.plot(
-                finding,
-                format!("{workload} CPU"),
-                Shape::Bars { unit: "% of one core".into(), bars },
-            )
-        })
+        self.bars(finding, format!("{workload} CPU"), unit, bars)
     }
 }

@@ -7,12 +7,10 @@ use crate::{
     analysis::{Change, Direction, Estimate},
     model::Metric,
     page::{
-        Page, Tab,
-        numbers::{Scale, change, interval, measure, reading},
-        plot::{Bar, Colour, Plot, Shape},
-        table::{Cell, Row, Table},
+        Bar, Cell, Colour, Page, Plot, Row, Scale, Shape, Tab, Table, bracketed, change, interval,
+        measure, reading,
     },
-    report::units::{Units, factor},
+    report::{Units, factor},
 };
 
 const MOST_BARS: usize = 15;
@@ -49,10 +47,10 @@ impl<'a> Scales<'a> {
 
     fn tip(&self, one: &Change) -> String {
         let (scale, sides) = self.before_and_after(one);
-        let range = interval(one.ratio, change).map(|range| format!(" (95% interval {range})"));
+        let range = bracketed(one.ratio, change);
         let sides = izip!(["Before", "After"], sides)
             .filter_map(|(name, side)| Some(format!("\n{name}: {}", reading(side?, scale.name))));
-        format!("{}{}{}", change(one.ratio.estimate), range.unwrap_or_default(), sides.format(""))
+        format!("{}{}{}", change(one.ratio.estimate), range, sides.format(""))
     }
 
     fn cells(&self, one: &Change) -> [Cell; 4] {
@@ -105,11 +103,7 @@ pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
         let shape = Shape::Bars { unit: "% less rate, or % more latency".into(), bars };
         Plot::new("How much worse".into(), Vec::new(), shape).wide()
     });
-    page.tabs([Tab {
-        name: "Slower".into(),
-        caption: caption.into(),
-        plots: plot.into_iter().collect(),
-    }]);
+    page.tabs([Tab::new("Slower", caption, plot)]);
     let table = Table {
         interactive: true,
         ..Table::new(["configuration", "figure", ">change", "95% interval"])
@@ -133,12 +127,10 @@ fn verdict(one: &Change) -> String {
 /// One table for each unit.
 pub fn add_all(page: &mut Page, changes: &[Change], units: &Units) {
     let scales = Scales::new(changes, units);
+    let unit = |one: &Change| (one.figure == Metric::Rate, scales.before_and_after(one).0.name);
     let mut tables = IndexMap::<_, Vec<_>>::new();
     for one in worst_first(changes) {
-        tables
-            .entry((one.figure == Metric::Rate, scales.before_and_after(one).0.name))
-            .or_default()
-            .push(one);
+        tables.entry(unit(one)).or_default().push(one);
     }
     for ((is_rate, unit), changes) in tables {
         page.heading(format!("{} in {unit}", if is_rate { "Rates" } else { "Latencies" }));

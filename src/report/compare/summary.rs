@@ -7,13 +7,9 @@ use serde::Serialize;
 use super::changes;
 use crate::{
     analysis::{Change, Comparison, Direction, Pattern},
-    model::{Metric, spelling::counted},
-    page::{
-        Block, Depth, Format, Page,
-        numbers::{figure, percent, some_of},
-        table::{Row, Table},
-    },
-    report::{statements::warnings, units::Units},
+    model::{Metric, counted},
+    page::{Block, Depth, Format, Page, Row, Table, figure, percent, some_of},
+    report::{Units, warnings},
     store::Results,
 };
 
@@ -111,14 +107,10 @@ impl Model<'_> {
         if depth == Depth::Full {
             changes::add_all(&mut page, changes, &self.units);
         }
-        if !only_before.is_empty() || !only_after.is_empty() {
-            page.heading("No match");
-            let sides = [(self.before, only_before), (self.after, only_after)];
-            let rows = sides
-                .iter()
-                .flat_map(|(side, items)| items.iter().map(|item| Row::new([*side, item])));
-            page.table(Table::new(["only in", "what"]), rows.collect_vec().into_iter());
-        }
+        let sides = [(self.before, only_before), (self.after, only_after)];
+        let rows =
+            sides.iter().flat_map(|(side, items)| items.iter().map(|item| Row::new([*side, item])));
+        page.section("No match", Table::new(["only in", "what"]), rows);
         page
     }
 }
@@ -170,7 +162,5 @@ pub fn blind_spots(comparison: &Comparison) -> Vec<String> {
         ("missing before".into(), comparison.only_after.clone()),
     ];
     let spots = spots.into_iter().filter(|(_, names)| !names.is_empty());
-    spots
-        .map(|(why, names)| format!("{why} ({})", some_of(names.iter().map(String::as_str), 4)))
-        .collect()
+    spots.map(|(why, names)| format!("{why} ({})", some_of(names, 4))).collect()
 }

@@ -5,20 +5,14 @@ use indexmap::IndexMap;
 use crate::{
     analysis::{Basis, Verdict},
     model::{Axis, Metric, Zone},
-    page::{
-        Depth, Page,
-        numbers::{Scale, change, interval, percent},
-        table::{Cell, Row, Table},
-    },
-    report::{Report, units::rate_in},
+    page::{Cell, Depth, Page, Row, Scale, Table, change, interval, percent},
+    report::{Report, rate_in},
 };
 
 /// What the checks found beneath the recommendation.
-type Extra = (Metric, Scale);
-
-fn extras(report: &Report, depth: Depth) -> Vec<Extra> {
+fn extras(report: &Report, depth: Depth) -> Vec<(Metric, Scale)> {
     let plain = |name| Scale { name, factor: 1.0 };
-    let all: [Extra; 5] = [
+    let all = [
         (Metric::RebuildRate, report.units.bytes),
         (Metric::Amplification, plain("times the data")),
         (Metric::Balance, Scale { name: "% of busiest", ..Scale::PERCENT }),

@@ -4,13 +4,9 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Basis, Verdict},
-    model::Axis,
-    page::{
-        Depth, Page,
-        numbers::{change, interval, percent, some_of},
-        table::{Cell, Row, Table},
-    },
-    report::{charts::Charts, findings::Finding},
+    model::{Axis, Size},
+    page::{Cell, Depth, Page, Row, Table, change, interval, percent, some_of},
+    report::{Charts, Finding},
 };
 
 /// A drift that is known no better than within this factor is not known.
@@ -48,12 +44,9 @@ pub fn add(page: &mut Page, finding: &Finding, charts: &Charts) {
         axes.chain(pairs).chain(noise).chain(rest).collect_vec().into_iter(),
     );
 
-    let mut sentences = Vec::new();
-    sentences.extend(
-        verdict.noise.map(|noise| {
-            format!("Repeats of one configuration differ by about {}.", percent(noise))
-        }),
-    );
+    let differ =
+        |noise| format!("Repeats of one configuration differ by about {}.", percent(noise));
+    let mut sentences = Vec::from_iter(verdict.noise.map(differ));
     sentences.extend(drift(verdict));
     if matches!(verdict.basis, Basis::Search | Basis::UnfinishedSearch) {
         sentences.push(
@@ -101,17 +94,17 @@ fn read_ahead(verdict: &Verdict) -> Option<String> {
         .iter()
         .filter(|entry| entry.configuration.get(&Axis::ReadAhead) == "default");
     let pairs = left_alone.filter_map(|entry| {
-        let chunk: crate::model::Size = entry.configuration.typed(&Axis::Chunk)?;
+        let chunk: Size = entry.configuration.typed(&Axis::Chunk)?;
         Some((chunk, entry.trial.effective.get("read_ahead_kb")?))
     });
     let pairs = pairs.sorted().unique_by(|(chunk, _)| *chunk).collect_vec();
-    let shown = pairs.iter().map(|(chunk, kib)| format!("{kib}K at {chunk}")).collect_vec();
+    let shown = pairs.iter().map(|(chunk, kib)| format!("{kib}K at {chunk}"));
     (!pairs.iter().map(|pair| pair.1).all_equal()).then(|| {
         format!(
             "The default read-ahead moved together with the chunk size ({}), so part of the \
              chunk's effect on buffered reads may be its doing; set `read_ahead` to tell them \
              apart.",
-            some_of(shown.iter().map(String::as_str), 6)
+            some_of(shown, 6)
         )
     })
 }

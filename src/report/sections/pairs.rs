@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use crate::{
     analysis::{Entry, Estimate},
-    model::{Metric, spelling::printable},
-    page::{Block, Page, numbers::measure},
-    report::{Report, statements::warnings, units::figure_in},
+    model::{Metric, printable},
+    page::{Block, Page, measure},
+    report::{Report, figure_in, warnings},
 };
 
 /// As many as a table shows.

@@ -4,16 +4,9 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Entry,
-    model::{Flag, Measurement, Status, spelling::counted, varying_axes},
-    page::{
-        Block, Depth, Page,
-        numbers::{Scale, some_of},
-        table::{Cell, Row, Table},
-    },
-    report::{
-        Report,
-        statements::{drives, flags},
-    },
+    model::{Flag, Measurement, Status, counted, varying_axes},
+    page::{Block, Cell, Depth, Page, Row, Scale, Table, some_of},
+    report::{Report, drives, flags},
 };
 
 pub fn subtitle(report: &Report) -> String {
@@ -41,7 +34,6 @@ pub fn add(page: &mut Page, report: &Report) {
     add_courses(page, report);
     add_flags(page, report.results.measurements());
     if !report.left_out.is_empty() || !report.skipped.is_empty() {
-        page.heading("Left out");
         let all = report.results.trials.iter().map(|trial| &trial.configuration);
         let axes =
             varying_axes(all.unique().chain(report.skipped.iter().map(|skip| &skip.configuration)));
@@ -54,30 +46,26 @@ pub fn add(page: &mut Page, report: &Report) {
             .skipped
             .iter()
             .map(|skip| Row::new([&skip.configuration.label(&axes), "", "skipped", &skip.reason]));
-        page.table(
-            Table::new(["configuration", ">repeat", "outcome", "reason"]),
-            trials.chain(skips).collect_vec().into_iter(),
-        );
+        let table = Table::new(["configuration", ">repeat", "outcome", "reason"]);
+        page.section("Left out", table, trials.chain(skips));
     }
     if page.depth == Depth::Terminal {
         return;
     }
     for machine in report.machines {
-        page.heading(format!("Machine: {}", machine.host));
-        page.table(
+        let rows = machine.facts().into_iter().map(|(what, value)| Row::new([what, value]));
+        page.section(
+            &format!("Machine: {}", machine.host),
             Table::new(["part", "what it is"]),
-            machine.facts().into_iter().map(|(what, value)| Row::new([what, value])),
+            rows,
         );
     }
     drives::add_health(page, &report.results.trials);
     if let Some(sweep) = report.sweep {
         page.heading("The sweep");
-        let workloads = sweep
-            .benchmark
-            .workloads
-            .iter()
-            .map(|one| Row::new([one.name.clone(), one.to_string()]));
-        page.table(Table::new(["workload", "what it does"]), workloads);
+        let rows =
+            sweep.benchmark.workloads.iter().map(|one| Row::new([&one.name, &one.to_string()]));
+        page.table(Table::new(["workload", "what it does"]), rows);
         page.text(format!("The order of the trials came from seed {}.", sweep.seed));
         page.add(Block::Code { text: sweep.text.trim_end().into(), name: Some("the sweep file") });
     }
@@ -90,40 +78,29 @@ fn entries<'a>(report: &'a Report) -> impl Iterator<Item = &'a Entry<'a>> {
 
 fn add_introductions(page: &mut Page, report: &Report) {
     let row = |entry: &Entry| Some(Row::new([&entry.label, entry.introduction?]));
-    let rows = entries(report).filter_map(row).collect_vec();
-    if !rows.is_empty() {
-        page.heading("What was said of each run");
-        page.table(
-            Table { interactive: true, ..Table::new(["run", "the words before it"]) },
-            rows.into_iter(),
-        );
-    }
+    let table = Table { interactive: true, ..Table::new(["run", "the words before it"]) };
+    page.section("What was said of each run", table, entries(report).filter_map(row));
 }
 
 fn add_courses(page: &mut Page, report: &Report) {
     let mut rows = Vec::new();
     for trial in &report.results.trials {
-        for one in trial.measurements.iter().filter(|one| !one.notes.is_empty()) {
+        for one in &trial.measurements {
             let findings =
                 one.notes.iter().filter(|note| drives::is_about_the_rate(note)).join("; ");
-            let cells = || {
-                [
-                    trial.configuration.label(report.axes),
+            if !findings.is_empty() {
+                let label = trial.configuration.label(report.axes);
+                rows.push(Row::new([
+                    label,
                     trial.repeat.to_string(),
                     one.workload.clone(),
-                    findings.clone(),
-                ]
-            };
-            rows.extend((!findings.is_empty()).then(|| Row::new(cells())));
+                    findings,
+                ]));
+            }
         }
     }
-    if !rows.is_empty() {
-        page.heading("How the rate held");
-        page.table(
-            Table::new(["configuration", ">repeat", "workload", "what happened"]),
-            rows.into_iter(),
-        );
-    }
+    let table = Table::new(["configuration", ">repeat", "workload", "what happened"]);
+    page.section("How the rate held", table, rows);
 }
 
 /// fio times a write and the sync after it apart. The sync has no rate, so no other table has it.
@@ -138,21 +115,15 @@ fn add_syncs(page: &mut Page, report: &Report) {
         let names = [&entry.label, &sync.workload].map(Cell::from);
         Row::new(names.into_iter().chain(times(sync).map(|time| Cell::scaled(time, scale))))
     };
-    if !syncs.is_empty() {
-        page.heading("How long a sync took");
-        let mut table = Table::new(["run", "workload"]);
-        ["p50", "p99", "longest"].into_iter().for_each(|name| table.add_measure(name, scale.name));
-        page.table(table, syncs.iter().map(row));
-    }
+    let mut table = Table::new(["run", "workload"]);
+    ["p50", "p99", "longest"].into_iter().for_each(|name| table.add_measure(name, scale.name));
+    page.section("How long a sync took", table, syncs.iter().map(row));
 }
 
 pub fn add_flags<'a>(page: &mut Page, measurements: impl Iterator<Item = &'a Measurement>) {
     let flagged = measurements.flat_map(|one| one.flags.iter().map(|flag| (*flag, &*one.workload)));
     let flagged = flagged.filter(|(flag, _)| *flag != Flag::Emulated).into_group_map();
-    if flagged.is_empty() {
-        return;
-    }
-    page.heading("Flags");
+
     let row = |(flag, workloads): (Flag, Vec<&str>)| {
         let place = format!(
             "{} in {}",
@@ -161,8 +132,6 @@ pub fn add_flags<'a>(page: &mut Page, measurements: impl Iterator<Item = &'a Mea
         );
         Row::new([Cell::from(flag.to_string()), place.into(), flags::explain(flag).into()])
     };
-    page.table(
-        Table::new(["flag", "where", "meaning and remedy"]),
-        flagged.into_iter().sorted().map(row),
-    );
+    let table = Table::new(["flag", "where", "meaning and remedy"]);
+    page.section("Flags", table, flagged.into_iter().sorted().map(row));
 }

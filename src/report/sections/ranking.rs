@@ -5,16 +5,8 @@ use itertools::Itertools;
 use crate::{
     analysis::{Basis, Entry, Figures, Verdict},
     model::{Flag, Metric, Size},
-    page::{
-        Depth, Page,
-        numbers::{Scale, figure, measure, percent, reading},
-        table::{Cell, Row, Table},
-    },
-    report::{
-        Report,
-        statements::standing::{OF_THE_HIGHEST, standing},
-        units::figure_in,
-    },
+    page::{Cell, Depth, Page, Row, Scale, Table, figure, measure, percent, reading},
+    report::{OF_THE_HIGHEST, Report, figure_in, standing},
 };
 
 fn score(entry: &Entry) -> Cell {
@@ -46,17 +38,16 @@ impl Trade {
 }
 
 pub fn add_levels(page: &mut Page, verdict: &Verdict) {
-    let levels = verdict.best_of_each_level();
-    if levels.is_empty() {
-        return;
-    }
-    page.heading("The best of each level");
     let mut table = Table::new(["configuration", ">score"]);
     let trade = Trade::among(verdict, &mut table);
     let row = |entry: &Entry| {
         Row::new([entry.label.as_str().into(), score(entry)].into_iter().chain(trade.cells(entry)))
     };
-    page.table(table, levels.into_iter().map(row));
+    page.section(
+        "The best of each level",
+        table,
+        verdict.best_of_each_level().into_iter().map(row),
+    );
 }
 
 fn flags(figures: &Figures) -> impl Iterator<Item = &Flag> {

@@ -5,17 +5,8 @@ use itertools::Itertools;
 use crate::{
     analysis::{Entry, Verdict},
     model::Unit,
-    page::{
-        Depth, Page,
-        numbers::{amount, change},
-        table::{Cell, Row, Table},
-    },
-    report::{
-        Report,
-        charts::Charts,
-        findings::Finding,
-        statements::{outlook, standing::standing},
-    },
+    page::{Cell, Depth, Page, Row, Table, amount, change},
+    report::{Charts, Finding, Report, standing, statements::outlook},
 };
 
 /// With each one's expected speed against the recommendation's, or else against the fastest one's.
@@ -52,7 +43,7 @@ pub fn add(page: &mut Page, report: &Report, finding: &Finding, charts: &Charts)
 }
 
 fn add_hours(page: &mut Page, report: &Report, verdict: &Verdict) {
-    let tasks = report.results.declared().iter().filter(|one| one.task().is_some()).collect_vec();
+    let tasks = report.results.tasks().collect_vec();
     let entries = verdict.ranking.iter().filter(|entry| !entry.hours.is_empty()).collect_vec();
     if entries.is_empty() {
         return;

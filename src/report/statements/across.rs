@@ -5,18 +5,13 @@ use itertools::{Itertools, izip};
 use super::{answer::Answer, outlook, settling};
 use crate::{
     analysis::{Across, Analysis, Contender},
-    model::{Axis, spelling::counted},
-    page::{
-        Block, Page,
-        numbers::{Scale, change, percent},
-        table::{Cell, Row, Table},
-    },
-    store::Results,
+    model::{Axis, counted},
+    page::{Cell, Page, Row, Scale, Table, change, percent},
 };
 
 const MOST_CONTENDERS: usize = 12;
 
-pub fn answer(across: &Across, analysis: &Analysis, results: &Results) -> Answer {
+pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
     let names = names(across, &analysis.axes);
     let first = across.contenders.first();
     let Some((chosen, loss)) = first.and_then(|one| Some((one, one.worst_loss?))) else {
@@ -50,7 +45,7 @@ pub fn answer(across: &Across, analysis: &Analysis, results: &Results) -> Answer
         )),
     });
     if across.contenders.len() > 1 {
-        answer.details.extend(settling::across(across, is_sure, analysis, results));
+        answer.details.extend(settling::across(across, is_sure, analysis));
     }
     let mut scores = izip!(&names, chosen.scores.iter().flatten());
     answer.details.extend(scores.next().map(|(name, first)| {
@@ -65,13 +60,10 @@ fn names(across: &Across, axes: &[Axis]) -> Vec<String> {
 }
 
 pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
-    let Answer { headline, details, cautions } = answer.clone();
-    page.add(Block::Answer { title: None, headline, details, cautions });
-    let columns = names(across, axes).into_iter().map(|name| format!(">{name}"));
-    let header = ["configuration".into()]
-        .into_iter()
-        .chain(columns)
-        .chain([">worst loss".into(), "standing".into()]);
+    page.add(answer.block(None));
+    let mut table = Table::new(["configuration"]);
+    table.add_columns(names(across, axes).iter().map(|name| format!(">{name}")));
+    table.add_columns([">worst loss", "standing"]);
     let row = |one: &Contender| {
         let chosen = across.recommended.as_ref() == Some(&one.configuration);
         let mut cells = vec![Cell::from(&one.label)];
@@ -86,7 +78,7 @@ pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
         }));
         Row { chosen, ..Row::new(cells) }
     };
-    page.table(Table::new(header), across.contenders.iter().take(MOST_CONTENDERS).map(row));
+    page.table(table, across.contenders.iter().take(MOST_CONTENDERS).map(row));
     let more = Some(across.contenders.len()).filter(|count| *count > MOST_CONTENDERS);
     page.text(format!(
         "Each column is one condition, and 100% is the highest score under any. These are the scores \

@@ -6,9 +6,9 @@ use serde::Serialize;
 use super::{encryption, flags, outlook, rules, settling};
 use crate::{
     analysis::{Analysis, Basis, Entry, Verdict},
-    model::{Axis, Criteria, Defaults, Goal, Term, spelling::counted},
+    model::{Axis, Criteria, Defaults, Goal, Term, counted},
     outlook::Outlook,
-    page::numbers::{change, interval, measure, percent, some_of},
+    page::{Block, bracketed, change, measure, percent, some_of},
     store::Results,
 };
 
@@ -24,10 +24,10 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn of(verdict: &Verdict, analysis: &Analysis, results: &Results) -> Self {
+    pub fn of(verdict: &Verdict, analysis: &Analysis) -> Self {
         let mut answer = Self::default();
         match (verdict.recommendation(), verdict.basis) {
-            (Some(chosen), _) => answer.recommend(verdict, chosen, analysis, results),
+            (Some(chosen), _) => answer.recommend(verdict, chosen, analysis),
             (None, Basis::Runs) => answer.name_the_fastest(verdict),
             (None, basis) if basis != Basis::Flagged => {
                 let (cause, details) = rules::why_none(verdict, analysis);
@@ -63,24 +63,23 @@ impl Answer {
             }
             None => goal(&analysis.goal),
         });
-        answer.describe_search(verdict, results);
+        answer.describe_search(verdict, analysis.results);
         answer.caution(verdict);
-        answer.cautions.extend(super::drives::placement_caution(verdict, results));
+        answer.cautions.extend(super::drives::placement_caution(verdict, analysis.results));
         answer
     }
 
-    fn recommend(
-        &mut self,
-        verdict: &Verdict,
-        chosen: &Entry,
-        analysis: &Analysis,
-        results: &Results,
-    ) {
+    pub fn block(&self, title: Option<String>) -> Block {
+        let Self { headline, details, cautions } = self.clone();
+        Block::Answer { title, headline, details, cautions }
+    }
+
+    fn recommend(&mut self, verdict: &Verdict, chosen: &Entry, analysis: &Analysis) {
         let criteria = &analysis.criteria;
         let rivals =
             verdict.ranking.iter().filter(|entry| entry.score.is_some() && entry.is_eligible);
         let rivals = rivals.filter(|entry| entry.label != chosen.label).collect_vec();
-        self.headline = headline(verdict, chosen, &results.defaults());
+        self.headline = headline(verdict, chosen, &analysis.results.defaults());
         if let Some(pick) = &analysis.choice.pick {
             self.headline = format!("Build {}, as picked", chosen.label);
             self.details.push(rules::cost_of_pick(pick, verdict, chosen));
@@ -93,7 +92,7 @@ impl Answer {
         self.weigh_redundancy(chosen, &rivals, criteria);
         if !verdict.settled {
             self.headline += &format!(". {}", settling::stake(verdict));
-            self.details.extend(settling::advice(verdict, analysis, results));
+            self.details.extend(settling::advice(verdict, analysis));
         } else if !rivals.is_empty() {
             let tolerance = percent(criteria.tolerance);
             let among = if analysis.choice.pick.is_some() { " that matches" } else { "" };
@@ -177,11 +176,8 @@ impl Answer {
 
     fn name_the_fastest(&mut self, verdict: &Verdict) {
         self.headline = format!("Highest score: {}", verdict.ranking[0].label);
-        let others = verdict.ranking[1..]
-            .iter()
-            .filter(|entry| entry.tied)
-            .map(|entry| &*entry.label)
-            .collect_vec();
+        let tied = verdict.ranking[1..].iter().filter(|entry| entry.tied);
+        let others = tied.map(|entry| &entry.label).collect_vec();
         match verdict.noise {
             None => self.cautions.push(
                 "Not every run was repeated, so no confidence can be given in the order.".into(),
@@ -213,14 +209,14 @@ impl Answer {
             self.cautions.push(format!(
                 "Much noisier than the rest: {}. Their repeats disagree more than their intervals \
                  show, so trust those figures less.",
-                some_of(verdict.noisy.iter().map(String::as_str), 5)
+                some_of(&verdict.noisy, 5)
             ));
         }
         if !verdict.outliers.is_empty() {
             self.cautions.push(format!(
                 "A repeat lay far from the others, and counts for less in the choice: {}. Look for \
                  the cause, since a stall that comes back matters more than the score shows.",
-                some_of(verdict.outliers.iter().map(String::as_str), 5)
+                some_of(&verdict.outliers, 5)
             ));
         }
         let partial = verdict.ranking.iter().filter(|entry| !entry.lacks.is_empty());
@@ -228,7 +224,7 @@ impl Answer {
             self.cautions.push(format!(
                 "Not every workload applies to {}. In {}, each counts as the slowest that was measured.",
                 some_of(partial.clone().map(|entry| &*entry.label), 5),
-                some_of(partial.flat_map(|entry| &entry.lacks).map(String::as_str).unique(), 6)
+                some_of(partial.flat_map(|entry| &entry.lacks).unique(), 6)
             ));
         }
         if verdict.hosts_confounded {
@@ -280,13 +276,8 @@ fn gain(verdict: &Verdict) -> Option<String> {
     let Some((gain, baseline)) = verdict.gain.zip(verdict.entry(verdict.baseline.as_ref())) else {
         return Some("The baseline has no score, so no gain can be given.".into());
     };
-    let range = interval(gain, change).map(|range| format!(" (95% interval {range})"));
-    Some(format!(
-        "It scores {}{} against the baseline, {}.",
-        change(gain.estimate),
-        range.unwrap_or_default(),
-        baseline.label
-    ))
+    let (range, gain) = (bracketed(gain, change), change(gain.estimate));
+    Some(format!("It scores {gain}{range} against the baseline, {}.", baseline.label))
 }
 
 /// A good mean can hide one workload that is far behind.
@@ -306,14 +297,13 @@ fn weakness(verdict: &Verdict, chosen: &Entry) -> Option<String> {
 
 fn goal(goal: &Goal) -> Option<String> {
     let name = |term: &Term| measure(&term.workload, term.figure);
-    let weighted =
-        goal.0.iter().map(|term| format!("{} {}", name(term), percent(term.weight))).collect_vec();
+    let weighted = goal.0.iter().map(|term| format!("{} {}", name(term), percent(term.weight)));
     match &goal.0[..] {
         [] => None,
         [only] => Some(format!("The score is {} alone.", name(only))),
         _ => Some(format!(
             "The score is a geometric mean of the workloads' speeds, weighted like this: {}.",
-            some_of(weighted.iter().map(String::as_str), 12)
+            some_of(weighted, 12)
         )),
     }
 }

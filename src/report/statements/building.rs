@@ -6,17 +6,17 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Analysis,
-    model::{Choice, spelling::shell_word},
+    model::{Choice, shell_word},
     page::{Block, Page},
     production::{Buildable, Script},
     store::{Results, SCRIPT},
 };
 
-pub fn script(analysis: &Analysis, results: &Results) -> Result<Script, String> {
-    if results.running.is_some() {
+pub fn script(analysis: &Analysis) -> Result<Script, String> {
+    if analysis.results.running.is_some() {
         return Err("the run is still going".into());
     }
-    Script::of(&Buildable::of(analysis.decision.as_ref(), results)?)
+    Script::of(&Buildable::of(analysis.decision.as_ref(), analysis.results)?)
 }
 
 /// The command that makes `asked` of these folders the decision of the first.
@@ -43,7 +43,7 @@ pub struct Detour {
 }
 
 impl Detour {
-    pub fn between(asked: &Analysis, results: &Results, decided: &Analysis, own: &Results) -> Self {
+    pub fn between(asked: &Analysis, decided: &Analysis) -> Self {
         let [here, there] =
             [asked, decided].map(|one| one.decision.as_ref().map(|one| &one.configuration));
         let notice = (here != there).then(|| {
@@ -51,9 +51,9 @@ impl Detour {
                 Some(decision) => format!("is {}, and build.sh and `verify` follow that", decision.label),
                 None => "recommends nothing, so it has no build.sh".into(),
             };
-            format!("This report changes nothing. The folder's decision {own}. To decide as this report does: {}", choose_command(results, &asked.asked))
+            format!("This report changes nothing. The folder's decision {own}. To decide as this report does: {}", choose_command(asked.results, &asked.asked))
         });
-        Self { notice, script: script(decided, own).ok().map(|script| script.text) }
+        Self { notice, script: script(decided).ok().map(|script| script.text) }
     }
 }
 

@@ -5,12 +5,8 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Entry, Verdict},
-    model::{Checkup, Flag, Measurement, Trial, Vitals, Zone, spelling::counted},
-    page::{
-        Page,
-        numbers::some_of,
-        table::{Row, Table},
-    },
+    model::{Checkup, Flag, Measurement, Trial, Vitals, Zone, counted},
+    page::{Page, Row, Table, some_of},
     stack::{Stack, Usage},
     store::Results,
 };
@@ -94,15 +90,15 @@ pub fn warnings(trials: &[Trial]) -> Vec<String> {
             warnings
                 .push(format!("The drive {disk} fails its own health check; see `smartctl -x`."));
         }
-        let changes = COUNTS.iter().filter_map(|(name, read)| {
+        let mut changes = COUNTS.iter().filter_map(|(name, read)| {
             let (first, last) = course(&history, *read).filter(|(first, last)| first != last)?;
             Some(format!("{name} from {first} to {last}"))
         });
-        if let changes @ [_, ..] = &changes.collect_vec()[..] {
+        let changes = changes.join(", ");
+        if !changes.is_empty() {
             warnings.push(format!(
-                "The health of the drive {disk} changed during the sweep: {}. Later trials may \
-                 not compare with earlier ones.",
-                changes.join(", ")
+                "The health of the drive {disk} changed during the sweep: {changes}. Later trials \
+                 may not compare with earlier ones."
             ));
         }
         let minutes = course(&history, |vitals| vitals.hot_minutes);
@@ -119,10 +115,6 @@ pub fn warnings(trials: &[Trial]) -> Vec<String> {
 }
 
 pub fn add_health(page: &mut Page, trials: &[Trial]) {
-    let histories = histories(trials);
-    if histories.is_empty() {
-        return;
-    }
     let row = |(disk, history): (String, Vec<Vitals>)| {
         let shown = |read| match course(&history, read) {
             Some((first, last)) => [first, last].iter().dedup().join(" to "),
@@ -132,9 +124,10 @@ pub fn add_health(page: &mut Page, trials: &[Trial]) {
         let heat = [disk, shown(|vitals| vitals.celsius), peak];
         Row::new(heat.into_iter().chain(COUNTS.map(|(_, read)| shown(read))))
     };
-    page.heading("Drive health, before and after");
+
     let names = ["drive", "°C", "highest °C"].into_iter().chain(COUNTS.map(|(name, _)| name));
-    page.table(Table::new(names), histories.into_iter().map(row));
+    let rows = histories(trials).into_iter().map(row);
+    page.section("Drive health, before and after", Table::new(names), rows);
 }
 
 /// How far into the members a configuration's data lay, in percent, if they rotate and no zone

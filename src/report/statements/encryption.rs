@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::{
     analysis::{Entry, Estimate, Verdict},
     model::Axis,
-    page::numbers::{change, interval, percent},
+    page::{bracketed, change, percent},
 };
 
 pub fn cost(verdict: &Verdict) -> Option<String> {
@@ -41,9 +41,7 @@ pub fn cost(verdict: &Verdict) -> Option<String> {
     let worst = worst.map(|(name, ratio)| {
         format!(" It slows {name} most, by {}.", percent(1.0 - ratio.estimate))
     });
-    let range = interval(overall, change)
-        .map(|range| format!(" (95% interval {range})"))
-        .unwrap_or_default();
+    let range = bracketed(overall, change);
     let cost = match overall.is_clear() {
         Some(false) => format!("Encryption makes no clear difference to the score{range}."),
         _ => format!("Encryption changes the score by {}{range}.", change(overall.estimate)),

@@ -3,14 +3,11 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::answer::Answer;
 use crate::{
     analysis::{Estimate, Verdict},
     model::{Load, Workload},
-    page::{
-        Depth, Page,
-        numbers::{figure, interval},
-        table::{Cell, Row, Table},
-    },
+    page::{Cell, Depth, Page, Row, Table, bracketed, figure, interval},
     store::Results,
 };
 
@@ -46,24 +43,20 @@ impl<'a> Headroom<'a> {
             let candidates = candidates.collect_vec();
             (!candidates.is_empty()).then_some(Self { workload: name, candidates })
         };
-        results.sweep.iter().flat_map(|sweep| &sweep.benchmark.workloads).filter_map(of).collect()
+        results.declared().iter().filter_map(of).collect()
     }
 
     /// Says it of the recommended candidate, and as a caution if that falls short.
-    pub fn tell(&self, details: &mut Vec<String>, cautions: &mut Vec<String>) {
+    pub fn tell(&self, answer: &mut Answer) {
         let Self { workload, candidates } = self;
         let Some(chosen) = candidates.iter().find(|one| one.recommended) else { return };
-        let times = chosen.times_peak;
-        let range = interval(times, figure).map(|range| format!(" (95% interval {range})"));
-        let (list, only) = match times.estimate < 1.0 {
-            true => (&mut *cautions, "only "),
-            false => (&mut *details, ""),
-        };
-        list.push(format!(
-            "It carries {only}{} times the recorded peak of {workload}{}.",
-            figure(times.estimate),
-            range.unwrap_or_default()
-        ));
+        let (times, range) = (chosen.times_peak.estimate, bracketed(chosen.times_peak, figure));
+        let carried = format!("{} times the recorded peak of {workload}{range}", figure(times));
+        if times < 1.0 {
+            answer.cautions.push(format!("It carries only {carried}."));
+        } else {
+            answer.details.push(format!("It carries {carried}."));
+        }
     }
 }
 

@@ -3,12 +3,9 @@
 use itertools::Itertools;
 
 use crate::{
-    model::{Assumptions, Machine, Metric, Size, Unit, spelling::counted},
+    model::{Assumptions, Machine, Metric, Size, Unit, counted},
     outlook::Outlook,
-    page::{
-        numbers::{amount, odds},
-        table::{Cell, Table},
-    },
+    page::{Cell, Table, amount, odds},
 };
 
 const COLUMNS: [(Metric, &str, &str); 8] = [

@@ -4,13 +4,9 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Analysis, Breach, Entry, Objections, Verdict},
-    model::{Metric, Pick, Requirement, Size, Unit, spelling::counted},
+    model::{Metric, Pick, Requirement, Size, Unit, counted},
     outlook::Outlook,
-    page::{
-        Page,
-        numbers::{amount, change},
-        table::{Row, Table},
-    },
+    page::{Page, Row, Table, amount, change},
 };
 
 fn fact(Breach { rule, workload, metric, figure }: &Breach) -> String {
@@ -53,14 +49,17 @@ pub fn reason(entry: &Entry) -> String {
 const ALLOW_UNFLUSHED: &str = "If every write cache has a battery, add `allow: [unflushed]` to the sweep, or \
                                `--allow unflushed`.";
 
+fn planned_and_scored<'a>(verdict: &'a Verdict) -> impl Iterator<Item = &'a Entry<'a>> + Clone {
+    verdict.ranking.iter().filter(|entry| entry.score.is_some() && !entry.objections.unplanned)
+}
+
 /// The end of a headline, and its details, where trials have scores and nothing can be recommended.
 pub fn why_none(verdict: &Verdict, analysis: &Analysis) -> (String, Vec<String>) {
     if let Some(pick) = &analysis.choice.pick {
         let advice = "`raidsweep choose` with `--reset` drops the pick.";
         return (format!("nothing that matches the pick {pick} has a score"), vec![advice.into()]);
     }
-    let planned =
-        verdict.ranking.iter().filter(|entry| entry.score.is_some() && !entry.objections.unplanned);
+    let planned = planned_and_scored(verdict);
     let only_unflushed = |entry: &&Entry| {
         entry.objections.unflushed.is_some() && entry.objections.breaches.is_empty()
     };
@@ -109,13 +108,9 @@ pub fn overruled(chosen: &Entry) -> Option<String> {
 }
 
 pub fn add(page: &mut Page, verdict: &Verdict) {
-    let ruled_out = verdict.ranking.iter().filter(|entry| entry.is_ruled_out()).collect_vec();
-    if !ruled_out.is_empty() {
-        page.heading("Ruled out");
-        let rows =
-            ruled_out.into_iter().map(|entry| Row::new([entry.label.clone(), reason(entry)]));
-        page.table(Table::new(["configuration", "reason"]), rows);
-    }
+    let ruled_out = verdict.ranking.iter().filter(|entry| entry.is_ruled_out());
+    let rows = ruled_out.map(|entry| Row::new([entry.label.clone(), reason(entry)]));
+    page.section("Ruled out", Table::new(["configuration", "reason"]), rows);
 }
 
 /// Where no configuration meets them all: the nearest to each rule that none meets, or to all.
@@ -130,11 +125,7 @@ fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
                 .map(Breach::shortfall)
                 .sum()
         };
-        let scored = verdict
-            .ranking
-            .iter()
-            .filter(|entry| entry.score.is_some() && !entry.objections.unplanned);
-        scored.min_by(|one, other| shortfall(one).total_cmp(&shortfall(other)))
+        planned_and_scored(verdict).min_by(|one, other| shortfall(one).total_cmp(&shortfall(other)))
     };
     let unmet = |rule: &Requirement| {
         let entry = nearest_to(std::slice::from_ref(rule))?;

@@ -3,9 +3,8 @@
 use super::building::choose_command;
 use crate::{
     analysis::{Across, Analysis, Verdict},
-    model::spelling::{counted, roughly, shell_word},
-    page::numbers::{percent, some_of},
-    store::Results,
+    model::{counted, roughly, shell_word},
+    page::{percent, some_of},
 };
 
 /// The rest of an unsettled verdict's headline.
@@ -25,32 +24,25 @@ pub fn stake(verdict: &Verdict) -> String {
     }
 }
 
-pub fn advice(verdict: &Verdict, analysis: &Analysis, results: &Results) -> Vec<String> {
+pub fn advice(verdict: &Verdict, analysis: &Analysis) -> Vec<String> {
     let (contenders, repeats) = &verdict.contenders;
-    let mut sentences = Vec::from_iter((!contenders.is_empty()).then(|| {
-        format!(
-            "The further trials would measure {} again.",
-            some_of(contenders.iter().map(String::as_str), 5)
-        )
-    }));
-    let most = results.settling().max_repeats as usize;
+    let mut sentences =
+        Vec::from_iter((!contenders.is_empty()).then(|| {
+            format!("The further trials would measure {} again.", some_of(contenders, 5))
+        }));
+    let most = analysis.results.settling().max_repeats as usize;
     if *repeats > most {
         sentences.push(format!(
             "That may take {repeats} repeats of one, and `max_repeats` is {most}. Raise it or \
              `tolerance`, or lengthen the workloads to lessen the noise."
         ));
     }
-    sentences.extend(command(analysis, results));
+    sentences.extend(command(analysis));
     sentences
 }
 
 /// The same for the choice across conditions.
-pub fn across(
-    across: &Across,
-    is_sure: bool,
-    analysis: &Analysis,
-    results: &Results,
-) -> Vec<String> {
+pub fn across(across: &Across, is_sure: bool, analysis: &Analysis) -> Vec<String> {
     if is_sure {
         let tolerance = percent(analysis.criteria.tolerance);
         return vec![format!(
@@ -64,10 +56,11 @@ pub fn across(
         }
         None => "How much better another choice could be is not known yet.".into(),
     };
-    [vec![stake], command(analysis, results)].concat()
+    [vec![stake], command(analysis)].concat()
 }
 
-fn command(analysis: &Analysis, results: &Results) -> Vec<String> {
+fn command(analysis: &Analysis) -> Vec<String> {
+    let results = analysis.results;
     if results.running.is_some() {
         return Vec::new();
     }

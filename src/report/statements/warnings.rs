@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::flags;
 use crate::{
     analysis::Analysis,
-    model::{Flag, Status, Trial, spelling::counted},
-    page::numbers::some_of,
+    model::{Flag, Status, Trial, counted},
+    page::some_of,
     store::Results,
 };
 
@@ -47,16 +47,16 @@ pub fn partial(results: &Results) -> Option<String> {
     ))
 }
 
-pub fn of(results: &Results, analysis: &Analysis) -> Vec<String> {
+pub fn of(analysis: &Analysis) -> Vec<String> {
+    let results = analysis.results;
     let mut warnings = results.warnings.clone();
     if results.trials.is_empty() {
         warnings.push("No trial has finished yet.".into());
     }
     if !results.missing_shards.is_empty() {
-        let shards = results.missing_shards.iter().map(ToString::to_string).collect_vec();
         warnings.push(format!(
             "Missing shards: {}. Their trials are not in this report.",
-            some_of(shards.iter().map(String::as_str), 40)
+            some_of(&results.missing_shards, 40)
         ));
     } else if let Some((ran, planned)) = results.shortfall().filter(|_| results.running.is_none()) {
         warnings.push(format!(
@@ -69,15 +69,13 @@ pub fn of(results: &Results, analysis: &Analysis) -> Vec<String> {
         (analysis.left_out.len() - failed, "trial", "got no score"),
         (results.skipped.len(), "configuration", "could not be run"),
     ];
-    let troubles = counts
-        .iter()
-        .filter(|one| one.0 > 0)
-        .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)));
-    warnings.extend(
-        Some(troubles.collect_vec().join(", and "))
-            .filter(|text| !text.is_empty())
-            .map(|text| text + "; the reasons are below."),
-    );
+    let troubles = counts.iter().filter(|one| one.0 > 0);
+    let troubles = troubles
+        .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)))
+        .join(", and ");
+    if !troubles.is_empty() {
+        warnings.push(troubles + "; the reasons are below.");
+    }
     warnings.extend(incomparable(results.trials.iter()));
     warnings.extend(super::drives::warnings(&results.trials));
     if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {

@@ -6,14 +6,14 @@ use regex::bytes::Regex;
 use super::COMMON;
 use crate::{
     model::{Better, Command, Load, Printed, Workload, spelling},
-    sweep::document::Node,
+    sweep::Node,
 };
 
 const KEYS: [&str; 7] = ["command", "prepare", "cleanup", "user", "metric", "metrics", "duration"];
 
 pub(super) fn parse(node: &Node) -> Result<Workload> {
     let fields = node.fields(&[&COMMON[..], &KEYS].concat())?;
-    let metrics = fields.get("metrics").map(Node::entries).transpose()?.unwrap_or_default();
+    let metrics = fields.read("metrics", Node::entries)?.unwrap_or_default();
     let command = Command {
         prepare: fields.texts("prepare")?,
         command: fields.require("command")?.text()?.into(),

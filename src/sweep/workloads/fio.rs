@@ -9,7 +9,7 @@ use super::COMMON;
 use crate::{
     host::files,
     model::{Fio, FioJob, Load, Size, Workload, spelling},
-    sweep::document::Node,
+    sweep::Node,
 };
 
 const LARGEST_FILE: Size = Size::kib(64);

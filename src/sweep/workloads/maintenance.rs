@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{COMMON, Defaults};
 use crate::{
     model::{Load, Maintenance, Task, Workload, spelling},
-    sweep::{data_size, document::Node},
+    sweep::{Node, data_size},
 };
 
 /// The task that a workload names, alone or after `use`.

@@ -13,11 +13,7 @@ use std::{collections::HashSet, time::Duration};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{
-    data_size,
-    document::{Document, Node},
-    file_count,
-};
+use super::{Document, Node, criteria, data_size, file_count};
 use crate::model::{
     Available, Benchmark, BuiltIn, Load, Settling, Size, Task, Workload, bad_input, spelling,
 };
@@ -56,12 +52,11 @@ impl BenchmarkDraft {
             let fields =
                 node.fields(&["size", "duration", "files", "repeats", "max_repeats", "workloads"])?;
             settings.size = fields.parse("size", data_size)?;
-            (settings.repeats, settings.settling) =
-                crate::sweep::criteria::repeats(&fields, settings.repeats)?;
+            (settings.repeats, settings.settling) = criteria::repeats(&fields, settings.repeats)?;
             defaults.duration =
                 fields.parse("duration", spelling::duration)?.unwrap_or(defaults.duration);
             defaults.files = fields.parse("files", file_count)?.unwrap_or(defaults.files);
-            listed = fields.get("workloads").map(Node::items).transpose()?.unwrap_or_default();
+            listed = fields.items("workloads")?;
         }
         settings.add_all(&listed, defaults)?;
         Ok(settings)
@@ -125,13 +120,11 @@ impl BenchmarkDraft {
         for (index, node) in companions.iter().enumerate() {
             let Some(node) = node else { continue };
             let wanted = node.text()?;
-            let other = names.iter().position(|name| spelling::same_name(name, wanted));
-            let other = other.ok_or_else(|| {
-                node.error(format!(
-                    "no workload is named `{wanted}`; {}",
-                    spelling::hint(wanted, &names)
-                ))
-            })?;
+            let Some(other) = names.iter().position(|name| spelling::same_name(name, wanted))
+            else {
+                let hint = spelling::hint(wanted, &names);
+                return Err(node.error(format!("no workload is named `{wanted}`; {hint}")));
+            };
             if companions.get(other).is_some_and(Option::is_some) {
                 return Err(
                     node.error(format!("`{wanted}` has a `beside` itself; name one without"))

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{COMMON, Defaults, synthetic};
 use crate::{
     model::{Load, Recorded, Workload, spelling},
-    sweep::{document::Node, recording},
+    sweep::{Node, recording},
 };
 
 /// Those of a pattern's options that the load file leaves open, and its depth.

@@ -7,7 +7,7 @@ use strum::VariantNames;
 use super::{COMMON, Defaults, MOST_WORKLOADS, data_size, file_count};
 use crate::{
     model::{BuiltIn, Fsync, Load, Size, Synthetic, Task, Workload, spelling},
-    sweep::document::{Fields, Node},
+    sweep::{Fields, Node},
 };
 
 pub const OPTIONS: [&str; 13] = [
