@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    Shell,
     checks::Inspector,
     loads::{self, Parent, Watcher},
-    shell::Shell,
 };
 use crate::{
     bench::{Bench, BenchTarget},

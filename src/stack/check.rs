@@ -5,10 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::{
-    port::{Devices, Port},
-    setting::Setting,
-};
+use super::{Devices, Port, Setting};
 use crate::host::BlockDevice;
 
 /// Something that must hold after a step. Each node defines those that are particular to it.

@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 
 use super::{
+    Class, Conditions, Node, NodeId, Output, Raid, Stack,
     axes::Axes,
-    conditions::Conditions,
     filesystems::{self, Options},
-    graph::Stack,
-    node::Node,
     nodes::{
         ageing::Ageing,
         btrfs_raid::BtrfsRaid,
@@ -20,9 +18,6 @@ use super::{
         pool::{Pool, Properties},
         precondition::Preconditioning,
     },
-    output::Output,
-    port::{Class, NodeId},
-    raid::Raid,
 };
 use crate::model::{
     Age, ArrayState, Axis, Bitmap, Configuration, Disk, Encryption, Filesystem, InitialSync, Level,

@@ -4,20 +4,9 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::{
-    check::Mismatch,
-    conditions::Conditions,
-    filesystems::Options,
-    names::{Names, Purpose},
-    node::{Failure, Job, Needs, Node, SlowStep},
-    nodes::mapping,
-    output::Output,
-    port::{Devices, Port},
-    production::{Production, Standing},
-    raid::Raid,
-    reliance::Reliance,
-    repair::Repair,
-    review::{Flaw, Review},
-    step::{Name, Step},
+    Conditions, Devices, Failure, Flaw, Job, Mismatch, Name, Names, Needs, Node, Output, Port,
+    Production, Purpose, Raid, Reliance, Repair, Review, SlowStep, Standing, Step,
+    filesystems::Options, nodes::mapping,
 };
 use crate::{
     host::BlockDevice,

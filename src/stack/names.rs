@@ -1,10 +1,7 @@
 //! Turns a step's ports into words: for running it, for showing it, and for build.sh.
 
-use super::{
-    port::{Class, Devices, Port},
-    step::{Action, Arg, Name, Step},
-};
-use crate::model::{Site, Size, Token, Tracks, spelling::shell_word};
+use super::{Action, Arg, Class, Devices, Name, Port, Step};
+use crate::model::{Site, Size, Token, Tracks, shell_word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

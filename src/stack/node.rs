@@ -3,14 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    check::Mismatch,
-    names::Names,
-    output::Output,
-    port::Devices,
-    production::{Production, Standing},
-    repair::Repair,
-    review::{Flaw, Review},
-    step::{Name, Step},
+    Devices, Flaw, Mismatch, Name, Names, Output, Production, Repair, Review, Standing, Step,
 };
 use crate::{
     host::BlockDevice,

@@ -2,10 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{
-    port::{Class, NodeId, Port},
-    reliance::Reliance,
-};
+use super::{Class, NodeId, Port, Reliance};
 use crate::model::Size;
 
 #[derive(Clone)]

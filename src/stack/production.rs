@@ -1,6 +1,6 @@
 //! What a node has to do with a real server: its lines for build.sh, and what `verify` shows it.
 
-use super::port::Devices;
+use super::Devices;
 use crate::host::{BlockDevice, mounts::Mount};
 
 /// What build.sh needs beside a node's steps. Each command is one line for the shell.

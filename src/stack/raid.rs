@@ -1,7 +1,7 @@
 //! The RAID level of a stack and its members, whatever provides it.
 
-use super::review::Flaw;
-use crate::model::{ArrayState, Axis, Filesystem, Level, Size, spelling::counted};
+use super::Flaw;
+use crate::model::{ArrayState, Axis, Filesystem, Level, Size, counted};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Raid {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
+use super::Step;
 use crate::model::Task;
 
 pub struct Repair {

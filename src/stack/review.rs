@@ -1,6 +1,6 @@
 //! What the nodes of a stack have to say about a machine, before anything is built on it.
 
-use super::output::Output;
+use super::Output;
 use crate::model::{Axis, Disk, Machine, Size};
 
 /// Why a stack cannot be built, with the axis most to blame.

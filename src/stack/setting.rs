@@ -4,10 +4,10 @@ use std::{io, path::PathBuf, time::Duration};
 
 use anyhow::Result;
 
-use super::port::Port;
+use super::Port;
 use crate::{
     host::{BlockDevice, mounts, signals, sysfs},
-    model::spelling::shell_word,
+    model::shell_word,
 };
 
 /// Stands for the file that switches a drive's cache, whose path differs from drive to drive.

@@ -2,11 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{
-    check::{Check, Reads},
-    port::{Devices, NodeId, Port},
-    undo::{Removal, Undo},
-};
+use super::{Check, Devices, NodeId, Port, Reads, Removal, Undo};
 use crate::model::{Filesystem, Size, Tracks};
 
 #[derive(Debug, Clone, PartialEq)]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::port::NodeId;
+use super::NodeId;
 use crate::{
     host::{BlockDevice, Patience, Program, udev},
     model::{Token, Tracks, refuse},

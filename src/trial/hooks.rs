@@ -12,7 +12,7 @@ use crate::{
         signals,
     },
     measure::Shell,
-    model::{Hooks, spelling::printable},
+    model::{Hooks, printable},
 };
 
 /// Until when the processes that a command leaves behind may run.

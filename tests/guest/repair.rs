@@ -54,7 +54,8 @@ fn md_goes_at_its_speed_limit_and_unsynced_parity_spoils_no_file() {
 }
 
 /// The guest's disks are too quick for any slope to be seen, so each request is delayed.
-const SLOW: &str = "hooks: {after_mount: 'for name in $(dmsetup ls --target linear | grep ^rs | cut -f1); do dmsetup table $name | sed \"s/linear \\(.*\\)/delay \\1 30/\" | dmsetup load $name; dmsetup suspend --nolockfs $name; dmsetup resume $name; done'}";
+/// btrfs keeps many more writes in flight than ZFS does.
+const SLOW: &str = "hooks: {after_mount: 'writes=30; findmnt -t zfs $RAIDSWEEP_MOUNT || writes=400; for name in $(dmsetup ls --target linear | grep ^rs | cut -f1); do dmsetup table $name | sed \"s/linear \\(.*\\)/delay \\1 30 \\1 $writes/\" | dmsetup load $name; dmsetup suspend --nolockfs $name; dmsetup resume $name; done'}";
 
 #[test]
 fn zfs_and_btrfs_rebuild_and_scrub_what_they_hold() {

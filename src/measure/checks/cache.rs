@@ -1,6 +1,6 @@
 //! Whether a cache served what the storage was meant to.
 
-use super::{Asked, Demand, backing::Backing, meter::Interval};
+use super::{Asked, Backing, Demand, meter::Interval};
 use crate::model::Size;
 
 /// The share of a workload's bytes that must have reached the device.

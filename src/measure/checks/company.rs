@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::{Asked, SHORTEST, backing::Backing, meter::Interval};
+use super::{Asked, Backing, SHORTEST, meter::Interval};
 use crate::{
     host::{BlockDevice, Traffic, machine, processes::Work},
-    model::{Size, spelling::printable},
+    model::{Size, printable},
 };
 
 /// Others' I/O counts from this share of our own, and from this much in all.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Demand, backing::Backing, meter::Interval};
+use super::{Backing, Demand, meter::Interval};
 use crate::host::{BlockDevice, Statistics};
 
 /// The disks that keep writes in a volatile cache, each with its flushes when the timing ended.

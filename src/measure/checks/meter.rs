@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::backing::Backing;
+use super::Backing;
 use crate::host::{
     BlockDevice, Statistics, Traffic, md,
     processes::{self, Work},

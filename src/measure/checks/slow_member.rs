@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::{SHORTEST, backing::Backing, meter::Interval};
+use super::{Backing, SHORTEST, meter::Interval};
 use crate::host::{BlockDevice, Statistics};
 
 /// It was busy this many times as long as most of its peers, and each request waited as much longer.

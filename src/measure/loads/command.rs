@@ -12,10 +12,10 @@ use crate::{
     bench::{Bench, Observer, RateSeries},
     host::{Program, Transcript},
     measure::{
+        Shell,
         checks::{Asked, Demand},
-        shell::Shell,
     },
-    model::{Command, Fsync, Measurement, spelling::printable},
+    model::{Command, Fsync, Measurement, printable},
 };
 
 /// Whom it runs as, unless that is us.

@@ -12,7 +12,10 @@ use super::Watcher;
 use crate::{
     bench::{Bench, Observer},
     host::{md, mounts, syscalls, sysfs},
-    measure::checks::{Asked, Backing, Demand},
+    measure::{
+        Backing,
+        checks::{Asked, Demand},
+    },
     model::{Flag, Maintenance, Measurement, Size, Task, Workload},
     stack::Gauge,
 };

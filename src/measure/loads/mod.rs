@@ -20,7 +20,7 @@ use itertools::Itertools;
 use workspace::Workspace;
 pub use workspace::let_through;
 
-use super::{checks::Inspector, shell::Shell};
+use super::{Shell, checks::Inspector};
 use crate::{
     bench::{Bench, BenchTarget, Observer},
     host::{offspring, zfs},

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    model::{Filesystem, Site, Size, spelling::shell_word},
+    model::{Filesystem, Site, Size, shell_word},
     stack::{Action, CACHE_TYPE, Class, Names, Port, Production, Stack, Step},
 };
 

@@ -10,10 +10,7 @@ use serde::Serialize;
 
 use super::Buildable;
 use crate::{
-    model::{
-        Filesystem,
-        spelling::{printable, shell_word},
-    },
+    model::{Filesystem, printable, shell_word},
     store::SCRIPT_START,
 };
 

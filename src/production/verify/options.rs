@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Decision,
-    model::{Filesystem, spelling::counted},
+    model::{Filesystem, counted},
     production::Buildable,
     scratch,
     stack::{Mismatch, Port, Stack, Standing, Usage, changed_properties, filesystems::Options},

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::{Compression, Level, Size},
-    stack::step::Arg,
+    stack::Arg,
 };
 
 const USUAL_LEVEL: u64 = 3;

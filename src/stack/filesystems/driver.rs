@@ -6,10 +6,7 @@ use super::{
 };
 use crate::{
     model::{Filesystem, Level, Size, Stride, Token},
-    stack::{
-        node::{Needs, Tool},
-        step::Arg,
-    },
+    stack::{Arg, Needs, Tool},
 };
 
 /// A stripe's unit and width; zero for none.

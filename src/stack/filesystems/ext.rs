@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Driver, Mkfs, Request, Stripe, getopt::Grammar, limits::Limits};
-use crate::{model::Size, stack::step::Arg};
+use crate::{model::Size, stack::Arg};
 
 pub static EXT2: Driver = Driver { program: "mkfs.ext2", shown_options: &[], ..EXT };
 pub static EXT3: Driver = Driver { program: "mkfs.ext3", ..EXT };

@@ -1,7 +1,7 @@
 //! F2FS.
 
 use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
-use crate::{model::Size, stack::step::Arg};
+use crate::{model::Size, stack::Arg};
 
 pub static F2FS: Driver = Driver {
     program: "mkfs.f2fs",

@@ -1,7 +1,7 @@
 //! JFS.
 
 use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
-use crate::{model::Size, stack::step::Arg};
+use crate::{model::Size, stack::Arg};
 
 pub static JFS: Driver = Driver {
     program: "mkfs.jfs",

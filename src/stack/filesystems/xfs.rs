@@ -1,7 +1,7 @@
 //! XFS.
 
 use super::{Driver, Mkfs, Request, Stripe, getopt::Grammar, limits::Limits};
-use crate::{model::Size, stack::step::Arg};
+use crate::{model::Size, stack::Arg};
 
 pub static XFS: Driver = Driver {
     program: "mkfs.xfs",

@@ -2,13 +2,7 @@
 
 use crate::{
     model::{Age, AgeingSchedule, Axis, Filesystem, Size},
-    stack::{
-        conditions::Conditions,
-        node::{Job, Node, SlowStep},
-        output::Output,
-        review::Flaw,
-        step::{Action, Step},
-    },
+    stack::{Action, Conditions, Flaw, Job, Node, Output, SlowStep, Step},
 };
 
 /// What a guess at the time takes the mean size of the files to be, and the rate of making them.

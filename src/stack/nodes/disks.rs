@@ -5,16 +5,7 @@ use itertools::Itertools;
 use crate::{
     host::{BlockDevice, md},
     model::{Disk, Size, Token},
-    stack::{
-        node::{Job, Needs, Node},
-        output::Output,
-        port::Port,
-        reliance::Reliance,
-        review::Review,
-        setting::CACHE_TYPE,
-        step::{Step, tune},
-        undo::Undo,
-    },
+    stack::{CACHE_TYPE, Job, Needs, Node, Output, Port, Reliance, Review, Step, Undo, tune},
 };
 
 const NR_REQUESTS: &str = "queue/nr_requests";

@@ -7,16 +7,10 @@ use crate::{
     model::{Axis, Filesystem, Level, Site, Size},
     scratch,
     stack::{
-        check::{Check, Mismatch, ReadBack},
+        Action, Arg, Check, Flaw, Job, Mismatch, Names, Needs, Node, Output, Port, Production,
+        ReadBack, Removal, Review, SlowStep, Standing, Step,
         filesystems::{Driver, Mkfs, Options, Request, Stripe},
-        names::Names,
-        node::{Job, Needs, Node, SlowStep},
-        output::Output,
-        port::Port,
-        production::{Production, Standing},
-        review::{Flaw, Review},
-        step::{Action, Arg, Step, tune},
-        undo::Removal,
+        tune,
     },
 };
 

@@ -6,13 +6,7 @@ use itertools::Itertools;
 use crate::{
     host::BlockDevice,
     model::{Size, Token, Tracks, Zone},
-    stack::{
-        node::{Job, Needs, Node, Tool},
-        output::Output,
-        port::{NodeId, Port},
-        step::{Action, Name, Step},
-        undo::{Removal, Teardown},
-    },
+    stack::{Action, Job, Name, Needs, Node, NodeId, Output, Port, Removal, Step, Teardown, Tool},
 };
 
 /// Rotating disks get a zone without being asked, so any sweep may need this.

@@ -17,10 +17,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use strum::VariantNames;
 
-use super::{
-    filesystems,
-    undo::{Removal, Teardown},
-};
+use super::{Removal, Teardown, filesystems};
 use crate::model::{Axis, Filesystem};
 
 pub fn remove(removal: Removal, teardown: &mut Teardown) -> Result<()> {

@@ -3,12 +3,7 @@
 use super::md::MOST_METADATA;
 use crate::{
     model::{Precondition, Size},
-    stack::{
-        node::{Job, Node, SlowStep},
-        output::Output,
-        review::Review,
-        step::{Action, Step},
-    },
+    stack::{Action, Job, Node, Output, Review, SlowStep, Step},
 };
 
 pub struct Preconditioning {

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Error, Result};
 
-use super::{absent, teardown::tear_down};
+use super::{absent, tear_down};
 use crate::{
     scratch::{Scratch, loops},
     trial::{Event, hooks, journal::Journal},

@@ -11,18 +11,8 @@ use crate::{
     host::{mounts, sysfs},
     model::{ArrayState, Axis, Level, Site, Size},
     stack::{
-        check::{Check, Mismatch, ReadBack},
-        filesystems::btrfs,
-        names::Names,
-        node::{Job, Needs, Node},
-        output::Output,
-        port::Port,
-        production::Production,
-        raid::Raid,
-        reliance::Reliance,
-        repair::Repair,
-        review::{Flaw, Review},
-        step::{Action, Step},
+        Action, Check, Flaw, Job, Mismatch, Names, Needs, Node, Output, Port, Production, Raid,
+        ReadBack, Reliance, Repair, Review, Step, filesystems::btrfs,
     },
 };
 

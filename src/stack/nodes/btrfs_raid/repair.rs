@@ -7,11 +7,8 @@ use anyhow::Result;
 use crate::{
     host::{files::ignore_missing, mounts},
     stack::{
+        Action, Arg, Gauge, Port, Procedure, Removal, Repair, Step, Teardown,
         nodes::filesystem::Mounted,
-        port::Port,
-        repair::{Gauge, Procedure, Repair},
-        step::{Action, Arg, Step},
-        undo::{Removal, Teardown},
     },
 };
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::{
     host::{BlockDevice, Program, boot},
-    stack::check::Mismatch,
+    stack::Mismatch,
 };
 
 pub fn check(mapping: &BlockDevice) -> Result<Vec<Mismatch>> {

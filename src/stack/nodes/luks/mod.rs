@@ -9,15 +9,8 @@ use crate::{
     host::BlockDevice,
     model::{Axis, Site, Size, Token},
     stack::{
-        check::Mismatch,
-        names::Names,
-        node::{Job, Needs, Node, Tool},
-        output::Output,
-        port::NodeId,
-        production::{Production, Standing},
-        review::Review,
-        step::{Action, Arg, Name, Step},
-        undo::Removal,
+        Action, Arg, Job, Mismatch, Name, Names, Needs, Node, NodeId, Output, Production, Removal,
+        Review, Standing, Step, Tool,
     },
 };
 

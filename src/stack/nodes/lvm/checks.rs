@@ -5,10 +5,7 @@ use anyhow::Result;
 use crate::{
     host::{BlockDevice, Program},
     model::Size,
-    stack::{
-        check::{Check, Mismatch, ReadBack},
-        port::Port,
-    },
+    stack::{Check, Mismatch, Port, ReadBack},
 };
 
 /// LVM's table has this many stripes of this size.

@@ -12,16 +12,8 @@ use crate::{
     host::{BlockDevice, files::ignore_missing},
     model::{Axis, Site, Size, Token},
     stack::{
-        check::Mismatch,
-        names::Names,
-        node::{Job, Needs, Node, Tool},
-        output::{Output, Stripe},
-        port::{Class, NodeId, Port},
-        production::{Production, Standing},
-        reliance::Reliance,
-        review::{Flaw, Review},
-        step::{Arg, Name, Step},
-        undo::{Removal, Teardown},
+        Arg, Class, Flaw, Job, Mismatch, Name, Names, Needs, Node, NodeId, Output, Port,
+        Production, Reliance, Removal, Review, Standing, Step, Stripe, Teardown, Tool,
     },
 };
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::{
     host::{BlockDevice, boot},
-    stack::check::Mismatch,
+    stack::Mismatch,
 };
 
 fn hex_digits(uuid: &str) -> String {

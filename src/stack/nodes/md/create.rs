@@ -1,14 +1,9 @@
 //! Making md arrays, syncing them and tuning them.
 
-use super::shape::{Arrays, Md};
+use super::{Arrays, Md};
 use crate::{
     model::{Bitmap, InitialSync, Level, Size},
-    stack::{
-        node::Job,
-        port::Port,
-        step::{Action, Arg, Name, Step, tune},
-        undo::Removal,
-    },
+    stack::{Action, Arg, Job, Name, Port, Removal, Step, tune},
 };
 
 pub const STRIPE_CACHE: &str = "md/stripe_cache_size";

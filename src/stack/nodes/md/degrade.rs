@@ -1,18 +1,10 @@
 //! Breaking an md array on purpose, and noticing when it breaks by itself.
 
-use super::{
-    create::STRIPE_CACHE,
-    shape::{Arrays, Md},
-};
+use super::{Arrays, Md, create::STRIPE_CACHE};
 use crate::{
     host::{self, BlockDevice},
     model::{ArrayState, Layout, Level},
-    stack::{
-        node::Failure,
-        port::{Devices, Port},
-        repair::Procedure,
-        step::{Action, Arg, Phase, Step},
-    },
+    stack::{Action, Arg, Devices, Failure, Phase, Port, Procedure, Step},
 };
 
 /// The member to fail. It must hold data, or no read would have to be reconstructed.

@@ -15,16 +15,8 @@ use crate::{
     host::{self, BlockDevice},
     model::{ArrayState, Axis, Bitmap, InitialSync, Level, Site, Size, Token},
     stack::{
-        check::Mismatch,
-        names::Names,
-        node::{Failure, Job, Needs, Node, SlowStep, Tool},
-        output::Output,
-        port::{Class, Devices},
-        production::{Production, Standing},
-        raid::Raid,
-        repair::{Gauge, Repair},
-        review::{Flaw, Review},
-        step::{Name, Step},
+        Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Name, Names, Needs, Node, Output,
+        Production, Raid, Repair, Review, SlowStep, Standing, Step, Tool,
     },
 };
 

@@ -4,12 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     model::{ArrayState, Bitmap, InitialSync, Layout, Level, Size},
-    stack::{
-        output::{Output, Stripe},
-        port::{Class, NodeId, Port},
-        raid::Raid,
-        reliance::Reliance,
-    },
+    stack::{Class, NodeId, Output, Port, Raid, Reliance, Stripe},
 };
 
 /// `None` means that a setting does not apply, or is left as it is.

@@ -12,7 +12,7 @@ use crate::{
     host::{BlockDevice, files::ignore_missing, md, udev},
     model::Token,
     scratch::array_uuid,
-    stack::undo::Teardown,
+    stack::Teardown,
 };
 
 /// Which group a trial's array is; `None` for the array on top.

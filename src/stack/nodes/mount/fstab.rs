@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use crate::{
     host::boot,
-    model::{Filesystem, spelling::shell_word},
-    stack::{check::Mismatch, filesystems::Options, port::Port, production::Standing},
+    model::{Filesystem, shell_word},
+    stack::{Mismatch, Port, Standing, filesystems::Options},
 };
 
 /// The boot waits for the mount, so that no service starts on an empty folder, but goes on without it.

@@ -12,14 +12,10 @@ use crate::{
         files::{self, ignore_missing},
         mounts,
     },
-    model::{Filesystem, Size, spelling::shell_word},
+    model::{Filesystem, Size, shell_word},
     stack::{
-        check::{Check, Mismatch, ReadBack},
+        Action, Arg, Check, Mismatch, Output, Port, ReadBack, Step, Teardown,
         filesystems::{Driver, Options},
-        output::Output,
-        port::Port,
-        step::{Action, Arg, Step},
-        undo::Teardown,
     },
 };
 

@@ -6,11 +6,8 @@ use anyhow::Result;
 
 use crate::{
     host::{Program, boot, zfs},
-    model::spelling::shell_word,
-    stack::{
-        check::Mismatch, filesystems::Options, nodes::mount::fstab, port::Class,
-        production::Standing,
-    },
+    model::shell_word,
+    stack::{Class, Mismatch, Standing, filesystems::Options, nodes::mount::fstab},
 };
 
 pub fn check(options: &Options, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {

@@ -17,19 +17,10 @@ use crate::{
     model::{ArrayState, Axis, Level, Site, Size, refuse},
     scratch::Thing,
     stack::{
-        check::Mismatch,
+        Action, Arg, Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Names, Needs, Node,
+        Output, Phase, Port, Procedure, Production, Raid, Reliance, Removal, Repair, Review,
+        Standing, Step, Teardown,
         filesystems::{Options, zfs::ZFS},
-        names::Names,
-        node::{Failure, Job, Needs, Node},
-        output::Output,
-        port::{Class, Devices, Port},
-        production::{Production, Standing},
-        raid::Raid,
-        reliance::Reliance,
-        repair::{Gauge, Procedure, Repair},
-        review::{Flaw, Review},
-        step::{Action, Arg, Phase, Step},
-        undo::{Removal, Teardown},
     },
 };
 

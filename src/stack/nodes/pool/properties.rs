@@ -10,11 +10,10 @@ use crate::{
         mounts,
         zfs::{self, Vdev},
     },
-    model::{Compression, Size, spelling::shell_word},
+    model::{Compression, Size, shell_word},
     stack::{
-        check::{Check, Mismatch, ReadBack},
+        Arg, Check, Mismatch, ReadBack,
         filesystems::{Options, zfs::property},
-        step::Arg,
     },
 };
 

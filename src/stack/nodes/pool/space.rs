@@ -1,6 +1,6 @@
 //! The space that a pool offers. This follows OpenZFS 2's own arithmetic.
 
-use super::properties::Properties;
+use super::Properties;
 use crate::{
     host::zfs::{Vdev, VdevKind},
     model::{Defaults, Size},
