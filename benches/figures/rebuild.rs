@@ -9,7 +9,8 @@ use crate::{
     table,
 };
 
-const DISKS: &str = "devices: {vm: {model: hdd, count: 3, size: 1G, bandwidth: 16M, memory: 1G}}";
+/// With faster disks, the emulated processor would set the pace of md's 4K requests.
+const DISKS: &str = "devices: {vm: {model: hdd, count: 3, size: 1G, bandwidth: 8M, memory: 1G}}";
 /// Each stack, what prepares its whole rebuild with the system's own tools, and what runs that.
 const STACKS: [(&str, &str, &str, &str); 2] = [
     (
@@ -21,7 +22,7 @@ const STACKS: [(&str, &str, &str, &str); 2] = [
     (
         "raidz1, 80% full",
         "level: raid5, filesystem: zfs, compression: off",
-        "dd if=/dev/zero of=data bs=1M count=$(($(df --output=avail -m . | tail -1) * 8 / 10)) conv=fsync",
+        "dd if=/dev/zero of=data bs=1M count=$(($(zpool list -Hpo size) / 1048576 * 2 / 3 * 8 / 10)) conv=fsync",
         "p=$(findmnt -no SOURCE -T .); d=$(zpool list -vHP $p | tail -1 | cut -f2); zpool offline $p $d; sleep 2; zpool labelclear -f $d; s=$(date +%s.%N); zpool replace -fw $p $d",
     ),
 ];

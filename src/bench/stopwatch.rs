@@ -20,9 +20,13 @@ const MOST_DURATIONS_SPENT: u32 = 3;
 /// Whoever runs the benchmark, and knows what lies under it.
 pub trait Observer {
     /// Makes the filesystem forget its directories and inodes. No file is open meanwhile.
-    fn evict_metadata(&mut self) -> Result<()>;
+    fn evict_metadata(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// The same for file data that lies elsewhere than in the page cache.
-    fn evict_data(&mut self) -> Result<()>;
+    fn evict_data(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// The size of the pieces in which the filesystem keeps data in memory in spite of O_DIRECT.
     fn cached_record(&self) -> Option<Size> {
         None
@@ -32,29 +36,19 @@ pub trait Observer {
         Ok(())
     }
     /// Shows the file that was just measured.
-    fn inspect(&mut self, file: &File);
-    fn start(&mut self) -> Result<()>;
-    fn stop(&mut self, elapsed: Duration) -> Result<()>;
+    fn inspect(&mut self, _: &File) {}
+    fn start(&mut self) -> Result<()> {
+        Ok(())
+    }
+    fn stop(&mut self, _elapsed: Duration) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Of a warmup, which nobody measures.
 pub struct Unobserved;
 
-impl Observer for Unobserved {
-    fn evict_metadata(&mut self) -> Result<()> {
-        Ok(())
-    }
-    fn evict_data(&mut self) -> Result<()> {
-        Ok(())
-    }
-    fn inspect(&mut self, _: &File) {}
-    fn start(&mut self) -> Result<()> {
-        Ok(())
-    }
-    fn stop(&mut self, _: Duration) -> Result<()> {
-        Ok(())
-    }
-}
+impl Observer for Unobserved {}
 
 pub struct Timing {
     pub tally: Tally,
@@ -142,16 +136,13 @@ pub struct Stopwatch<'a> {
 
 impl<'a> Stopwatch<'a> {
     pub fn new(span: Span, rate: Option<Rate>, observer: &'a mut dyn Observer) -> Result<Self> {
+        let limit = if let Span::Steady { limit, .. } = span { Some(limit) } else { None };
         let timing = Timing {
             tally: Tally::new(Duration::ZERO)?,
             elapsed: Duration::ZERO,
             working: Duration::ZERO,
             direct_refused: false,
-            rounds: if let Span::Steady { limit, .. } = span {
-                Some(Rounds::within(limit))
-            } else {
-                None
-            },
+            rounds: limit.map(Rounds::within),
             warmup: None,
         };
         Ok(Self {

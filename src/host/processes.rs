@@ -52,7 +52,7 @@ pub fn openers() -> Vec<Opener> {
     openers
 }
 
-#[derive(Debug, Default, Clone, Copy, derive_more::Add)]
+#[derive(Debug, Default, Clone, Copy, derive_more::Add, derive_more::AddAssign)]
 pub struct Work {
     pub user: Duration,
     pub system: Duration,
@@ -61,6 +61,12 @@ pub struct Work {
 }
 
 impl Work {
+    pub fn since(self, before: Self) -> Self {
+        let user = self.user.saturating_sub(before.user);
+        let system = self.system.saturating_sub(before.system);
+        Self { user, system, storage: self.storage - before.storage }
+    }
+
     pub fn cpu(&self) -> Duration {
         self.user + self.system
     }

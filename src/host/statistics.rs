@@ -7,13 +7,15 @@ use std::{
     time::Duration,
 };
 
+use derive_more::{Add, AddAssign, Sum};
+
 use super::BlockDevice;
 use crate::model::Size;
 
 const FLUSHES: usize = 15;
 
 /// Bytes moved.
-#[derive(Debug, Default, Clone, Copy, PartialEq, derive_more::Add, derive_more::Sum)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Add, AddAssign, Sum)]
 pub struct Traffic {
     pub read: u64,
     pub written: u64,

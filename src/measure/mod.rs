@@ -7,4 +7,5 @@ mod shell;
 pub mod worker;
 
 pub use checks::Backing;
+pub use loads::Setup;
 pub use shell::Shell;

@@ -11,47 +11,27 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Shell,
     checks::Inspector,
-    loads::{self, Parent, Watcher},
+    loads::{self, Errand, Parent, Setup, Watcher},
 };
 use crate::{
     bench::{Bench, BenchTarget},
     host::{ChildChannel, Heard, Program, offspring, receive, send},
-    model::{Engine, Measurement, Method, Size, Workload},
-    stack::Gauge,
+    model::{Measurement, Workload},
 };
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Setup {
-    pub target: BenchTarget,
-    pub engine: Engine,
-    pub method: Method,
-    pub parity_stripe: Option<Size>,
-    /// The stack keeps file data where only its eviction reaches it, as ZFS does.
-    pub has_own_cache: bool,
-    /// Where a rebuild or a scrub shows its progress.
-    pub gauge: Option<Gauge>,
-    /// See [`crate::stack::Stack::lap`].
-    pub lap: Option<Size>,
-    pub shell: Shell,
-}
 
 #[derive(Serialize, Deserialize)]
 pub enum Command {
     Measure(Workload),
-    /// Runs it until the worker is killed, and says `Starting` once.
+    /// Runs it until the worker is killed, and says `Start` once.
     Accompany(Workload),
     Proceed,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    /// These four wait for `Proceed`.
-    Evict,
-    FailMember,
-    Starting,
-    Printed(String),
+    /// This waits for `Proceed`.
+    Errand(Errand),
     Measured(Vec<Measurement>),
     Failed(String),
 }
@@ -66,19 +46,7 @@ fn work() -> Result<()> {
     let (mut bench, mut exclusive) = (Bench::new(setup.target.clone(), setup.engine), None);
     let mut measure = |workload: &Workload, parent: &mut dyn Parent| {
         let inspector = Inspector::new(&setup.target, setup.parity_stripe)?;
-        loads::measure(
-            workload,
-            &mut bench,
-            &mut Watcher {
-                parent,
-                inspector,
-                shell: &setup.shell,
-                method: setup.method,
-                has_own_pool: setup.has_own_cache,
-                gauge: setup.gauge,
-                lap: setup.lap,
-            },
-        )
+        loads::measure(workload, &mut bench, &mut Watcher { parent, inspector, setup: &setup })
     };
     loop {
         match receive()? {
@@ -111,12 +79,6 @@ struct Trial<'a> {
     workload: &'a Workload,
     /// A second worker, which runs the load beside this one.
     companion: Option<ChildChannel>,
-}
-
-fn ask(request: &Reply) -> Result<()> {
-    send(&mut io::stdout(), request)?;
-    ensure!(matches!(receive()?, Some(Command::Proceed)), "the parent has gone");
-    Ok(())
 }
 
 impl Trial<'_> {
@@ -155,32 +117,19 @@ impl Trial<'_> {
 }
 
 impl Parent for Trial<'_> {
-    fn evict_data(&mut self) -> Result<()> {
-        if self.setup.has_own_cache { self.evict_metadata() } else { Ok(()) }
-    }
-
-    fn evict_metadata(&mut self) -> Result<()> {
-        // It would keep the filesystem from being mounted anew.
-        if self.companion.is_some() {
-            self.dismiss_companion()?;
-            loads::tidy(self.workload, &self.setup.target, &self.setup.shell)?;
+    fn ask(&mut self, errand: Errand) -> Result<()> {
+        match (&errand, &self.workload.beside, &self.companion) {
+            // It would keep the filesystem from being mounted anew.
+            (Errand::Evict, _, Some(_)) => {
+                self.dismiss_companion()?;
+                loads::tidy(self.workload, &self.setup.target, &self.setup.shell)?;
+            }
+            (Errand::Start, Some(other), None) => self.summon_companion(other)?,
+            _ => {}
         }
-        ask(&Reply::Evict)
-    }
-
-    fn announce_start(&mut self) -> Result<()> {
-        if let (Some(other), None) = (&self.workload.beside, &self.companion) {
-            self.summon_companion(other)?;
-        }
-        ask(&Reply::Starting)
-    }
-
-    fn fail_member(&mut self) -> Result<()> {
-        ask(&Reply::FailMember)
-    }
-
-    fn keep_output(&mut self, text: String) -> Result<()> {
-        ask(&Reply::Printed(text))
+        send(&mut io::stdout(), &Reply::Errand(errand))?;
+        ensure!(matches!(receive()?, Some(Command::Proceed)), "the parent has gone");
+        Ok(())
     }
 
     fn is_endless(&self) -> bool {
@@ -194,15 +143,9 @@ struct OtherWorker {
 }
 
 impl Parent for OtherWorker {
-    fn evict_metadata(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    fn announce_start(&mut self) -> Result<()> {
-        match std::mem::take(&mut self.is_waiting) {
-            true => send(&mut io::stdout(), &Reply::Starting),
-            false => Ok(()),
-        }
+    fn ask(&mut self, errand: Errand) -> Result<()> {
+        let is_news = matches!(errand, Errand::Start) && std::mem::take(&mut self.is_waiting);
+        if is_news { send(&mut io::stdout(), &Reply::Errand(errand)) } else { Ok(()) }
     }
 
     fn is_endless(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The one rule of what is ours: only what is written on the thing itself says so. A name, a
 //! serial number or a size tells where to look, and proves nothing.
 
-use std::{fmt, fs::File};
+use std::fs::File;
 
 use anyhow::{Error, Result, anyhow};
 use itertools::Itertools;
@@ -52,9 +52,12 @@ pub enum Proof {
     Empty,
 }
 
+#[derive(derive_more::Display, derive_more::From)]
 pub enum Doubt {
     /// It holds this, or what is said here.
     Foreign(String),
+    #[display("it cannot be read: {_0:#}")]
+    #[from]
     Unreadable(Error),
 }
 
@@ -155,24 +158,9 @@ impl Owned {
     }
 }
 
-impl From<Error> for Doubt {
-    fn from(error: Error) -> Self {
-        Self::Unreadable(error)
-    }
-}
-
 impl From<Doubt> for Error {
     fn from(doubt: Doubt) -> Self {
         anyhow!("{doubt}")
-    }
-}
-
-impl fmt::Display for Doubt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Foreign(evidence) => f.write_str(evidence),
-            Self::Unreadable(error) => write!(f, "it cannot be read: {error:#}"),
-        }
     }
 }
 

@@ -95,8 +95,8 @@ impl ClaimRecord {
     /// The claims on this device, whether or not their marks are still there.
     pub fn naming(device: &BlockDevice) -> Vec<Self> {
         let (identity, sighting) = (Identity::of(device), Sighting::of(device).ok());
-        let entries = fs::read_dir(state::system().join("claims")).into_iter().flatten().flatten();
-        let marks = entries.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok());
+        let claims = files::paths_in(&state::system().join("claims"));
+        let marks = claims.filter_map(|path| path.file_stem()?.to_str()?.parse().ok());
         let on_device = mark::read(device).ok().flatten();
         let names_it = |record: &Self| {
             record.identity == identity
@@ -108,10 +108,7 @@ impl ClaimRecord {
     }
 
     pub fn remove(mark: Uuid) -> Result<()> {
-        match fs::remove_file(path(mark)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
-            _ => Ok(()),
-        }
+        files::ignore_missing(fs::remove_file(path(mark)), &path(mark))
     }
 
     /// What shows that something else has written the device since it was sealed.

@@ -3,6 +3,7 @@
 //! It only steers the search, and so may be bolder than the verdict's own model.
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use statrs::statistics::Statistics;
 
 use super::landscape::Landscape;
 
@@ -74,8 +75,7 @@ impl<'a> Covariance<'a> {
 impl Shape {
     /// The most likely shape, climbing one number at a time from a typical one.
     pub fn fit(landscape: &Landscape, samples: &[Sample]) -> Self {
-        let mean = average(samples.iter().map(|sample| sample.1));
-        let spread = average(samples.iter().map(|sample| (sample.1 - mean).powi(2))).max(1e-6);
+        let spread = samples.iter().map(|sample| sample.1).population_variance().max(1e-6);
         let noise = (0.03_f64.powi(2)).min(spread / 2.0);
         let typical = [spread, spread, spread / 50.0, noise / 5.0, noise, 0.3];
         let mut prior = typical.map(f64::ln).to_vec();
@@ -108,11 +108,6 @@ impl Shape {
     }
 }
 
-fn average(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len().max(1);
-    values.sum::<f64>() / count as f64
-}
-
 impl<'a> Surrogate<'a> {
     pub fn new(landscape: &'a Landscape, shape: &Shape, samples: &'a [Sample]) -> Option<Self> {
         let covariance = Covariance::new(landscape, shape);
@@ -126,7 +121,7 @@ impl<'a> Surrogate<'a> {
             }
         });
         let factor = Cholesky::new(matrix)?;
-        let mean = average(samples.iter().map(|sample| sample.1));
+        let mean = samples.iter().map(|sample| sample.1).mean();
         let centred = DVector::from_iterator(count, samples.iter().map(|sample| sample.1 - mean));
         let weights = factor.solve(&centred);
         let log_likelihood = -(centred.dot(&weights) + factor.ln_determinant()) / 2.0;

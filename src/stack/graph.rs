@@ -130,13 +130,11 @@ impl Stack {
 
     /// Everything between marked, blank members and a stack that is ready to measure `data` on.
     pub fn steps(&self, token: Token, data: Size) -> Result<Vec<Step>, String> {
-        self.steps_for(Job { share: self.share_of(data), ..Job::new(token, &Site::default()) })
+        self.steps_for(self.job(token, data, &Site::default()))
     }
 
-    /// The same for a stack that lacks a member from its creation on.
-    pub fn steps_with_early_failure(&self, token: Token, data: Size) -> Result<Vec<Step>, String> {
-        let site = &Site::default();
-        self.steps_for(Job { token, share: self.share_of(data), site, fails_early: true })
+    pub fn job<'a>(&self, token: Token, data: Size, site: &'a Site) -> Job<'a> {
+        Job { share: self.share_of(data), ..Job::new(token, site) }
     }
 
     /// The same with the names that the stack has at `site`.
@@ -145,7 +143,7 @@ impl Stack {
     }
 
     /// A node is tuned before the next is built, which may go by what it finds.
-    fn steps_for(&self, job: Job) -> Result<Vec<Step>, String> {
+    pub fn steps_for(&self, job: Job) -> Result<Vec<Step>, String> {
         let mut steps: Vec<_> =
             self.nodes().map(|node| node.build(job)).flatten_ok().try_collect()?;
         steps.extend(self.nodes().flat_map(|node| node.condition(job)));

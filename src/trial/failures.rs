@@ -1,7 +1,5 @@
 //! Notices a disk that fails during a trial.
 
-use std::fmt;
-
 use itertools::Itertools;
 
 use super::live::LiveStack;
@@ -12,14 +10,8 @@ use crate::{
 };
 
 /// Ends the sweep: what follows would be measured on a broken array.
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
 pub struct DiskFailure(String);
-
-impl fmt::Display for DiskFailure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
 
 impl std::error::Error for DiskFailure {}
 

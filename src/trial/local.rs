@@ -18,9 +18,9 @@ use super::{
 };
 use crate::{
     host::{ChildChannel, files},
-    model::{ArrayState, Fault, Hooks, Size, Status, Token, Trial, Workload},
+    model::{ArrayState, Fault, Hooks, Site, Size, Status, Token, Trial, Workload},
     scratch::{Scratch, loops, state},
-    stack::{Action, Phase, Stack, Subject, Usage, design},
+    stack::{Action, Job, Phase, Stack, Subject, Usage, design},
 };
 
 pub struct Local {
@@ -84,9 +84,9 @@ impl Local {
             Some(OpenTrial { token, marks, signing: false, pending: Vec::new(), work_folder });
         let mut steps = Vec::new();
         if let Some(stack) = stack {
-            let build = if fails_early { Stack::steps_with_early_failure } else { Stack::steps };
-            steps =
-                build(stack, token, Workload::space_for(&request.workloads)).map_err(Error::msg)?;
+            let (data, site) = (Workload::space_for(&request.workloads), &Site::default());
+            let job = Job { fails_early, ..stack.job(token, data, site) };
+            steps = stack.steps_for(job).map_err(Error::msg)?;
             let disks = members.iter().map(|member| member.device().to_string()).collect();
             trial.steps.extend(stack.describe(&steps, token, disks).into_iter().map(Into::into));
         }

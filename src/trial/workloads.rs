@@ -19,8 +19,9 @@ use crate::{
     bench::BenchTarget,
     host::{ChildChannel, Heard, Program, mounts, processes, signals, syscalls, udev, zfs},
     measure::{
-        Shell, loads,
-        worker::{Command, Reply, Setup},
+        Setup, Shell,
+        loads::{self, Errand},
+        worker::{Command, Reply},
     },
     model::{ArrayState, Filesystem, Load, Measurement, Method, Workload},
     stack::{Class, Phase, Port, Procedure, Stack, Step, Subject, Write},
@@ -89,23 +90,17 @@ impl<'b> Measurer<'_, 'b> {
         let members = live.members.iter().map(|member| member.device());
         let _quiet = udev::keep_away(members.filter(|_| raw && is_bare))?;
         let mut worker = ChildChannel::start(&Program::myself("worker"), None)?;
-        let parity_stripe = self.stack().and_then(Stack::parity_stripe);
-        let (engine, rehearsal) = (self.request.engine, self.request.rehearsal);
+        let (stack, rehearsal) = (self.stack(), self.request.rehearsal);
         worker.say(&Setup {
             target: target.clone(),
-            engine,
+            engine: self.request.engine,
             method: self.request.method,
-            parity_stripe,
-            has_own_cache: self
-                .stack()
-                .is_some_and(|stack| stack.filesystem.kind == Filesystem::Zfs),
-            gauge: self.stack().and_then(Stack::repair).map(|repair| repair.gauge),
-            lap: self
-                .stack()
-                .and_then(|stack| stack.lap(Workload::space_for(&self.request.workloads))),
+            parity_stripe: stack.and_then(Stack::parity_stripe),
+            has_own_pool: stack.is_some_and(|stack| stack.filesystem.kind == Filesystem::Zfs),
+            gauge: stack.and_then(Stack::repair).map(|repair| repair.gauge),
+            lap: stack.and_then(|stack| stack.lap(Workload::space_for(&self.request.workloads))),
             shell: shell.clone(),
         })?;
-        let stack = self.stack();
         let runs = |one: &&Workload| {
             stack.is_none_or(|stack| stack.can_run(one)) && !(rehearsal && one.runs_programs())
         };
@@ -177,23 +172,26 @@ impl<'b> Measurer<'_, 'b> {
         worker.say(&Command::Measure(workload.clone()))?;
         loop {
             match worker.hear(limit.saturating_sub(start.elapsed()).min(LOOK_AFTER))? {
-                Heard::Message(Reply::Evict) => self.evict_metadata()?,
-                Heard::Message(Reply::FailMember) => {
+                Heard::Message(Reply::Errand(errand)) => {
                     let paused = Instant::now();
-                    procedure.map(|procedure| self.fail_member(procedure)).transpose()?;
-                    start += paused.elapsed();
-                }
-                Heard::Message(Reply::Starting) if std::mem::take(&mut first_pass) => {
+                    match errand {
+                        Errand::Evict => self.evict_metadata()?,
+                        Errand::FailMember => {
+                            procedure.map_or(Ok(()), |it| self.fail_member(it))?
+                        }
+                        Errand::Start if std::mem::take(&mut first_pass) => {
+                            self.switch_cache(off_to_time)?;
+                            self.start_workload(procedure)?;
+                        }
+                        Errand::Start => {}
+                        Errand::Keep(text) => {
+                            let workload = workload.name.clone();
+                            (self.executor.tell)(Event::Printed { workload, text })
+                        }
+                    }
                     // Waiting for an earlier rebuild is not the workload's time.
-                    let paused = Instant::now();
-                    self.switch_cache(off_to_time)?;
-                    self.start_workload(procedure)?;
                     start += paused.elapsed();
                 }
-                Heard::Message(Reply::Printed(text)) => {
-                    (self.executor.tell)(Event::Printed { workload: workload.name.clone(), text })
-                }
-                Heard::Message(Reply::Starting) => {}
                 Heard::Message(Reply::Measured(measured)) if let Some(procedure) = procedure => {
                     // What has ended by itself cannot be stopped.
                     procedure.stop.iter().for_each(|step| drop(self.executor.apply(step)));

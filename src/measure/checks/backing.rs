@@ -63,8 +63,13 @@ impl Backing {
         self.layers().into_iter().filter(|device| device.slaves().is_empty()).collect()
     }
 
+    /// The whole disks that the members are, or are parts of.
+    pub fn disks(&self) -> Vec<BlockDevice> {
+        self.members().iter().map(BlockDevice::whole_disk).unique().collect()
+    }
+
     pub fn is_on_loops(&self) -> bool {
-        self.members().iter().any(|member| member.whole_disk().is_attached_loop())
+        self.disks().iter().any(BlockDevice::is_attached_loop)
     }
 
     pub fn is_degraded(&self) -> bool {
@@ -101,7 +106,7 @@ impl Backing {
     /// What no counter shows of a figure that was measured here.
     pub fn notes(&self, direct_writes: bool) -> Vec<String> {
         let buffered = |disk: &BlockDevice| disk.count("loop/dio") == Some(0);
-        let loops = self.members().into_iter().map(|member| member.whole_disk()).filter(buffered);
+        let loops = self.disks().into_iter().filter(buffered);
         let loops = loops.map(|device| {
             format!("{device} goes through the page cache, so its reads and writes may be RAM's")
         });

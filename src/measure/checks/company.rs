@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use itertools::Itertools;
-
 use super::{Asked, Backing, SHORTEST, meter::Interval};
 use crate::{
-    host::{BlockDevice, Traffic, machine, processes::Work},
+    host::{Traffic, machine, processes::Work},
     model::{Size, printable},
 };
 
@@ -59,8 +57,7 @@ impl Company<'_> {
     }
 
     fn has_foreign_io(&self, asked: Asked) -> bool {
-        let (total, members) = (self.total, self.backing.members());
-        let disks = members.iter().map(BlockDevice::whole_disk).unique().collect_vec();
+        let (total, members, disks) = (self.total, self.backing.members(), self.backing.disks());
         let Some((disks, members)) = total.traffic(&disks).zip(total.traffic(&members)) else {
             return false;
         };

@@ -1,7 +1,5 @@
 //! Whether what a load synced was flushed from the drives' own caches.
 
-use itertools::Itertools;
-
 use super::{Backing, Demand, meter::Interval};
 use crate::host::{BlockDevice, Statistics};
 
@@ -14,13 +12,8 @@ fn flushes(disk: &BlockDevice) -> u64 {
 
 impl Caches {
     pub fn under(backing: &Backing) -> Self {
-        let disks = backing.members().into_iter().map(|member| member.whole_disk()).unique();
-        Self(
-            disks
-                .filter(|disk| disk.counts_flushes() && disk.has_volatile_cache())
-                .map(|disk| (disk, 0))
-                .collect(),
-        )
+        let is_judged = |disk: &BlockDevice| disk.counts_flushes() && disk.has_volatile_cache();
+        Self(backing.disks().into_iter().filter(is_judged).map(|disk| (disk, 0)).collect())
     }
 
     pub fn note_the_end(&mut self) {

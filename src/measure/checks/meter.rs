@@ -108,12 +108,6 @@ pub struct Interval {
     pub rebuilt: Option<u64>,
 }
 
-fn add_work(sum: &mut Work, before: &Work, after: &Work) {
-    sum.user += after.user.saturating_sub(before.user);
-    sum.system += after.system.saturating_sub(before.system);
-    sum.storage = sum.storage + (after.storage - before.storage);
-}
-
 impl Interval {
     /// `None` if it keeps no counters.
     pub fn of(&self, device: &BlockDevice) -> Option<Statistics> {
@@ -131,28 +125,28 @@ impl Interval {
         self.others = Work::default();
         for ((_, name), work) in &self.each_other {
             let sum = if name == program { &mut self.own } else { &mut self.others };
-            add_work(sum, &Work::default(), work);
+            *sum += *work;
         }
     }
 
     pub fn add(&mut self, before: &Reading, after: &Reading) {
         self.span += after.at - before.at;
         self.machine_user += after.machine_user.saturating_sub(before.machine_user);
-        add_work(&mut self.own, &before.own, &after.own);
+        self.own += after.own.since(before.own);
         // A process may change its name.
         let earlier: HashMap<_, _> =
             before.others.iter().map(|((pid, _), work)| (pid, work)).collect();
         for (process, work) in &after.others {
             let earlier = earlier.get(&process.0).map_or(Work::default(), |work| **work);
-            add_work(&mut self.others, &earlier, work);
-            add_work(self.each_other.entry(process.clone()).or_default(), &earlier, work);
+            self.others += work.since(earlier);
+            *self.each_other.entry(process.clone()).or_default() += work.since(earlier);
         }
         let (before, after) = (&before.devices, &after.devices);
         for (device, now) in &after.counted {
             let sum = self.counted.entry(device.clone()).or_default();
             *sum = *sum + (*now - *before.counted.get(device).unwrap_or(now));
         }
-        self.elsewhere = self.elsewhere + (after.elsewhere - before.elsewhere);
+        self.elsewhere += after.elsewhere - before.elsewhere;
         self.network = (before.network.zip(after.network))
             .map(|(before, after)| self.network.unwrap_or_default() + (after - before));
         self.records_fetched =

@@ -34,6 +34,7 @@ const SHORTEST: Duration = Duration::from_millis(500);
 const MISALIGNED_SHARE: f64 = 0.1;
 
 /// What a load asked of the storage, to be held against the counters.
+#[derive(Default)]
 pub struct Demand {
     pub asked: Asked,
     pub scattered: Scattered,
@@ -52,22 +53,14 @@ pub struct Demand {
 impl Demand {
     /// Of an outside program, which may use every core.
     pub fn of_program(asked: Asked) -> Self {
-        Self {
-            asked,
-            scattered: Scattered::default(),
-            compressible_percent: 0.0,
-            threads: u64::MAX,
-            lone_write: None,
-            direct_refused: false,
-            direct_writes: false,
-            fsync: Fsync::Never,
-        }
+        Self { asked, threads: u64::MAX, ..Self::default() }
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Default, Clone, Copy)]
 pub enum Asked {
     /// A command's reads may rightly come from its own cache, or from the kernel's.
+    #[default]
     Unknown,
     Data {
         read: u64,
@@ -136,14 +129,7 @@ impl Inspector {
 
     /// Of the disks under the workload together, where there are any.
     pub fn capacity(&self) -> Option<Size> {
-        self.backing
-            .members()
-            .iter()
-            .map(|member| member.whole_disk())
-            .unique()
-            .map(|disk| disk.size().0)
-            .sum1()
-            .map(Size)
+        self.backing.disks().iter().map(|disk| disk.size().0).sum1().map(Size)
     }
 
     pub fn start(&mut self) -> Result<()> {

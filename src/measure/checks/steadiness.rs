@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
+use statrs::statistics::Statistics;
 
 use crate::{
     bench::{RateSeries, Stretch},
@@ -40,13 +41,8 @@ pub fn find(
     (!findings.is_empty()).then(|| format!("the rate {findings}"))
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 fn squares(values: &[f64]) -> f64 {
-    let mean = mean(values);
-    values.iter().map(|value| (value - mean).powi(2)).sum()
+    values.population_variance() * values.len() as f64
 }
 
 fn rates(from: f64, to: f64) -> String {
@@ -66,7 +62,7 @@ fn change(stretches: &[Stretch], may_rise: bool) -> Option<String> {
     let splits = (FEWEST_POINTS..=count.checked_sub(FEWEST_POINTS)?).filter(lasts);
     let at = splits.min_by(|one, other| unexplained(*one).total_cmp(&unexplained(*other)))?;
 
-    let middle = mean(&times);
+    let middle = times.iter().mean();
     let moment: f64 = times.iter().zip(&values).map(|(time, value)| (time - middle) * value).sum();
     let slope = moment / squares(&times);
     let (total, by_line) = (squares(&values), slope * moment);
@@ -76,13 +72,13 @@ fn change(stretches: &[Stretch], may_rise: bool) -> Option<String> {
 
     // The median is blind to a burst in the first instant.
     let median = values[..at].iter().sorted_by(|one, other| one.total_cmp(other)).nth(at / 2)?;
-    let (before, after) = (mean(&values[..at]).min(*median), mean(&values[at..]));
+    let (before, after) = (values[..at].iter().mean().min(*median), values[at..].iter().mean());
     if by_step >= by_line && after <= CLIFF * before {
         let moved = Size(stretches[at].bytes_before as u64).rounded();
         return is_clear(by_step).then(|| format!("fell {} after {moved}", rates(before, after)));
     }
-    let on_line = |time: f64| mean(&values) + slope * (time - middle);
-    let drifts = (slope * (last - first)).abs() > DRIFT * mean(&values) && is_clear(by_line);
+    let on_line = |time: f64| values.iter().mean() + slope * (time - middle);
+    let drifts = (slope * (last - first)).abs() > DRIFT * values.iter().mean() && is_clear(by_line);
     (drifts && !(may_rise && slope > 0.0))
         .then(|| format!("drifted {}", rates(on_line(first), on_line(last))))
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use nix::unistd::{Uid, User};
 use regex::bytes::RegexBuilder;
 
-use super::{Watcher, timeline::RateOverTime, workspace::Workspace};
+use super::{Errand, Watcher, timeline::RateOverTime, workspace::Workspace};
 use crate::{
     bench::{Bench, Observer, RateSeries},
     host::{Program, Transcript},
@@ -36,7 +36,7 @@ pub fn measure(
     bench: &mut Bench,
     watcher: &mut Watcher,
 ) -> Result<Vec<Measurement>> {
-    let (shell, user) = (watcher.shell, user(load)?);
+    let (shell, user) = (&watcher.setup.shell, user(load)?);
     ensure!(user.is_none() || Uid::effective().is_root(), "`user` needs root");
     let workspace = Workspace::create(bench.vacate()?, user.as_ref())?;
     for line in &load.prepare {
@@ -75,7 +75,7 @@ pub fn measure(
     let own = &RateSeries::starting_at(Duration::ZERO);
     RateOverTime { own, elapsed, usual_latency: Duration::ZERO }
         .judge(&mut row, &watcher.inspector);
-    if watcher.inspector.backing.record_size.is_some() && !watcher.has_own_pool {
+    if watcher.inspector.backing.record_size.is_some() && !watcher.setup.has_own_pool {
         row.notes
             .push("the ARC of this pool was not emptied, so it may have served the reads".into());
     }
@@ -86,7 +86,7 @@ pub fn measure(
 fn hand_in(output: &Transcript, watcher: &mut Watcher) -> Result<()> {
     let text = output.text();
     if !text.trim().is_empty() {
-        watcher.parent.keep_output(text)?;
+        watcher.parent.ask(Errand::Keep(text))?;
     }
     output.failure.clone().map_or(Ok(()), |cause| Err(anyhow!(cause)))
 }

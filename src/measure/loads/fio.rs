@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Watcher, fio_log, fio_rows::Outcome, workspace::Workspace};
+use super::{Errand, Watcher, fio_log, fio_rows::Outcome, workspace::Workspace};
 use crate::{
     bench::Bench,
     host::{Program, files},
@@ -40,7 +40,7 @@ pub fn measure(
     let workspace = Workspace::create(bench.vacate()?, None)?;
     // Emptying the caches between stages would stop a load that runs beside another.
     let in_one_piece = workload.beside.is_some() || watcher.parent.is_endless();
-    let stages = match watcher.method {
+    let stages = match watcher.setup.method {
         Method::Current => load.stages(&workload.name, in_one_piece),
         Method::Earlier => vec![load.clone()],
     };
@@ -54,7 +54,7 @@ pub fn measure(
 }
 
 fn run<'a>(stage: &'a Fio, workspace: &Workspace, watcher: &mut Watcher) -> Result<Outcome<'a>> {
-    let (shell, folder, jobs) = (watcher.shell, workspace.path(), stage.jobs());
+    let (shell, folder, jobs) = (&watcher.setup.shell, workspace.path(), stage.jobs());
     let fio = |option| {
         let program = Program::new("fio", ["--eta=never", option, JOB_FILE]);
         program.folder(folder).tagged(shell.tag).limit(shell.limit).run()
@@ -75,7 +75,7 @@ fn run<'a>(stage: &'a Fio, workspace: &Workspace, watcher: &mut Watcher) -> Resu
             .inspector
             .expect_writes(jobs.iter().filter(|job| job.writes()).all(FioJob::writes_one_by_one));
     }
-    watcher.parent.announce_start()?;
+    watcher.parent.ask(Errand::Start)?;
     let ramp = jobs.iter().map(FioJob::ramp).min().unwrap_or_default();
     let output = if ramp.is_zero() || is_endless {
         watcher.inspector.start()?;
@@ -93,12 +93,12 @@ fn run<'a>(stage: &'a Fio, workspace: &Workspace, watcher: &mut Watcher) -> Resu
         })?
     };
     let ended = Instant::now();
-    if jobs.iter().any(FioJob::writes) && watcher.method == Method::Current {
+    if jobs.iter().any(FioJob::writes) && watcher.setup.method == Method::Current {
         watcher.write_out(workspace)?;
     }
     let drain = ended.elapsed();
     watcher.inspector.stop(Duration::ZERO)?;
-    watcher.parent.keep_output(output.clone())?;
+    watcher.parent.ask(Errand::Keep(output.clone()))?;
     Ok(Outcome { stage, reported: read(&output)?, drain })
 }
 

@@ -40,7 +40,7 @@ impl Outcome<'_> {
             fsync: [Fsync::Each, Fsync::End]
                 .into_iter()
                 .find(|one| jobs.iter().any(|job| job.fsync() == *one))
-                .unwrap_or(Fsync::Never),
+                .unwrap_or_default(),
             ..Demand::of_program(Asked::Data { read, written })
         };
         if jobs.iter().all(FioJob::is_random) {
@@ -69,7 +69,7 @@ impl Outcome<'_> {
                 )
             }));
         }
-        if watcher.has_own_pool && jobs.iter().all(FioJob::is_direct) {
+        if watcher.setup.has_own_pool && jobs.iter().all(FioJob::is_direct) {
             checked.notes.push(
                 "a job file whose jobs are all direct runs with primarycache=metadata".into(),
             );
@@ -110,7 +110,7 @@ impl Outcome<'_> {
             };
             let syncs = name.strip_suffix("write").and_then(|job| reported(&format!("{job}sync")));
             let syncs =
-                syncs.zip(job.sync_interval()).filter(|_| watcher.method == Method::Current);
+                syncs.zip(job.sync_interval()).filter(|_| watcher.setup.method == Method::Current);
             add_latencies(&mut row, own, syncs);
             let bytes = own.bytes_per_s.unwrap_or_default() * seconds;
             let course = RateOverTime {

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::Watcher;
+use super::{Errand, Watcher};
 use crate::{
     bench::{Bench, Observer},
     host::{md, mounts, syscalls, sysfs},
@@ -95,17 +95,17 @@ pub fn measure(
     bench: &mut Bench,
     watcher: &mut Watcher,
 ) -> Result<Vec<Measurement>> {
-    let gauge = watcher.gauge.context("the stack has no redundancy")?;
+    let gauge = watcher.setup.gauge.context("the stack has no redundancy")?;
     let size = load.size.filter(|_| !gauge.covers_whole_disks());
     if let Some(size) = size {
         bench.provide_data(size)?;
         watcher.drain()?;
     }
-    watcher.parent.fail_member()?;
+    watcher.parent.ask(Errand::FailMember)?;
     watcher.start()?;
     let folder = size.map(|_| anyhow::Ok(File::open(bench.folder()?)?)).transpose()?;
     // Under load the work can be so slow that a lap would take hours.
-    let lap = watcher.lap.filter(|_| workload.beside.is_none()).map(|lap| lap.0 as f64);
+    let lap = watcher.setup.lap.filter(|_| workload.beside.is_none()).map(|lap| lap.0 as f64);
     let (start, mut slope, mut was_seen) =
         (Instant::now(), Slope { lap, ..Slope::default() }, false);
     while !slope.is_long_enough(load.duration) {

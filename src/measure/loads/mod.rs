@@ -17,6 +17,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use workspace::Workspace;
 pub use workspace::let_through;
 
@@ -24,29 +25,45 @@ use super::{Shell, checks::Inspector};
 use crate::{
     bench::{Bench, BenchTarget, Observer},
     host::{offspring, zfs},
-    model::{Flag, Load, Measurement, Method, Size, Workload, bad_input},
+    model::{Engine, Flag, Load, Measurement, Method, Size, Workload, bad_input},
     stack::Gauge,
 };
 
 /// A load is shallow if under this share of its requests were in flight.
 const SHALLOW: f64 = 0.5;
 
+/// What a worker is told of its trial.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    pub target: BenchTarget,
+    pub engine: Engine,
+    pub method: Method,
+    pub parity_stripe: Option<Size>,
+    /// It stands on a pool of the trial's own, whose ARC can be emptied.
+    pub has_own_pool: bool,
+    /// Where a rebuild or a scrub shows its progress.
+    pub gauge: Option<Gauge>,
+    /// See [`crate::stack::Stack::lap`].
+    pub lap: Option<Size>,
+    pub shell: Shell,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    /// Makes the stack forget what it has in memory.
+    Evict,
+    /// Takes a member out of the stack, if the workload in hand needs that.
+    FailMember,
+    /// The timing is about to start.
+    Start,
+    /// Keeps what a program printed with the results.
+    Keep(String),
+}
+
 /// The process that owns the stack, and does for a load what it cannot do itself.
 pub trait Parent {
-    fn evict_metadata(&mut self) -> Result<()>;
-    fn evict_data(&mut self) -> Result<()> {
-        Ok(())
-    }
-    /// Takes a member out of the stack, if the workload in hand needs that.
-    fn fail_member(&mut self) -> Result<()> {
-        Ok(())
-    }
-    /// Returns once the timing may start.
-    fn announce_start(&mut self) -> Result<()>;
-    /// Has what a program printed kept with the results.
-    fn keep_output(&mut self, _text: String) -> Result<()> {
-        Ok(())
-    }
+    /// Returns once that has been done.
+    fn ask(&mut self, errand: Errand) -> Result<()>;
     /// Whether the load only runs beside another, until it is killed.
     fn is_endless(&self) -> bool;
 }
@@ -55,12 +72,7 @@ pub trait Parent {
 pub struct Watcher<'a> {
     pub parent: &'a mut dyn Parent,
     pub inspector: Inspector,
-    pub shell: &'a Shell,
-    pub method: Method,
-    /// It stands on a pool of the trial's own, whose ARC can be emptied.
-    pub has_own_pool: bool,
-    pub gauge: Option<Gauge>,
-    pub lap: Option<Size>,
+    pub setup: &'a Setup,
 }
 
 impl Watcher<'_> {
@@ -89,23 +101,24 @@ impl Watcher<'_> {
 
 impl Observer for Watcher<'_> {
     fn evict_metadata(&mut self) -> Result<()> {
-        self.parent.evict_metadata()
+        self.parent.ask(Errand::Evict)
     }
 
     fn evict_data(&mut self) -> Result<()> {
-        self.parent.evict_data()
+        if self.setup.has_own_pool { self.evict_metadata() } else { Ok(()) }
     }
 
     fn cached_record(&self) -> Option<Size> {
         self.inspector
             .backing
             .record_size
-            .filter(|_| self.has_own_pool && self.method == Method::Current)
+            .filter(|_| self.setup.has_own_pool && self.setup.method == Method::Current)
     }
 
     fn drain(&self) -> Result<()> {
-        let pool = self.inspector.backing.pool_name().filter(|_| self.method == Method::Current);
-        pool.map_or(Ok(()), |pool| zfs::sync(pool, self.shell.limit))
+        let pool =
+            self.inspector.backing.pool_name().filter(|_| self.setup.method == Method::Current);
+        pool.map_or(Ok(()), |pool| zfs::sync(pool, self.setup.shell.limit))
     }
 
     fn inspect(&mut self, file: &File) {
@@ -113,7 +126,7 @@ impl Observer for Watcher<'_> {
     }
 
     fn start(&mut self) -> Result<()> {
-        self.parent.announce_start()?;
+        self.parent.ask(Errand::Start)?;
         self.inspector.start()
     }
 

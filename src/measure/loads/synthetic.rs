@@ -70,7 +70,7 @@ fn add_concurrency(
     row.concurrency = Some(reached);
     // Streams rightly end at different times, and a very short pass is mostly its start and its end.
     let is_judged = load.kind.is_random()
-        && watcher.method == Method::Current
+        && watcher.setup.method == Method::Current
         && ![Flag::Cached, Flag::CpuBound, Flag::TooShort]
             .iter()
             .any(|flag| row.flags.contains(flag));

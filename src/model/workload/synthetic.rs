@@ -15,11 +15,8 @@ const REQUESTS_PER_S: f64 = 20e3;
 
 words! {
     "snake_case";
-    Fsync {
-        Each,
-        End,
-        Never,
-    }
+    #[derive(Default)]
+    Fsync { Each, End, #[default] Never }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

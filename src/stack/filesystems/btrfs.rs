@@ -1,10 +1,6 @@
 //! Btrfs.
 
-use super::{
-    Driver, Mkfs, Request,
-    getopt::{Grammar, MkfsOption},
-    limits::Limits,
-};
+use super::{Driver, Grammar, Limits, Mkfs, MkfsOption, Request};
 use crate::{
     model::{Compression, Level, Size},
     stack::Arg,
@@ -16,10 +12,7 @@ pub static BTRFS: Driver = Driver {
     program: "mkfs.btrfs",
     package: "btrfs-progs",
     smallest: Size::mib(112),
-    smallest_striped: None,
     reserved: Size::mib(96),
-    read_stripe: None,
-    ignored_options: &[],
     limits: Limits {
         block_flags: &[("-s", ""), ("--sectorsize", "")],
         large_blocks_since: Some([6, 18]),
@@ -32,8 +25,7 @@ pub static BTRFS: Driver = Driver {
     },
     mkfs,
     shown_options: &["nobarrier", "nodatacow", "nodatasum", "autodefrag", "flushoncommit"],
-    removed_options: &[],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 /// With the compression spelled as the kernel will show it.

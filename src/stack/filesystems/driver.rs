@@ -1,9 +1,6 @@
 //! What a filesystem declares about itself, and what its mkfs is asked for.
 
-use super::{
-    getopt::{Grammar, MkfsOption},
-    limits::Limits,
-};
+use super::{Grammar, Limits, MkfsOption};
 use crate::{
     model::{Filesystem, Level, Size, Stride, Token},
     stack::{Arg, Needs, Tool},
@@ -118,6 +115,23 @@ impl Request {
 }
 
 impl Driver {
+    /// What a filesystem has where it declares nothing else.
+    pub const PLAIN: Self = Self {
+        program: "mkfs",
+        package: "util-linux",
+        smallest: Size(0),
+        smallest_striped: None,
+        reserved: Size(0),
+        read_stripe: None,
+        ignored_options: &[],
+        limits: Limits::NONE,
+        grammar: Grammar { switches: "", long_switches: &[], forbidden: &[] },
+        mkfs: |request| Ok(Mkfs { args: request.users_args().collect(), stripe: None }),
+        shown_options: &[],
+        removed_options: &[],
+        quiet_option: None,
+    };
+
     pub fn needs(&self, filesystem: Filesystem) -> Needs {
         let (program, package) = (self.program, self.package);
         Needs::of(filesystem, &[Tool { program, package, used_by: &[] }])

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Driver, Mkfs, Request, Stripe, getopt::Grammar, limits::Limits};
+use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
 use crate::{model::Size, stack::Arg};
 
 pub static EXT2: Driver = Driver { program: "mkfs.ext2", shown_options: &[], ..EXT };
@@ -18,7 +18,6 @@ const EXT: Driver = Driver {
     program: "mkfs.ext4",
     package: "e2fsprogs",
     smallest: Size::mib(12),
-    smallest_striped: None,
     reserved: Size::mib(6),
     read_stripe: Some(read_stripe),
     ignored_options: &["nobh", "bh", "oldalloc", "orlov", "reservation"],
@@ -34,8 +33,7 @@ const EXT: Driver = Driver {
     },
     mkfs,
     shown_options: &["data=", "barrier", "nobarrier", "nodelalloc", "journal_async_commit"],
-    removed_options: &[],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 fn mkfs(mut request: Request) -> Result<Mkfs, String> {

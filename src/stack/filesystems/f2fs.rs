@@ -1,22 +1,18 @@
 //! F2FS.
 
-use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
+use super::{Driver, Grammar, Limits, Mkfs, Request};
 use crate::{model::Size, stack::Arg};
 
 pub static F2FS: Driver = Driver {
     program: "mkfs.f2fs",
     package: "f2fs-tools",
     smallest: Size::mib(64),
-    smallest_striped: None,
     reserved: Size::mib(56),
-    read_stripe: None,
-    ignored_options: &[],
     limits: Limits::NARROW,
     grammar: Grammar { switches: "fimqrSV", long_switches: &[], forbidden: &["-c", "-U", "-S"] },
     mkfs,
     shown_options: &["nobarrier", "background_gc=", "fsync_mode=", "mode="],
-    removed_options: &[],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 fn mkfs(request: Request) -> Result<Mkfs, String> {

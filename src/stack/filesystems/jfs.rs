@@ -1,22 +1,17 @@
 //! JFS.
 
-use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
+use super::{Driver, Grammar, Mkfs, Request};
 use crate::{model::Size, stack::Arg};
 
 pub static JFS: Driver = Driver {
     program: "mkfs.jfs",
     package: "jfsutils",
     smallest: Size::mib(16),
-    smallest_striped: None,
     reserved: Size::mib(2),
-    read_stripe: None,
-    ignored_options: &[],
-    limits: Limits::NONE,
     grammar: Grammar { switches: "cfqOV", long_switches: &[], forbidden: &["-j", "-J", "-L"] },
     mkfs,
     shown_options: &["nointegrity"],
-    removed_options: &[],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 fn mkfs(request: Request) -> Result<Mkfs, String> {

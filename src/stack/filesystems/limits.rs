@@ -1,6 +1,6 @@
 //! The sizes of device and block beyond which mkfs or the mount fails.
 
-use super::getopt::MkfsOption;
+use super::MkfsOption;
 use crate::model::{Filesystem, Machine, Size};
 
 pub struct Limits {

@@ -14,5 +14,7 @@ mod xfs;
 pub(super) mod zfs;
 
 pub(super) use driver::{Driver, Mkfs, Request, Stripe};
+use getopt::{Grammar, MkfsOption};
 pub use known::driver;
+use limits::Limits;
 pub use options::Options;

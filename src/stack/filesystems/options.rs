@@ -1,6 +1,6 @@
 //! The filesystem of one stack with its options, and what those options put at risk.
 
-use super::{Driver, btrfs, getopt::MkfsOption, zfs};
+use super::{Driver, MkfsOption, btrfs, zfs};
 use crate::model::{Compression, Filesystem, Machine, Size, Stride};
 
 /// The mount options that stop a filesystem from flushing the drives' caches.

@@ -1,16 +1,13 @@
 //! ReiserFS, which left Linux in 6.13.
 
-use super::{Driver, Mkfs, Request, getopt::Grammar, limits::Limits};
+use super::{Driver, Grammar, Limits, Mkfs, Request};
 use crate::model::Size;
 
 pub static REISERFS: Driver = Driver {
     program: "mkfs.reiserfs",
     package: "reiserfsprogs",
     smallest: Size::mib(40),
-    smallest_striped: None,
     reserved: Size::mib(33),
-    read_stripe: None,
-    ignored_options: &[],
     limits: Limits { block_flags: &[("-b", ""), ("--block-size", "")], ..Limits::NARROW },
     grammar: Grammar {
         switches: "dfqV",
@@ -29,8 +26,7 @@ pub static REISERFS: Driver = Driver {
     },
     mkfs,
     shown_options: &["notail", "data=journal", "data=writeback", "barrier=none"],
-    removed_options: &[],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 fn mkfs(request: Request) -> Result<Mkfs, String> {

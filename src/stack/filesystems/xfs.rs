@@ -1,6 +1,6 @@
 //! XFS.
 
-use super::{Driver, Mkfs, Request, Stripe, getopt::Grammar, limits::Limits};
+use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
 use crate::{model::Size, stack::Arg};
 
 pub static XFS: Driver = Driver {
@@ -11,7 +11,6 @@ pub static XFS: Driver = Driver {
     smallest_striped: Some(Size::mib(516)),
     reserved: Size::mib(80),
     read_stripe: Some(read_stripe),
-    ignored_options: &[],
     limits: Limits {
         block_flags: &[("-b", "size="), ("-s", "size=")],
         large_blocks_since: Some([6, 12]),
@@ -34,7 +33,7 @@ pub static XFS: Driver = Driver {
         ("osyncisdsync", "4.0"),
         ("osyncisosync", "4.0"),
     ],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 fn mkfs(request: Request) -> Result<Mkfs, String> {

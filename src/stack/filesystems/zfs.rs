@@ -1,30 +1,19 @@
 //! ZFS as a filesystem: what `mkfs_options` may say. The pool is a node of its own.
 
-use super::{
-    Driver, Mkfs, Request,
-    getopt::{Grammar, MkfsOption},
-    limits::Limits,
-};
+use super::{Driver, Grammar, MkfsOption};
 use crate::model::{Size, spelling};
 
 pub static ZFS: Driver = Driver {
     program: "zpool",
     package: "zfsutils-linux",
     smallest: Size::mib(16),
-    smallest_striped: None,
     reserved: Size::mib(4),
-    read_stripe: None,
-    ignored_options: &[],
-    limits: Limits::NONE,
     grammar: Grammar {
         switches: "d",
         long_switches: &[],
         forbidden: &["-f", "-m", "-n", "-R", "-t"],
     },
-    mkfs,
-    shown_options: &[],
-    removed_options: &[],
-    quiet_option: None,
+    ..Driver::PLAIN
 };
 
 /// They would share the dataset, let the pool take other disks, or keep it from being taken down.
@@ -58,8 +47,4 @@ pub(super) fn check(settings: &[MkfsOption]) -> Result<(), String> {
             Ok(())
         }
     })
-}
-
-fn mkfs(request: Request) -> Result<Mkfs, String> {
-    Ok(Mkfs { args: request.users_args().collect(), stripe: None })
 }
