@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{Minimax, number_namesakes};
+use super::{Minimax, minimax::least_loss, number_namesakes};
 use crate::model::{Configuration, varying_axes};
 
 #[derive(Serialize)]
@@ -13,9 +13,11 @@ pub struct Across {
     pub recommended: Option<Configuration>,
     /// Its worst loss is within the tolerance of the least, with 95% confidence.
     pub settled: bool,
+    /// Another loses a little less, and is less safe.
+    pub for_safety: bool,
     /// The share by which its worst loss exceeds the least at most, with the same confidence.
     pub could_lose: Option<f64>,
-    /// The least worst loss first.
+    /// The recommended one first, and the others by their worst loss.
     pub contenders: Vec<Contender>,
 }
 
@@ -67,13 +69,16 @@ impl Across {
         number_namesakes(contenders.iter_mut().map(|one| &mut one.label));
         let loss = |one: &Contender| one.worst_loss.unwrap_or(f64::MAX);
         contenders.sort_by(|one, other| loss(one).total_cmp(&loss(other)));
+        let recommended = minimax.choice.map(|row| minimax.rows[row].choices.clone());
+        contenders.sort_by_key(|one| Some(&one.configuration) != recommended.as_ref());
         let confidence = minimax.confidence();
         Self {
             conditions: selections
                 .iter()
                 .map(|selection| selection.set.conditions.clone())
                 .collect(),
-            recommended: minimax.choice.map(|row| minimax.rows[row].choices.clone()),
+            recommended,
+            for_safety: minimax.choice != least_loss(minimax.expected_losses()),
             settled: confidence.is_settled,
             could_lose: confidence.could_lose,
             contenders,

@@ -108,13 +108,14 @@ impl<'a> CandidateSet<'a> {
             groups.entry(key.0.conditions()).or_default().insert(key, own);
         }
         let is_planned = results.planned_ones();
+        let measured = measured_outlooks(results, question);
         let set = |(conditions, attempts)| {
             let baseline = results.baselines.iter().find(|one| one.conditions() == conditions);
             let (candidates, basis) = candidates(attempts, question);
             let hosts = Hosts::default();
             let mut set = Self { conditions, candidates, baseline, basis, hosts, unlisted };
             set.take_out_hosts(results.is_sharded());
-            set.apply_rules(results, question, &is_planned);
+            set.apply_rules(results, question, &is_planned, &measured);
             set
         };
         // Conditions that have left the sweep have no say any more.
@@ -137,6 +138,7 @@ impl<'a> CandidateSet<'a> {
         results: &Results,
         question: &Question,
         is_planned: &dyn Fn(&Configuration) -> bool,
+        measured: &HashMap<Configuration, Outlook>,
     ) {
         let grounds = question.grounds(results);
         for one in &mut self.candidates {
@@ -144,6 +146,11 @@ impl<'a> CandidateSet<'a> {
             let trials = scored.map(|attempt| attempt.trial).collect_vec();
             let finished = one.finished();
             one.outlook = grounds.outlook(one.configuration, &finished);
+            if !one.outlook.rebuild_is_measured
+                && let Some(outlook) = measured.get(&one.configuration.choices())
+            {
+                one.outlook = outlook.clone();
+            }
             one.objections = Objections {
                 breaches: rules::breaches(&one.outlook, &trials, question),
                 unflushed: rules::unflushed(
@@ -206,6 +213,19 @@ impl<'a> CandidateSet<'a> {
         let point = |attempt: &Attempt| Some((*times.get(&attempt.place)?, attempt.log_score?));
         self.candidates.iter().map(|one| one.attempts.iter().filter_map(point).collect()).collect()
     }
+}
+
+/// Of each stack whose rebuild was measured under some conditions. A guess must not stand in for
+/// that under others, such as those in which btrfs cannot rebuild.
+fn measured_outlooks(results: &Results, question: &Question) -> HashMap<Configuration, Outlook> {
+    let has_slices = |trial: &&Trial| question.measures_rebuilds && trial.status == Status::Ok;
+    let trials = results.trials.iter().filter(has_slices);
+    let groups = trials.into_group_map_by(|trial| &trial.configuration);
+    let in_order = groups.into_iter().sorted_by_key(|(configuration, _)| *configuration);
+    let outlook = |(configuration, trials): (&Configuration, Vec<&Trial>)| {
+        (configuration.choices(), question.grounds(results).outlook(configuration, &trials))
+    };
+    in_order.map(outlook).filter(|(_, outlook)| outlook.rebuild_is_measured).collect()
 }
 
 fn candidates<'a>(attempts: Attempts<'a>, question: &Question) -> (Vec<Candidate<'a>>, Basis) {

@@ -27,7 +27,7 @@ pub struct Decision<'a> {
     pub partial: bool,
     pub survives: Option<u64>,
     pub usable: Option<Size>,
-    /// Under the first conditions where its rebuild was measured, if any.
+    /// Under the first conditions that have it.
     pub outlook: Outlook,
     /// What would have ruled it out, had it not been picked.
     #[serde(skip)]
@@ -58,7 +58,6 @@ impl<'a> Decision<'a> {
         };
         let entries = || verdicts.iter().filter_map(|verdict| verdict.entry(Some(&configuration)));
         let entry = entries().next()?;
-        let measured = entries().find(|one| one.outlook.rebuild_is_measured);
         let is_scored_throughout = across.map_or(1, |across| across.conditions.len()) == conditions;
         let objections = entries().map(|one| &one.objections).find(|found| found.any());
         Some(Self {
@@ -74,7 +73,7 @@ impl<'a> Decision<'a> {
                 || results.shortfall().is_some()
                 || !results.missing_shards.is_empty(),
             survives: entry.outlook.survives,
-            outlook: measured.unwrap_or(entry).outlook.clone(),
+            outlook: entry.outlook.clone(),
             usable: entry.usable,
             may_drop_flushes: question.criteria.allow.contains(&Allowance::Unflushed)
                 || !question.defaults.requires_flushes

@@ -219,7 +219,7 @@ impl<'a> Minimax<'a> {
 }
 
 /// The place of the row that has it.
-fn least_loss(losses: Vec<Option<Loss>>) -> Option<usize> {
+pub(super) fn least_loss(losses: Vec<Option<Loss>>) -> Option<usize> {
     let sizes = losses.into_iter().enumerate().filter_map(|(row, loss)| Some((row, loss?.size)));
     sizes.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0)
 }

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use crate::{
     model::{
-        Assumptions, Average, Configuration, Disk, Machine, Measurement, Metric, Size, Task, Trial,
-        Workload,
+        Assumptions, Average, Configuration, Disk, Flag, Load, Machine, Measurement, Metric, Size,
+        Task, Trial, Workload,
     },
     stack::{Stack, Usage},
 };
@@ -153,19 +153,24 @@ impl Grounds<'_> {
         trials: &[&Trial],
         workload: &Workload,
     ) -> Option<f64> {
-        let slices: Vec<_> = sound(trials).filter(|one| one.workload == workload.name).collect();
+        let is_slice = |one: &&Measurement| {
+            one.workload == workload.name && !one.flags.contains(&Flag::TooShort)
+        };
+        let slices: Vec<_> = sound(trials).filter(is_slice).collect();
         let disks: &[Disk] = &self.machine.filter(|_| !slices.is_empty())?.disks;
         let stack = Stack::of(configuration, disks, Usage::TRIAL)?;
         let scaled = |slice| hours::scaled(&stack, &stack.disks(disks), self.assumed, slice);
         Average::Geometric.of(slices.into_iter().filter_map(scaled))
     }
 
-    /// The members share the writes evenly. Their amplification is as measured, or else that of
-    /// whole stripes.
+    /// The members share the writes evenly. Their amplification is as measured, by the recorded
+    /// load if there is one, or else that of whole stripes.
     fn ssd_life(&self, stack: &Stack, trials: &[&Trial]) -> Option<f64> {
         let members = stack.raid.members as f64;
+        let recorded = self.workloads.iter().find(|one| matches!(one.load, Load::Recorded(_)));
+        let typical = sound(trials).filter(|one| recorded.is_none_or(|it| it.name == one.workload));
         let measured =
-            Average::Geometric.of(sound(trials).filter_map(|one| Metric::Amplification.value(one)));
+            Average::Geometric.of(typical.filter_map(|one| Metric::Amplification.value(one)));
         let amplification = measured.unwrap_or(members / stack.redundancy().data_members);
         let yearly = 365.25 * self.assumed.daily_writes(self.workloads)? * amplification / members;
         let endurance = self.assumed.disks.endurance.or(self.assumed.fast.endurance)?;

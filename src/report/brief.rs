@@ -42,7 +42,7 @@ struct RunnerUp<'a> {
 
 impl<'a> RunnerUp<'a> {
     /// The fastest that differs in safety, space or price, or else the fastest other.
-    fn of(verdict: &'a Verdict, chosen: &Entry, has_conditions: bool) -> Option<Self> {
+    fn of(verdict: &'a Verdict, chosen: &Entry, is_compromise: bool) -> Option<Self> {
         let others = verdict
             .ranking
             .iter()
@@ -58,7 +58,7 @@ impl<'a> RunnerUp<'a> {
             "it does not match the pick".into()
         } else if ratio < 1.0 {
             format!("it is {} slower", percent(1.0 - ratio))
-        } else if has_conditions && !verdict.for_safety {
+        } else if is_compromise {
             "it loses more under other conditions".into()
         } else if chosen.outlook.is_safer_than(&entry.outlook) {
             format!("it is only {} faster, and less safe", percent(ratio - 1.0))
@@ -69,14 +69,26 @@ impl<'a> RunnerUp<'a> {
     }
 }
 
-fn confidence(decision: &Decision, tolerance: f64) -> String {
+fn confidence(decision: &Decision, report: &Report) -> String {
+    let tolerance = percent(report.tolerance);
+    let chosen = report.across.as_ref().and_then(|overall| overall.table.contenders.first());
+    let worst_loss = chosen.and_then(|one| one.worst_loss).map(percent);
     match decision.could_lose {
         _ if decision.picked => {
             "It was picked by hand, whatever the measurements and rules say.".into()
         }
-        _ if decision.settled => format!(
-            "With 95% confidence, nothing that is allowed is more than {} faster.",
-            percent(tolerance)
+        _ if decision.settled => match worst_loss {
+            Some(loss) => format!(
+                "Under the conditions that suit it least, it is {loss} slower than the best. With \
+                 95% confidence, no other choice has a worst case that is over {tolerance} better."
+            ),
+            None => format!(
+                "With 95% confidence, nothing that is allowed is more than {tolerance} faster."
+            ),
+        },
+        Some(loss) if worst_loss.is_some() => format!(
+            "The measurements leave some doubt: another choice's worst case could be up to {} better.",
+            percent(loss)
         ),
         Some(loss) => format!(
             "The measurements leave some doubt: it could be up to {} slower than the best.",
@@ -114,12 +126,13 @@ impl<'a> Brief<'a> {
         if cautions.len() > MOST_CAUTIONS {
             cautions.splice(MOST_CAUTIONS - 1.., ["The full report has further cautions.".into()]);
         }
+        let is_compromise = report.across.as_ref().is_some_and(|overall| !overall.table.for_safety);
         Self {
             name: report.name,
             headline,
-            confidence: decision.map(|decision| confidence(decision, report.tolerance)),
+            confidence: decision.map(|decision| confidence(decision, report)),
             runner_up: chosen
-                .and_then(|(verdict, entry)| RunnerUp::of(verdict, entry, report.across.is_some())),
+                .and_then(|(verdict, entry)| RunnerUp::of(verdict, entry, is_compromise)),
             assume: report.assume,
             decision,
             cautions,

@@ -24,7 +24,7 @@ use crate::{
         worker::{Command, Reply},
     },
     model::{ArrayState, Filesystem, Load, Measurement, Method, Workload},
-    stack::{Class, Phase, Port, Procedure, Stack, Step, Subject, Write},
+    stack::{Action, Class, Phase, Port, Procedure, Stack, Step, Subject, Write},
 };
 
 /// How often a silent worker's pool is looked at.
@@ -229,8 +229,13 @@ impl<'b> Measurer<'_, 'b> {
         // Before 2.3 ZFS caches in spite of O_DIRECT. We cannot choose fio's requests, nor empty the
         // ARC between passes while a server runs.
         let is_held = has_hook && self.is_held()?;
-        let to_time = workload.is_direct()
-            && (!is_current || is_held || matches!(workload.load, Load::Fio(_)));
+        let is_uncontrolled = !is_current || is_held || matches!(workload.load, Load::Fio(_));
+        // Nor can the ARC be emptied between the passes of a load beside it. A command keeps its
+        // cache on every stack, and a buffered load that is timed needs the ARC to read ahead.
+        let is_accompanied = is_current
+            && workload.beside.as_ref().is_some_and(|one| !matches!(one.load, Load::Command(_)));
+        let to_time = workload.is_direct() && (is_uncontrolled || is_accompanied)
+            || workload.task().is_some() && is_accompanied;
         Ok((to_time || is_current && may_be_held, to_time))
     }
 
@@ -267,6 +272,10 @@ impl<'b> Measurer<'_, 'b> {
             return Ok(());
         }
         self.failures.needs_all_members = false;
+        // A hook's server would keep the filesystem mounted. Only rebuilds are still to come.
+        if procedure.fail.iter().any(|step| step.action == Action::Unmount) && self.is_held()? {
+            Lifetime::Stack.tag(self.executor.journal)?.end_all();
+        }
         // The rebuild that is about to start puts it back in.
         let is_out = std::mem::take(&mut self.is_member_out);
         procedure.fail.iter().filter(|_| !is_out).try_for_each(|step| self.executor.apply(step))

@@ -34,6 +34,9 @@ if [ -n "${tools:-}" ] && [ -d "/lower$tools/usr" ]; then
     for file in "/lower$tools"/usr/*/*; do ln -sf "${file#/lower}" "/new${file#"/lower$tools"}"; done
 fi
 hostname "$host"
+# The kernel has booted on one processor. It patches its own code as it boots, and under QEMU 7.2
+# without KVM a second processor can run a stale copy of that code, which ends in a panic.
+for switch in /new/sys/devices/system/cpu/cpu[1-9]*/online; do [ ! -e "$switch" ] || echo 1 >"$switch"; done
 
 until ls /new/dev/vport*p1 >/dev/null 2>&1; do sleep 0.1; done
 cp /command /new/run/command

@@ -123,7 +123,7 @@ impl Qemu {
         option("-initrd", &path_of(&initramfs));
         option(
             "-append",
-            &format!("console=ttyS0 loglevel=4 panic=-1 {QUICK} {}", machine::GUEST_MARK),
+            &format!("console=ttyS0 loglevel=4 panic=-1 maxcpus=1 {QUICK} {}", machine::GUEST_MARK),
         );
         option("-serial", &format!("file:{}", path_of(&console)));
         option("-chardev", "stdio,id=line,signal=off");

@@ -65,6 +65,40 @@ fn the_safest_that_is_surely_as_fast_is_recommended() {
 }
 
 #[test]
+fn across_conditions_the_headline_the_brief_and_the_script_name_the_same_safer_stack() {
+    let desk = Desk::new();
+    let stacks = [
+        ("raid10,healthy", 300.0),
+        ("raid6,healthy", 297.0),
+        ("raid10,degraded", 200.0),
+        ("raid6,degraded", 199.0),
+    ];
+    let rows = stacks.map(|(stack, rate)| {
+        (format!("{stack},8,14902G,xfs"), [0.999, 1.0, 1.001].map(|noise| rate * noise))
+    });
+    let rows = rows.iter().map(|(stack, rates)| (&**stack, &rates[..])).collect_vec();
+    desk.import("both", table("level,state,members,member_size,filesystem", &rows));
+    let report = desk.json("report both");
+    assert_eq!(report["across"]["headline"], "For both conditions, build raid6");
+    assert_eq!(report["decision"]["label"], "raid6");
+    assert_has(&report["across"]["details"].to_string(), "too little to give up safety for");
+    assert_has(&desk.read("both/build.sh"), "--level=6");
+    let brief = desk.json("report both --brief");
+    assert_has(text(&brief["confidence"]), "it is 1% slower than the best");
+    assert_has(text(&brief["runner_up"]["why_not"]), "less safe");
+}
+
+#[test]
+fn the_way_to_accept_a_risk_keeps_the_other_rules() {
+    let desk = Desk::new();
+    large_disks(&desk, "nas", [400.0, 300.0, 200.0]);
+    assert_has(
+        &desk.json("report nas --require usable>=10TB")["verdicts"][0]["details"].to_string(),
+        "add `--require 'usable >= 10TB' --require 'data_loss<=7%'`",
+    );
+}
+
+#[test]
 fn an_assumption_is_kept_by_choose_and_leaves_a_pick_alone() {
     let desk = Desk::new();
     large_disks(&desk, "nas", [400.0, 300.0, 200.0]);

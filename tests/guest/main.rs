@@ -14,6 +14,7 @@ mod hardware;
 #[allow(dead_code, reason = "shared with the other tests")]
 #[path = "../harness/mod.rs"]
 mod harness;
+mod init;
 mod lab;
 mod loads;
 mod record;

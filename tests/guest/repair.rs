@@ -107,6 +107,23 @@ fn degraded_btrfs_keeps_its_data_in_chunks_that_lack_a_disk() {
 }
 
 #[test]
+fn btrfs_rebuilds_in_spite_of_a_server_and_the_time_holds_for_its_degraded_state_too() {
+    let lab = Lab::new();
+    let hooks = SLOW.replace("done'}", "done; cd $RAIDSWEEP_MOUNT; sleep 999 >/dev/null 2>&1 &'}");
+    lab.sweep(
+        3,
+        &format!(
+            "matrix: {{level: raid1, filesystem: btrfs, raid_by: filesystem, state: [healthy, degraded]}}
+            {hooks}
+            benchmark: {{size: 64M, duration: 1s, repeats: 1, workloads: [{{use: block_read, size: 1M}}, rebuild]}}"
+        ),
+    );
+    let orders = lab.measure().iter().map(order).sorted().collect_vec();
+    assert_eq!(orders, ["block_read", "block_read rebuild"]);
+    assert_eq!(is_rebuild_measured(&lab), [true, true]);
+}
+
+#[test]
 fn a_kill_in_mid_rebuild_of_btrfs_is_cleaned() {
     let lab = Lab::new();
     lab.sweep(

@@ -88,6 +88,20 @@ fn every_kind_of_load_starts_cold_on_a_pool_whose_arc_is_on() {
 }
 
 #[test]
+fn a_load_beside_another_reads_from_the_disks_in_every_pass() {
+    let lab = Lab::new();
+    lab.sweep(
+        1,
+        "matrix: {filesystem: zfs}
+        benchmark: {size: 1M, duration: 2s, repeats: 1, workloads: [{use: block_read, block: 128K},
+        {name: log, pattern: sequential, read: 0%, block: 128K, direct: true, rate: 5/s, beside: block_read}]}",
+    );
+    lab.measure();
+    let row = &lab.rows("results/sweep")[1];
+    assert!(number(&row["disk_read_bytes"]) > 3e6, "{row}");
+}
+
+#[test]
 fn a_pool_reaches_its_fullness_after_the_churn() {
     let lab = Lab::new();
     lab.sweep(

@@ -2,7 +2,8 @@
 
 use raidsweep::{
     model::{
-        Assumptions, Disk, Load, Machine, Maintenance, Measurement, Size, Task, Trial, Workload,
+        Assumptions, Disk, Flag, Load, Machine, Maintenance, Measurement, Size, Task, Trial,
+        Workload,
     },
     outlook::{Grounds, Outlook},
 };
@@ -133,6 +134,17 @@ fn a_slice_is_scaled_by_size_or_fullness_and_by_the_tracks_that_it_lay_on() {
     let at_most_speed = outlook("level=raid6", 8, "rebuild_rate=1G/s");
     assert_near(at_most_speed.rebuild_hours, 21.7, 0.001, "at md's most speed");
     assert!(!at_most_speed.rebuild_is_measured);
+}
+
+#[test]
+fn a_slice_that_was_too_short_counts_for_nothing() {
+    let slice = Measurement {
+        workload: "rebuild".into(),
+        bytes_per_s: Some(1e9),
+        flags: [Flag::TooShort].into(),
+        ..Measurement::default()
+    };
+    assert_eq!(outlook_with("level=raid6", 8, "", vec![slice]), outlook("level=raid6", 8, ""));
 }
 
 #[test]

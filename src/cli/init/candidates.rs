@@ -83,6 +83,10 @@ impl Candidates {
             rotating: disks.iter().any(|disk| disk.rotates),
         })
     }
+
+    pub fn has_zfs(&self) -> bool {
+        self.filesystems.contains(&Filesystem::Zfs.to_string())
+    }
 }
 
 /// The disks of one size and kind that hold the most together.

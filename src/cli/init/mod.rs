@@ -17,17 +17,19 @@ use crate::{
     model::{Size, shell_word},
     page,
     plan::Plan,
-    sweep::{Sweep, recording},
+    sweep::{BenchmarkDraft, Sweep, recording},
 };
 
 const NIGHT: Duration = Duration::from_secs(8 * 3600);
 /// From the most thorough down: each workload's data and seconds, and the most repeats.
-const EFFORTS: [(Size, u64, u32); 5] = [
+const EFFORTS: [(Size, u64, u32); 7] = [
     (Size::mib(16384), 60, 12),
     (Size::mib(8192), 30, 12),
     (Size::mib(4096), 20, 12),
     (Size::mib(4096), 20, 8),
     (Size::mib(2048), 10, 8),
+    (Size::mib(2048), 10, 5),
+    (Size::mib(2048), 10, 3),
 ];
 
 /// Write a commented starter sweep that fits this machine
@@ -88,6 +90,7 @@ struct Starter {
     size: Option<String>,
     seconds: Option<u64>,
     max_repeats: Option<u32>,
+    fits_a_night: bool,
 }
 
 impl Args {
@@ -105,6 +108,7 @@ impl Args {
             size: None,
             seconds: None,
             max_repeats: None,
+            fits_a_night: false,
         };
         if !starter.candidates.disks.is_empty() {
             starter.fit_into_a_night(&self.file)?;
@@ -143,14 +147,19 @@ impl Starter {
     fn fit_into_a_night(&mut self, path: &Path) -> Result<()> {
         let machine = Survey::of(&Sweep::parse(path, &self.render()?)?)?.machine;
         let smallest = machine.disks.iter().map(|disk| disk.size).min().unwrap_or_default();
+        // Less would fit into ZFS's write buffer.
+        let least = BenchmarkDraft::default_size(self.candidates.has_zfs(), machine.memory, None);
         for (size, seconds, max_repeats) in EFFORTS {
+            let size = size.max(least);
             // On small disks the default is whatever fits.
             self.size = (size.0 <= smallest.0 / 4).then(|| size.to_string());
             (self.seconds, self.max_repeats) = (Some(seconds), Some(max_repeats));
             let sweep = Sweep::parse(path, &self.render()?)?;
             // Disks that are too small for it are for `plan` to explain, with the line to change.
             let Ok(plan) = Plan::new(&sweep, &machine) else { continue };
-            if plan.seconds_per_round(&machine) * f64::from(max_repeats) <= NIGHT.as_secs_f64() {
+            let longest = plan.seconds_per_round(&machine) * f64::from(max_repeats);
+            self.fits_a_night = longest <= NIGHT.as_secs_f64();
+            if self.fits_a_night {
                 break;
             }
         }

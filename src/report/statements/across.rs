@@ -38,6 +38,12 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
     answer.details.extend(match chosen.worst_under.filter(|_| loss > 0.0005) {
         _ if across.contenders.len() == 1 => None,
         None => Some("It leads under each of them.".into()),
+        Some(place) if across.for_safety => Some(format!(
+            "Its worst case is {}: {} behind the best there. Another loses a little less, which is \
+             too little to give up safety for.",
+            names[place],
+            percent(loss)
+        )),
         Some(place) => Some(format!(
             "It loses least in its worst case, which is {}: {} behind the best there.",
             names[place],

@@ -107,7 +107,7 @@ impl Answer {
         };
         let ruled_out =
             verdict.ranking.iter().find(|entry| entry.is_ruled_out() && lead(entry).is_some());
-        self.details.extend(ruled_out.map(rules::passed_over));
+        self.details.extend(ruled_out.map(|entry| rules::passed_over(entry, &criteria.require)));
         if let Some((leader, lead)) = rivals.first().and_then(|entry| Some((entry, lead(entry)?))) {
             let why = match leader.expected > chosen.expected {
                 _ if chosen.outlook.is_safer_than(&leader.outlook) && verdict.for_safety => {

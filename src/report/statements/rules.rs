@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Analysis, Breach, Entry, Objections, Verdict},
-    model::{Metric, Pick, Requirement, Size, Unit, counted},
+    model::{Metric, Pick, Requirement, Size, Unit, counted, shell_word},
     outlook::Outlook,
     page::{Page, Row, Table, amount, change},
 };
@@ -155,16 +155,21 @@ fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
 }
 
 /// Of a configuration that scored higher than the recommendation.
-pub fn passed_over(entry: &Entry) -> String {
+pub fn passed_over(entry: &Entry, rules: &[Requirement]) -> String {
+    // The option replaces the rules that are in force, so they are given again.
+    let options = |added: String| {
+        let all = rules.iter().map(ToString::to_string).chain([added]);
+        all.map(|rule| format!("--require {}", shell_word(&rule))).join(" ")
+    };
     let advice = match &entry.objections {
         Objections { unplanned: true, .. } => String::new(),
         Objections { breaches, .. } if !breaches.is_empty() => String::new(),
-        Objections { fragile: true, .. } => " To allow that, add `--require 'survives>=0'`.".into(),
+        Objections { fragile: true, .. } => {
+            format!(" To allow that, add `{}`.", options("survives>=0".into()))
+        }
         Objections { risky: Some(chance), .. } => {
-            format!(
-                " To accept that, add `--require 'data_loss<={:.0}%'`.",
-                (100.0 * chance).ceil()
-            )
+            let rule = format!("data_loss<={:.0}%", (100.0 * chance).ceil());
+            format!(" To accept that, add `{}`.", options(rule))
         }
         _ => format!(" {ALLOW_UNFLUSHED}"),
     };
