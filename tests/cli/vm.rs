@@ -44,6 +44,35 @@ benchmark: {size: 8M, duration: 3s, repeats: 1, workloads: [{pattern: random, re
     assert!(!rows.iter().any(|row| has_flag(row, "cached")), "{rows:?}");
 }
 
+/// btrfs needs more unallocated space for this than the disks of the guest tests have.
+#[test]
+fn btrfs_rebuilds_and_scrubs_at_its_disks_pace_in_spite_of_a_server() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.yaml",
+        "devices: {vm: {count: 4, size: 1G, bandwidth: 4M}}
+matrix: {level: raid10, filesystem: btrfs, raid_by: filesystem, state: [healthy, degraded]}
+hooks: {after_mount: 'cd $RAIDSWEEP_MOUNT; sleep 999 >/dev/null 2>&1 &'}
+benchmark: {size: 48M, duration: 2s, repeats: 1, workloads: [rebuild, scrub,
+  {name: busy, use: rebuild, beside: reads}, {name: reads, pattern: random, read: 90%, size: 2M, duration: 100ms}]}",
+    );
+    desk.run("run sweep.yaml").ok();
+    let rows = desk.rows("results/sweep");
+    let repairs = rows.iter().filter(|row| row["workload"] != "reads").collect_vec();
+    let names = repairs.iter().map(|row| text(&row["workload"])).join(" ");
+    assert_eq!(names, "scrub rebuild busy");
+    let advance =
+        |place: usize| number(&repairs[place]["bytes_per_s"]) * number(&repairs[place]["seconds"]);
+    assert!(number(&repairs[0]["disk_read_bytes"]) > 2.0 * advance(0), "{rows:?}");
+    assert!(number(&repairs[1]["disk_written_bytes"]) > 0.5 * advance(1), "{rows:?}");
+    assert!(!repairs.iter().any(|row| has_flag(row, "too_short")), "{rows:?}");
+    // A degraded btrfs gives no rebuild, and has that of the healthy one.
+    let report = desk.json("report results/sweep");
+    let is_measured =
+        |place: usize| &report["verdicts"][place]["ranking"][0]["outlook"]["rebuild_is_measured"];
+    assert_eq!([is_measured(0), is_measured(1)], [true, true]);
+}
+
 #[test]
 fn on_hard_disks_the_report_says_when_the_files_lay_far_apart() {
     let desk = Desk::new();

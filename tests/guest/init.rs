@@ -29,7 +29,7 @@ fn eight_disks_of_16_tb_get_no_raid5_and_smaller_disks_are_left_out() {
     let configurations = plan["configurations"].as_array().unwrap();
     let levels = configurations.iter().map(|one| text(&one["level"])).unique().sorted();
     assert_eq!(levels.collect_vec(), ["raid10", "raid6"]);
-    assert!(configurations.iter().all(|one| one["members"] == 8), "{plan}");
+    assert!(configurations.iter().all(|one| one["members"] == "8"), "{plan}");
     lab.shell(&format!("raidsweep release {disks}; losetup --detach {disks}; rm /dev/shm/large?"))
         .ok();
 }

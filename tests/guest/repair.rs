@@ -54,16 +54,15 @@ fn md_goes_at_its_speed_limit_and_unsynced_parity_spoils_no_file() {
 }
 
 /// The guest's disks are too quick for any slope to be seen, so each request is delayed.
-/// btrfs keeps many more writes in flight than ZFS does.
-const SLOW: &str = "hooks: {after_mount: 'writes=30; findmnt -t zfs $RAIDSWEEP_MOUNT || writes=400; for name in $(dmsetup ls --target linear | grep ^rs | cut -f1); do dmsetup table $name | sed \"s/linear \\(.*\\)/delay \\1 30 \\1 $writes/\" | dmsetup load $name; dmsetup suspend --nolockfs $name; dmsetup resume $name; done'}";
+const SLOW: &str = "hooks: {after_mount: 'for name in $(dmsetup ls --target linear | grep ^rs | cut -f1); do dmsetup table $name | sed \"s/linear \\(.*\\)/delay \\1 30 \\1 30/\" | dmsetup load $name; dmsetup suspend --nolockfs $name; dmsetup resume $name; done'}";
 
 #[test]
-fn zfs_and_btrfs_rebuild_and_scrub_what_they_hold() {
+fn zfs_rebuilds_and_scrubs_what_it_holds() {
     let lab = Lab::new();
     lab.sweep(
         4,
         &format!(
-            "matrix: {{level: {{zfs: raid5, btrfs: raid10}}, filesystem: [zfs, btrfs], raid_by: filesystem}}
+            "matrix: {{level: raid5, filesystem: zfs}}
             {SLOW}
             benchmark: {{size: 64M, duration: 1s, repeats: 1, {ALL}}}"
         ),
@@ -78,7 +77,7 @@ fn zfs_and_btrfs_rebuild_and_scrub_what_they_hold() {
             "{row}"
         );
     }
-    assert_eq!(is_rebuild_measured(&lab), [true, true]);
+    assert_eq!(is_rebuild_measured(&lab), [true]);
     assert_has(&lab.run("report results/sweep").ok(), "Rebuilds and scrubs of whole disks");
     lab.assert_no_pool_labels();
 }
@@ -107,20 +106,15 @@ fn degraded_btrfs_keeps_its_data_in_chunks_that_lack_a_disk() {
 }
 
 #[test]
-fn btrfs_rebuilds_in_spite_of_a_server_and_the_time_holds_for_its_degraded_state_too() {
+fn a_rebuild_that_btrfs_gives_up_for_lack_of_space_says_so() {
     let lab = Lab::new();
-    let hooks = SLOW.replace("done'}", "done; cd $RAIDSWEEP_MOUNT; sleep 999 >/dev/null 2>&1 &'}");
     lab.sweep(
         3,
-        &format!(
-            "matrix: {{level: raid1, filesystem: btrfs, raid_by: filesystem, state: [healthy, degraded]}}
-            {hooks}
-            benchmark: {{size: 64M, duration: 1s, repeats: 1, workloads: [{{use: block_read, size: 1M}}, rebuild]}}"
-        ),
+        "matrix: {level: raid1, filesystem: btrfs, raid_by: filesystem}
+        benchmark: {size: 64M, duration: 2s, repeats: 1, workloads: [rebuild]}",
     );
-    let orders = lab.measure().iter().map(order).sorted().collect_vec();
-    assert_eq!(orders, ["block_read", "block_read rebuild"]);
-    assert_eq!(is_rebuild_measured(&lab), [true, true]);
+    assert_has(&lab.measure()[0]["measurements"].to_string(), "btrfs gave the rebuild up");
+    assert_eq!(is_rebuild_measured(&lab), [false]);
 }
 
 #[test]
@@ -130,15 +124,15 @@ fn a_kill_in_mid_rebuild_of_btrfs_is_cleaned() {
         4,
         &format!(
             "matrix: {{level: raid1, filesystem: btrfs, raid_by: filesystem}}
-            {SLOW}
-            benchmark: {{size: 64M, duration: 1m, repeats: 1, workloads: [rebuild]}}"
+            {}
+            benchmark: {{size: 8M, duration: 1m, repeats: 1, workloads: [rebuild]}}",
+            SLOW.replace("\\1 30/", "\\1 500/")
         ),
     );
     lab.shell("rm -rf results").ok();
     let run = lab.start("run sweep.yaml");
     wait_until(|| {
-        std::fs::read_to_string(lab.path("results/sweep/run.log"))
-            .is_ok_and(|log| log.contains("replace start"))
+        lab.shell("grep -s replace /sys/fs/btrfs/*/exclusive_operation").status == Some(0)
     });
     run.signal(Signal::SIGKILL).wait();
     lab.run("clean").ok();

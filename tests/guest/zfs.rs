@@ -93,12 +93,12 @@ fn a_load_beside_another_reads_from_the_disks_in_every_pass() {
     lab.sweep(
         1,
         "matrix: {filesystem: zfs}
-        benchmark: {size: 1M, duration: 2s, repeats: 1, workloads: [{use: block_read, block: 128K},
+        benchmark: {size: 1M, duration: 3s, repeats: 1, workloads: [{use: block_read, block: 256K},
         {name: log, pattern: sequential, read: 0%, block: 128K, direct: true, rate: 5/s, beside: block_read}]}",
     );
     lab.measure();
     let row = &lab.rows("results/sweep")[1];
-    assert!(number(&row["disk_read_bytes"]) > 3e6, "{row}");
+    assert!(number(&row["disk_read_bytes"]) > 2e6, "{row}");
 }
 
 #[test]

@@ -57,6 +57,13 @@ fn progress(gauge: Gauge, task: Task, backing: &Backing, folder: Option<&File>) 
     }
 }
 
+/// Whether btrfs lacks the disk that it is to rebuild.
+fn is_btrfs_degraded(gauge: Gauge, backing: &Backing) -> bool {
+    let (Gauge::Btrfs { device }, Some(top)) = (gauge, backing.top.first()) else { return false };
+    let missing = mounts::btrfs_attribute(top, &format!("devinfo/{device}/missing"));
+    missing.is_ok_and(|path| sysfs::read(&path).is_ok_and(|text| text == "1"))
+}
+
 /// The moments at which the progress was seen to have moved, as seconds and bytes.
 #[derive(Default)]
 struct Slope {
@@ -101,6 +108,8 @@ pub fn measure(
         bench.provide_data(size)?;
         watcher.drain()?;
     }
+    // After an earlier rebuild the disk that is written is not among those that are counted.
+    let counts_all_disks = !is_btrfs_degraded(gauge, &watcher.inspector.backing);
     watcher.parent.ask(Errand::FailMember)?;
     watcher.start()?;
     let folder = size.map(|_| anyhow::Ok(File::open(bench.folder()?)?)).transpose()?;
@@ -130,7 +139,7 @@ pub fn measure(
     let mut row = Measurement {
         workload: workload.name.clone(),
         disk_read_bytes: checked.disk_read_bytes,
-        disk_written_bytes: checked.disk_written_bytes,
+        disk_written_bytes: checked.disk_written_bytes.filter(|_| counts_all_disks),
         size,
         ..Measurement::default()
     };
@@ -155,7 +164,13 @@ pub fn measure(
     if row.seconds.is_none_or(|seconds| seconds < load.duration.as_secs_f64().min(2.0) / 2.0) {
         let remedy = if size.is_some() { "size" } else { "member_size" };
         row.flags.insert(Flag::TooShort);
-        row.notes.push(format!("the {} ended almost at once; raise `{remedy}`", load.task));
+        row.notes.push(if is_btrfs_degraded(gauge, &watcher.inspector.backing) {
+            "btrfs gave the rebuild up, as it does without unallocated space; raise `member_size`, \
+             or lower `size` or `fullness`"
+                .into()
+        } else {
+            format!("the {} ended almost at once; raise `{remedy}`", load.task)
+        });
     }
     Ok(vec![row])
 }
