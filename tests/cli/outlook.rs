@@ -84,7 +84,7 @@ fn across_conditions_the_headline_the_brief_and_the_script_name_the_same_safer_s
     assert_has(&report["across"]["details"].to_string(), "too little to give up safety for");
     assert_has(&desk.read("both/build.sh"), "--level=raid6");
     let brief = desk.json("report both --brief");
-    assert_has(text(&brief["confidence"]), "it is 1% slower than the best");
+    assert_has(text(&brief["confidence"]), "it is 1.0% slower than the best");
     assert_has(text(&brief["runner_up"]["why_not"]), "less safe");
 }
 
