@@ -105,7 +105,7 @@ fn a_kill_after_each_step_of_encrypted_groups_is_cleaned() {
 fn a_kill_after_each_step_of_btrfss_own_raid_is_cleaned() {
     assert_eq!(
         kill_and_clean("level: raid1, members: 2, filesystem: btrfs, raid_by: filesystem"),
-        "mkfs.btrfs mount umount"
+        "dmsetup dmsetup wipefs mkfs.btrfs mount umount wipefs dmsetup"
     );
 }
 
