@@ -211,3 +211,27 @@ benchmark:
     let latencies = desk.rows("again").into_iter().map(|row| number(&row["metric_latency"]));
     assert_eq!(latencies.sorted_by(f64::total_cmp).dedup().collect_vec(), [2500.0, 8500.0]);
 }
+
+#[test]
+fn a_slice_of_a_rebuild_starts_with_a_grown_stripe_cache_and_gives_the_floor_back() {
+    let desk = Desk::new();
+    for (matrix, wanted) in [
+        ("level: raid5", "4096"),
+        ("level: raid6, stripe_cache_size: 300", "300 4096 300"),
+        ("level: raid6, stripe_cache_size: 8192", "8192"),
+        ("level: raid10", ""),
+    ] {
+        desk.write(
+            "sweep.yaml",
+            format!(
+                "devices: {{vm: {{count: 4, size: 1G}}}}
+matrix: {{{matrix}, filesystem: ext4}}
+benchmark: {{size: 8M, workloads: [block_read, rebuild]}}"
+            ),
+        );
+        let commands = desk.run("plan sweep.yaml --commands").ok();
+        let settings = commands.split("set md/stripe_cache_size to ").skip(1);
+        let mut sizes = settings.filter_map(|rest| rest.split(' ').next());
+        assert_eq!(sizes.join(" "), wanted, "{commands}");
+    }
+}

@@ -33,7 +33,7 @@ fn md_goes_at_its_speed_limit_and_unsynced_parity_spoils_no_file() {
     lab.sweep(
         4,
         &format!(
-            "matrix: {{level: [raid5, raid10, raid0], filesystem: ext4, member_size: 32M, precondition: {{raid5: fill}}}}
+            "matrix: {{level: [raid5, raid10, raid0], filesystem: ext4, member_size: 32M, precondition: {{raid5: fill}}, stripe_cache_size: {{raid5: 300}}}}
             hooks: {{after_mount: 'f=/sys/block/${{RAIDSWEEP_ARRAY#/dev/}}/md; test ! -e $f/sync_action || {{ echo 4000 >$f/sync_speed_min; echo 4000 >$f/sync_speed_max; }}'}}
             benchmark: {{size: 2M, duration: 2s, repeats: 1, {ALL}}}"
         ),

@@ -7,6 +7,9 @@ use crate::{
     stack::{Action, Arg, Devices, Failure, Phase, Port, Procedure, Step},
 };
 
+/// What a slice of a rebuild or a scrub takes the stripe cache to have grown to.
+const GROWN_CACHE: u64 = 4096;
+
 /// The member to fail. It must hold data, or no read would have to be reconstructed.
 fn victim(md: Md, members: &[Port]) -> Option<Port> {
     match md.layout {
@@ -37,6 +40,18 @@ pub fn rebuild(arrays: &Arrays) -> Option<Procedure> {
 pub fn scrub(arrays: &Arrays) -> Procedure {
     let ask = |action| vec![Step::set(arrays.port(), "md/sync_action", action)];
     Procedure { fail: Vec::new(), start: ask("check"), stop: ask("idle") }
+}
+
+/// md adds stripes to its cache for as long as a rebuild or a scrub runs out of them, and speeds up
+/// with them. A slice would see only the first, slow seconds of work that takes hours.
+pub fn with_grown_cache(arrays: &Arrays, mut work: Procedure) -> Procedure {
+    let floor = arrays.md.stripe_cache_size;
+    if arrays.md.raid.level.has_parity() && floor < Some(GROWN_CACHE) {
+        let set = |entries| Step::set(arrays.port(), STRIPE_CACHE, entries);
+        work.start.insert(0, set(GROWN_CACHE));
+        work.stop.extend(floor.map(set));
+    }
+    work
 }
 
 pub fn condition(arrays: &Arrays) -> Vec<Step> {

@@ -106,10 +106,11 @@ impl Node for Arrays {
 
     fn repair(&self) -> Option<Repair> {
         let Md { raid: Raid { level, .. }, state, sync, sync_speed_min, .. } = self.md;
+        let slice = |work| degrade::with_grown_cache(self, work);
         level.is_redundant().then(|| Repair {
             gauge: Gauge::Md,
-            rebuild: degrade::rebuild(self),
-            scrub: (state == ArrayState::Healthy).then(|| degrade::scrub(self)),
+            rebuild: degrade::rebuild(self).map(slice),
+            scrub: (state == ArrayState::Healthy).then(|| slice(degrade::scrub(self))),
             speed_limits: (
                 1024.0 * sync_speed_min.unwrap_or(USUAL_SPEED_MIN) as f64,
                 SYNC_BYTES_PER_S,
