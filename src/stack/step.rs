@@ -112,6 +112,8 @@ pub enum Action {
         aged: bool,
         /// Every block is written, and not just allocated.
         solid: bool,
+        /// Each file is written in one go, and does not grow in turn with others.
+        whole: bool,
     },
     /// Has btrfs make chunks for so much data, and keeps it from giving them back.
     Reserve(Size),

@@ -23,14 +23,19 @@ pub struct Placement {
     pub misaligned: f64,
 }
 
+/// Without the space that xfs sets aside beyond the end of a file that grows.
 fn extents(file: &File) -> impl Iterator<Item = Extent> {
+    let size = file.metadata().map_or(0, |status| status.size());
     let mut next = 0;
     let batch = move || {
         let batch = syscalls::extents(file, next).ok()?;
         next = batch.last().map(|last| last.logical + last.length)?;
         Some(batch)
     };
-    std::iter::from_fn(batch).flatten()
+    std::iter::from_fn(batch).flatten().map_while(move |mut extent| {
+        extent.length = extent.length.min(size.saturating_sub(extent.logical));
+        (extent.length > 0).then_some(extent)
+    })
 }
 
 /// `None` where the filesystem does not say. Extents that follow each other count as one.

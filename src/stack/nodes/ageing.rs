@@ -44,6 +44,8 @@ impl Node for Ageing {
             percent: self.conditions.fullness,
             aged: self.conditions.age == Age::Aged,
             solid: self.is_current || !allocates,
+            // xfs sets space aside after a growing file, and gives it back as a hole. That is age.
+            whole: self.is_current && self.conditions.age == Age::Fresh,
         };
         Ok(vec![Step::new(populate).test_only()])
     }

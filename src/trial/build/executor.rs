@@ -134,8 +134,8 @@ impl Executor<'_> {
             Action::EraseEnds(port) => {
                 signals::retry(Duration::from_secs(5), || authorised.first(*port)?.erase_ends())
             }
-            Action::Populate { percent, aged, solid } => {
-                let plan = ageing::Plan { percent: *percent, aged: *aged, solid: *solid };
+            &Action::Populate { percent, aged, solid, whole } => {
+                let plan = ageing::Plan { percent, aged, solid, whole };
                 self.fullness_percent =
                     Some(plan.carry_out(&self.live.mount_point(), self.follower())?);
                 Ok(())

@@ -34,6 +34,8 @@ pub struct Growth {
 
 pub struct History {
     largest: u64,
+    /// The most that a file grows by at a time.
+    append: u64,
     /// Each with the size that it will have.
     growing: Vec<(OldFile, u64)>,
     grown: Vec<OldFile>,
@@ -44,10 +46,11 @@ pub struct History {
 }
 
 impl History {
-    pub fn new(capacity: u64) -> Self {
+    pub fn new(capacity: u64, whole: bool) -> Self {
         let [births, deaths] = [SEED, !SEED].map(Xoshiro256PlusPlus::seed_from_u64);
         let largest = (capacity / FEWEST_FILES).max(APPEND.0);
-        Self { largest, growing: Vec::new(), grown: Vec::new(), created: 0, births, deaths }
+        let append = if whole { largest } else { APPEND.0 };
+        Self { largest, append, growing: Vec::new(), grown: Vec::new(), created: 0, births, deaths }
     }
 
     fn conceive(&mut self) -> (OldFile, u64) {
@@ -67,7 +70,7 @@ impl History {
         }
         let writer = self.births.random_range(0..WRITERS);
         let (file, size) = &mut self.growing[writer];
-        let growth = Growth { file: *file, length: (*size - file.size).min(APPEND.0) };
+        let growth = Growth { file: *file, length: (*size - file.size).min(self.append) };
         file.size += growth.length;
         if file.size == *size {
             self.grown.push(self.growing.swap_remove(writer).0);
@@ -89,7 +92,7 @@ mod tests {
 
     #[test]
     fn most_files_are_small_most_bytes_are_in_large_ones_and_deletions_change_neither() {
-        let (mut history, mut other) = (History::new(1 << 40), History::new(1 << 40));
+        let (mut history, mut other) = (History::new(1 << 40, false), History::new(1 << 40, false));
         for step in 0..50_000 {
             assert_eq!(history.grow(), other.grow());
             (step % 7 == 0).then(|| other.delete());

@@ -36,6 +36,7 @@ pub struct Plan {
     pub percent: u64,
     pub aged: bool,
     pub solid: bool,
+    pub whole: bool,
 }
 
 struct Populator<'a> {
@@ -64,7 +65,7 @@ impl Plan {
         let mut populator = Populator {
             root,
             pool: mounts::at(root)?.and_then(|mount| mount.dataset),
-            history: History::new(capacity as u64),
+            history: History::new(capacity as u64, self.whole),
             tree: Tree::new(root.join("old"), self.solid),
             added,
             is_called_off,

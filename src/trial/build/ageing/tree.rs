@@ -15,6 +15,8 @@ use crate::{bench::Buffer, model::Size};
 
 /// Directories in a directory.
 const BRANCHES: u32 = 16;
+/// The most that is written with one call.
+const PIECE: Size = Size::mib(1);
 
 pub struct Tree {
     root: PathBuf,
@@ -25,7 +27,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(root: PathBuf, solid: bool) -> Self {
-        Self { root, solid, buffer: Buffer::compressible(Size::mib(1).0, 0.0) }
+        Self { root, solid, buffer: Buffer::compressible(PIECE.0, 0.0) }
     }
 
     fn directory(&self, number: u32) -> PathBuf {
@@ -59,7 +61,9 @@ impl Tree {
                 Err(error) => return Err(error.into()),
             }
         }
-        file.write_all_at(self.buffer.fresh(length), old.size)?;
+        for done in (0..length).step_by(PIECE.0 as usize) {
+            file.write_all_at(self.buffer.fresh(PIECE.0.min(length - done)), old.size + done)?;
+        }
         // Or delayed allocation would join the appends that came hours apart.
         if old.size > 0 || length >= Size::kib(256).0 {
             nix::fcntl::posix_fadvise(
