@@ -14,6 +14,9 @@ const PRESETS: [&str; 5] = ["backup", "database", "file_server", "mail", "virtua
 const SECONDS: u32 = 5;
 /// In MiB: of a stream, and of the file for random requests.
 const SIZES: [u32; 2] = [24, 96];
+/// Which mirror serves each of the four streams is a matter of chance, and moves one pass of
+/// `downloads` by up to a fifth on either side. So that one is run so many times.
+const TURNS: usize = 6;
 const MACHINE: &str = "
 devices: {vm: {count: 4, size: 512M, iops: 150, bandwidth: 4M}}
 matrix: {level: raid10, filesystem: [xfs, ext4, zfs]}
@@ -79,7 +82,13 @@ fn sweep(desk: &Desk) -> String {
     let ours = presets().into_iter().flat_map(|preset| preset.0).sorted_by_key(place);
     let ours = ours
         .map(|one| one.replace("pattern: random", &format!("size: {random}M, pattern: random")));
-    let workloads = ours.chain(PEERS.map(|one| peer(desk, one).to_string())).join(", ");
+    let in_turns = |one: String| {
+        let turns = if one.contains("downloads") { TURNS } else { 1 };
+        (0..turns)
+            .map(move |turn| one.replace("downloads", &format!("downloads{}", "_".repeat(turn))))
+    };
+    let all = ours.chain(PEERS.map(|one| peer(desk, one).to_string()));
+    let workloads = all.flat_map(in_turns).join(", ");
     // In a longer file than ours, fio's read-ahead would fetch more than ours does.
     let files = [("stream", stream), ("peer", random)].map(|(name, size)| {
         format!("dd if=/dev/urandom of=$RAIDSWEEP_MOUNT/{name} bs=1M count={size} conv=fsync")
@@ -111,8 +120,12 @@ fn measure(environment: &str) -> BTreeMap<String, Figures> {
     let reports = reports.collect_vec();
     let figures = |label: &str| {
         let rate = |workload: &str, figure: &str| {
-            let row = rows.iter().rfind(|row| row["label"] == label && row["workload"] == workload);
-            number(&row.unwrap()[figure])
+            let turns = rows.iter().filter(|row| {
+                row["label"] == label && text(&row["workload"]).trim_end_matches('_') == workload
+            });
+            let latest = turns.rev().unique_by(|row| text(&row["workload"]));
+            let rates = latest.map(|row| number(&row[figure])).collect_vec();
+            rates.iter().sum::<f64>() / rates.len() as f64
         };
         let ratio = |(name, ..): (&str, _, _)| {
             rate(name, "bytes_per_s") / rate(&format!("fio_{name}"), "ops_per_s")

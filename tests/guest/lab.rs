@@ -32,6 +32,8 @@ static DESK: LazyLock<Desk> = LazyLock::new(|| {
         rm -f /usr/sbin/smartctl
         # This guest boots from no initramfs of its own, and making one takes minutes.
         rm -f /usr/sbin/update-initramfs
+        # The package of the ZFS tools would make this, and a guest may have them only unpacked.
+        mkdir -p /etc/zfs
         mkdir -p /run/bystander /run/files
         head -c 256K /dev/urandom >/run/files/precious
         mdadm --create /dev/md127 --run --level=1 --raid-devices=2 --assume-clean /dev/vdi /dev/vdj

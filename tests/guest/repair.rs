@@ -54,7 +54,7 @@ fn md_goes_at_its_speed_limit_and_unsynced_parity_spoils_no_file() {
 }
 
 /// The guest's disks are too quick for any slope to be seen, so each request is delayed.
-const SLOW: &str = "hooks: {after_mount: 'for name in $(dmsetup ls --target linear | grep ^rs | cut -f1); do dmsetup table $name | sed \"s/linear \\(.*\\)/delay \\1 30 \\1 30/\" | dmsetup load $name; dmsetup suspend --nolockfs $name; dmsetup resume $name; done'}";
+const SLOW: &str = "hooks: {after_mount: 'for name in $(dmsetup ls --target linear | grep ^rs | cut -f1); do dmsetup table $name | sed \"s/linear \\(.*\\)/delay \\1 100 \\1 30/\" | dmsetup load $name; dmsetup suspend --nolockfs $name; dmsetup resume $name; done'}";
 
 #[test]
 fn zfs_rebuilds_and_scrubs_what_it_holds() {
@@ -111,7 +111,7 @@ fn a_rebuild_that_btrfs_gives_up_for_lack_of_space_says_so() {
     lab.sweep(
         3,
         "matrix: {level: raid1, filesystem: btrfs, raid_by: filesystem}
-        benchmark: {size: 64M, duration: 2s, repeats: 1, workloads: [rebuild]}",
+        benchmark: {size: 104M, duration: 2s, repeats: 1, workloads: [rebuild]}",
     );
     assert_has(&lab.measure()[0]["measurements"].to_string(), "btrfs gave the rebuild up");
     assert_eq!(is_rebuild_measured(&lab), [false]);
