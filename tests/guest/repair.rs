@@ -113,7 +113,14 @@ fn a_rebuild_that_btrfs_gives_up_for_lack_of_space_says_so() {
         "matrix: {level: raid1, filesystem: btrfs, raid_by: filesystem}
         benchmark: {size: 104M, duration: 2s, repeats: 1, workloads: [rebuild]}",
     );
-    assert_has(&lab.measure()[0]["measurements"].to_string(), "btrfs gave the rebuild up");
+    let measured = &lab.measure()[0]["measurements"][0];
+    let has_given_up = measured.to_string().contains("btrfs gave the rebuild up");
+    // Linux 6.1 needs no such space. It finishes, and its own work must not pass for another's.
+    if lab.shell("uname -r").ok().starts_with("6.1.") {
+        assert!(!has_given_up && number(&measured["disk_written_bytes"]) > 50e6, "{measured}");
+        return assert!(!measured["flags"].to_string().contains("busy"), "{measured}");
+    }
+    assert!(has_given_up, "{measured}");
     assert_eq!(is_rebuild_measured(&lab), [false]);
 }
 

@@ -120,11 +120,13 @@ impl Interval {
         each.sum::<Option<_>>().filter(|_| !devices.is_empty())
     }
 
-    /// Counts the work of the processes with this name as our own.
-    pub fn adopt(&mut self, program: &str) {
+    /// Counts the work of the processes with this name as our own. Once such a process has ended
+    /// in the background, its work is on the account of the first process.
+    pub fn adopt(&mut self, program: &str, has_ended: bool) {
         self.others = Work::default();
-        for ((_, name), work) in &self.each_other {
-            let sum = if name == program { &mut self.own } else { &mut self.others };
+        for ((pid, name), work) in &self.each_other {
+            let is_ours = name == program || has_ended && *pid == 1;
+            let sum = if is_ours { &mut self.own } else { &mut self.others };
             *sum += *work;
         }
     }

@@ -133,7 +133,8 @@ pub fn measure(
     let elapsed = start.elapsed();
     watcher.stop(elapsed)?;
     // This program stays for as long as btrfs does the work, whose reads go on its account.
-    watcher.inspector.total.adopt("btrfs");
+    let has_ended = matches!(gauge, Gauge::Btrfs { .. }) && !slope.is_long_enough(load.duration);
+    watcher.inspector.total.adopt("btrfs", has_ended);
 
     let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);
     let mut row = Measurement {
