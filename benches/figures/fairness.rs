@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, env, fs, thread};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
+use statrs::statistics::Statistics;
 
 use crate::{
     harness::{Desk, debian_13, number, text},
@@ -14,9 +15,6 @@ const PRESETS: [&str; 5] = ["backup", "database", "file_server", "mail", "virtua
 const SECONDS: u32 = 5;
 /// In MiB: of a stream, and of the file for random requests.
 const SIZES: [u32; 2] = [24, 96];
-/// Which mirror serves each of the four streams is a matter of chance, and moves one pass of
-/// `downloads` by up to a fifth on either side. So that one is run so many times.
-const TURNS: usize = 6;
 const MACHINE: &str = "
 devices: {vm: {count: 4, size: 512M, iops: 150, bandwidth: 4M}}
 matrix: {level: raid10, filesystem: [xfs, ext4, zfs]}
@@ -25,23 +23,27 @@ include:
   - {level: raid10, filesystem: btrfs, raid_by: filesystem}
 ";
 
-/// Each data workload: its name, how many processes it has, and fio's options for them.
-const PEERS: [(&str, u32, &str); 11] = [
-    ("backups", 4, "--rw=write --bs=1m"),
-    ("uploads", 2, "--rw=write --bs=1m"),
-    ("restore", 1, "--rw=read --bs=1m"),
-    ("scans", 1, "--rw=read --bs=1m"),
-    ("downloads", 4, "--rw=read --bs=1m"),
-    ("clones", 4, "--rw=rw --rwmixread=50 --bs=1m --direct=1"),
-    ("commits", 1, "--rw=write --bs=8k --direct=1 --sync=dsync"),
-    ("pages", 16, "--rw=randrw --rwmixread=70 --bs=8k --direct=1"),
-    ("indexes", 8, "--rw=randrw --rwmixread=70 --bs=4k --direct=1"),
-    ("guests", 32, "--rw=randrw --rwmixread=60 --bs=16k --direct=1"),
-    ("journals", 4, "--rw=randrw --rwmixread=0 --bs=4k --direct=1 --sync=dsync"),
+/// A data workload's name, its passes on each side, its processes, and fio's options for them.
+type Peer = (&'static str, usize, u32, &'static str);
+
+/// A stream makes a few dozen requests in a pass, and which mirror serves it is a matter of chance.
+/// So it takes more passes than a random workload, which makes thousands.
+const PEERS: [Peer; 11] = [
+    ("backups", 2, 4, "--rw=write --bs=1m"),
+    ("uploads", 2, 2, "--rw=write --bs=1m"),
+    ("restore", 3, 1, "--rw=read --bs=1m"),
+    ("scans", 3, 1, "--rw=read --bs=1m"),
+    ("downloads", 5, 4, "--rw=read --bs=1m"),
+    ("clones", 3, 4, "--rw=rw --rwmixread=50 --bs=1m --direct=1"),
+    ("commits", 3, 1, "--rw=write --bs=8k --direct=1 --sync=dsync"),
+    ("pages", 1, 16, "--rw=randrw --rwmixread=70 --bs=8k --direct=1"),
+    ("indexes", 1, 8, "--rw=randrw --rwmixread=70 --bs=4k --direct=1"),
+    ("guests", 1, 32, "--rw=randrw --rwmixread=60 --bs=16k --direct=1"),
+    ("journals", 1, 4, "--rw=randrw --rwmixread=0 --bs=4k --direct=1 --sync=dsync"),
 ];
 
 /// fio as a `command`, which starts as cold as a built-in workload does.
-fn peer(desk: &Desk, (name, processes, options): (&str, u32, &str)) -> Value {
+fn peer(desk: &Desk, (name, _, processes, options): Peer) -> String {
     let [stream, random] = SIZES;
     let timed = format!("--time_based --runtime={SECONDS}");
     let parts = format!("--size={0}m --offset_increment={0}m", stream / processes);
@@ -52,11 +54,8 @@ fn peer(desk: &Desk, (name, processes, options): (&str, u32, &str)) -> Value {
         _ => format!("{timed} --filename=../../peer --size={random}m --norandommap --randrepeat=0"),
     };
     let script = desk.path("peer").display().to_string();
-    json!({
-        "name": format!("fio_{name}"),
-        "command": format!("sh '{script}' {processes} {options} {files}"),
-        "metric": "^([0-9.e+]+)$",
-    })
+    let command = json!(format!("sh '{script}' {processes} {options} {files}"));
+    format!("{{name: fio_{name}, command: {command}, metric: '^([0-9.e+]+)$'}}")
 }
 
 /// The presets' workloads and goals, as `init` writes them.
@@ -73,6 +72,12 @@ fn presets() -> Vec<(Vec<String>, Vec<String>)> {
     PRESETS.map(read).into()
 }
 
+/// The workload once for each pass. Each needs a name of its own, and the first keeps the preset's.
+fn in_passes(workload: &str, (name, passes, ..): Peer) -> Vec<String> {
+    let renamed = |pass| workload.replacen(name, &format!("{name}{}", "_".repeat(pass)), 1);
+    (0..passes).map(renamed).collect()
+}
+
 fn sweep(desk: &Desk) -> String {
     let [stream, random] = SIZES;
     // Random writes leave a file in pieces on some filesystems, so the streams come first.
@@ -82,13 +87,12 @@ fn sweep(desk: &Desk) -> String {
     let ours = presets().into_iter().flat_map(|preset| preset.0).sorted_by_key(place);
     let ours = ours
         .map(|one| one.replace("pattern: random", &format!("size: {random}M, pattern: random")));
-    let in_turns = |one: String| {
-        let turns = if one.contains("downloads") { TURNS } else { 1 };
-        (0..turns)
-            .map(move |turn| one.replace("downloads", &format!("downloads{}", "_".repeat(turn))))
-    };
-    let all = ours.chain(PEERS.map(|one| peer(desk, one).to_string()));
-    let workloads = all.flat_map(in_turns).join(", ");
+    let ours = ours.flat_map(|one| match place(&one) {
+        Some(place) => in_passes(&one, PEERS[place]),
+        None => vec![one],
+    });
+    let peers = PEERS.into_iter().flat_map(|one| in_passes(&peer(desk, one), one));
+    let workloads = ours.chain(peers).join(", ");
     // In a longer file than ours, fio's read-ahead would fetch more than ours does.
     let files = [("stream", stream), ("peer", random)].map(|(name, size)| {
         format!("dd if=/dev/urandom of=$RAIDSWEEP_MOUNT/{name} bs=1M count={size} conv=fsync")
@@ -108,27 +112,28 @@ struct Figures {
     scored: usize,
 }
 
-fn measure(environment: &str) -> BTreeMap<String, Figures> {
+fn measure(environment: &str, core: usize) -> BTreeMap<String, Figures> {
     let desk = Desk::new();
     desk.write("peer", include_str!("peer.sh"));
     desk.write("sweep.yaml", sweep(&desk));
-    desk.shell(&format!("{environment} raidsweep run sweep.yaml")).ok();
+    desk.shell(&format!("{environment} taskset --cpu-list {core} raidsweep run sweep.yaml")).ok();
     let rows = desk.rows("results/sweep");
     let reports = presets()
         .into_iter()
         .map(|(_, goal)| desk.json(&format!("report results/sweep {}", goal.join(" "))));
     let reports = reports.collect_vec();
     let figures = |label: &str| {
-        let rate = |workload: &str, figure: &str| {
-            let turns = rows.iter().filter(|row| {
+        let rate = |workload: &str, passes: usize, figure: &str| {
+            let its_own = rows.iter().filter(|row| {
                 row["label"] == label && text(&row["workload"]).trim_end_matches('_') == workload
             });
-            let latest = turns.rev().unique_by(|row| text(&row["workload"]));
+            let latest = its_own.rev().unique_by(|row| text(&row["workload"]));
             let rates = latest.map(|row| number(&row[figure])).collect_vec();
-            rates.iter().sum::<f64>() / rates.len() as f64
+            assert_eq!(rates.len(), passes, "{workload} on {label}");
+            rates.mean()
         };
-        let ratio = |(name, ..): (&str, _, _)| {
-            rate(name, "bytes_per_s") / rate(&format!("fio_{name}"), "ops_per_s")
+        let ratio = |(name, passes, ..): Peer| {
+            rate(name, passes, "bytes_per_s") / rate(&format!("fio_{name}"), passes, "ops_per_s")
         };
         let has_score = |report: &&Value| {
             let mut ranking = report["verdicts"][0]["ranking"].as_array().unwrap().iter();
@@ -147,11 +152,11 @@ fn measure(environment: &str) -> BTreeMap<String, Figures> {
 
 pub fn against_fio() {
     let guests = [("Debian 12", String::new()), ("Debian 13", debian_13())];
-    // The throttled disks set the pace, so the two guests can share the machine.
+    // Under emulation the processor sets the pace of ZFS's synced writes, so the guests share none.
     let results = thread::scope(|scope| {
-        guests
-            .each_ref()
-            .map(|guest| scope.spawn(|| measure(&guest.1)))
+        [0, 1]
+            .map(|core| (&guests[core].1, core))
+            .map(|(environment, core)| scope.spawn(move || measure(environment, core)))
             .map(|one| one.join().unwrap())
     });
     for ((guest, _), stacks) in guests.iter().zip(results) {

@@ -1,6 +1,8 @@
 //! Aligned memory for I/O, holding data that never repeats, and compresses only as far as asked.
 #![allow(unsafe_code)]
 
+use std::{fs::File, io, ops::Range, os::unix::fs::FileExt};
+
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -62,6 +64,13 @@ impl Buffer {
             }
         }
         &mut self.bytes()[..length as usize]
+    }
+
+    /// Writes new data over these bytes of the file, a whole buffer at a time.
+    pub fn write_over(&mut self, file: &File, bytes: Range<u64>) -> io::Result<()> {
+        let piece = self.length;
+        let write = |at: u64| file.write_all_at(self.fresh((bytes.end - at).min(piece as u64)), at);
+        bytes.clone().step_by(piece).try_for_each(write)
     }
 
     #[inline]

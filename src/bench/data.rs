@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     io::ErrorKind,
     iter::Take,
-    os::unix::fs::{FileExt, OpenOptionsExt},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     sync::Arc,
     thread,
@@ -234,14 +234,10 @@ impl Bench {
         self.remove_data()?;
         let file =
             self.options(true).open(self.data_path()).context("cannot create the data file")?;
-        let piece = Size::mib(1).0;
-        let mut buffer = Buffer::compressible(piece, compressible_percent);
-        for offset in (0..bytes).step_by(piece as usize) {
-            let data = buffer.fresh(piece.min(bytes - offset));
-            file.write_all_at(data, self.origin() + offset)
-                .context("cannot write the data file")?;
-        }
-        file.sync_all().context("cannot write the data file")?;
+        Buffer::compressible(Size::mib(1).0, compressible_percent)
+            .write_over(&file, self.origin()..self.origin() + bytes)
+            .and_then(|()| file.sync_all())
+            .context("cannot write the data file")?;
         (self.written, self.compressible_percent) = (bytes, compressible_percent);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Turns a step's ports into words: for running it, for showing it, and for build.sh.
 
-use super::{Action, Arg, Class, Devices, Name, Port, Step};
+use super::{Action, Arg, Class, Devices, Name, Population, Port, Step};
 use crate::model::{Site, Size, Token, Tracks, shell_word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,7 +116,7 @@ impl Names {
             }
             Action::Fill(port, size) => format!("fill {} of {}", reach(size), place(port)),
             Action::EraseEnds(port) => format!("erase both ends of {}", place(port)),
-            Action::Populate { percent, aged, .. } => {
+            Action::Populate(Population { percent, aged, .. }) => {
                 let ageing = if *aged { ", and age it" } else { "" };
                 format!("fill the filesystem to {percent}% with files{ageing}")
             }

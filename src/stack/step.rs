@@ -107,20 +107,24 @@ pub enum Action {
     /// Zeroes both ends of a device that the stack has let go of.
     EraseEnds(Port),
     /// Fills the mounted filesystem with files.
-    Populate {
-        percent: u64,
-        aged: bool,
-        /// Every block is written, and not just allocated.
-        solid: bool,
-        /// Each file is written in one go, and does not grow in turn with others.
-        whole: bool,
-    },
+    Populate(Population),
     /// Has btrfs make chunks for so much data, and keeps it from giving them back.
     Reserve(Size),
     AwaitSync,
     AwaitRebuild(Port),
     /// Does nothing, so that only the step's checks run.
     ReadBack,
+}
+
+/// The files that a filesystem is filled with.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Population {
+    pub percent: u64,
+    pub aged: bool,
+    /// Every block is written, and not just allocated.
+    pub solid: bool,
+    /// Each file is written in one go, and does not grow in turn with others.
+    pub whole: bool,
 }
 
 /// A device that an action changes. Either way it must be shown to be ours first.
@@ -147,7 +151,7 @@ impl Action {
             Self::Set { port, .. } | Self::Reset { port, .. } | Self::EraseEnds(port) => {
                 vec![Write::Shared(*port)]
             }
-            Self::Unmount | Self::Populate { .. } | Self::Reserve(_) => {
+            Self::Unmount | Self::Populate(_) | Self::Reserve(_) => {
                 vec![Write::Shared(Port::MOUNTED)]
             }
             Self::AwaitSync | Self::AwaitRebuild(_) | Self::ReadBack => Vec::new(),

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Age, AgeingSchedule, Axis, Filesystem, Size},
-    stack::{Action, Conditions, Flaw, Job, Node, Output, SlowStep, Step},
+    stack::{Action, Conditions, Flaw, Job, Node, Output, Population, SlowStep, Step},
 };
 
 /// What a guess at the time takes the mean size of the files to be, and the rate of making them.
@@ -40,13 +40,13 @@ impl Node for Ageing {
     fn build(&self, _: Job) -> Result<Vec<Step>, String> {
         let allocates =
             matches!(self.filesystem, Filesystem::Ext4 | Filesystem::Xfs | Filesystem::Btrfs);
-        let populate = Action::Populate {
+        let population = Population {
             percent: self.conditions.fullness,
             aged: self.conditions.age == Age::Aged,
             solid: self.is_current || !allocates,
             // xfs sets space aside after a growing file, and gives it back as a hole. That is age.
             whole: self.is_current && self.conditions.age == Age::Fresh,
         };
-        Ok(vec![Step::new(populate).test_only()])
+        Ok(vec![Step::new(Action::Populate(population)).test_only()])
     }
 }

@@ -134,10 +134,10 @@ impl Executor<'_> {
             Action::EraseEnds(port) => {
                 signals::retry(Duration::from_secs(5), || authorised.first(*port)?.erase_ends())
             }
-            &Action::Populate { percent, aged, solid, whole } => {
-                let plan = ageing::Plan { percent, aged, solid, whole };
+            Action::Populate(population) => {
+                let root = self.live.mount_point();
                 self.fullness_percent =
-                    Some(plan.carry_out(&self.live.mount_point(), self.follower())?);
+                    Some(ageing::populate(&root, *population, self.follower())?);
                 Ok(())
             }
             Action::Reserve(size) => chunks::reserve(&self.live.mount_point(), *size),

@@ -24,6 +24,7 @@ use super::follower::Follower;
 use crate::{
     host::{Program, mounts, signals},
     model::AgeingSchedule,
+    stack::Population,
 };
 
 /// A fullness is reached within this share of the filesystem.
@@ -31,13 +32,6 @@ const TOLERANCE: f64 = 0.005;
 /// Files take more or less room than their bytes, so each batch goes only so far of the way.
 const STRIDE: f64 = 0.7;
 const MOST_BATCHES: usize = 40;
-
-pub struct Plan {
-    pub percent: u64,
-    pub aged: bool,
-    pub solid: bool,
-    pub whole: bool,
-}
 
 struct Populator<'a> {
     root: &'a Path,
@@ -57,37 +51,36 @@ fn usage(root: &Path) -> Result<(f64, f64)> {
     Ok((bytes(used), bytes(used + space.blocks_available())))
 }
 
-impl Plan {
-    /// Returns the fullness that was reached, in percent.
-    pub fn carry_out(&self, root: &Path, mut follower: Follower) -> Result<f64> {
-        let (schedule, (_, capacity)) = (AgeingSchedule::of(self.percent, self.aged), usage(root)?);
-        let (added, is_called_off) = (&AtomicU64::new(0), &AtomicBool::new(false));
-        let mut populator = Populator {
-            root,
-            pool: mounts::at(root)?.and_then(|mount| mount.dataset),
-            history: History::new(capacity as u64, self.whole),
-            tree: Tree::new(root.join("old"), self.solid),
-            added,
-            is_called_off,
-        };
-        let total = (schedule.added() * capacity) as u64;
-        let name = if self.aged { "ageing" } else { "filling the filesystem" };
-        thread::scope(|scope| {
-            let work = scope.spawn(|| populator.follow(&schedule, capacity));
-            let progress = || Some((added.load(Relaxed), total.max(added.load(Relaxed))));
-            let followed = follower.follow(name, || !work.is_finished(), progress);
-            is_called_off.store(true, Relaxed);
-            followed?;
-            work.join().map_err(|_| anyhow!("a thread panicked"))?.context(name)
-        })?;
-        let (used, capacity) = usage(root)?;
-        let reached = 100.0 * used / capacity;
-        ensure!(
-            reached + 2.0 >= self.percent as f64,
-            "the filesystem took no more files at {reached:.0}% full; lower `fullness`"
-        );
-        Ok(reached)
-    }
+/// Returns the fullness that was reached, in percent.
+pub fn populate(root: &Path, population: Population, mut follower: Follower) -> Result<f64> {
+    let Population { percent, aged, solid, whole } = population;
+    let (schedule, (_, capacity)) = (AgeingSchedule::of(percent, aged), usage(root)?);
+    let (added, is_called_off) = (&AtomicU64::new(0), &AtomicBool::new(false));
+    let mut populator = Populator {
+        root,
+        pool: mounts::at(root)?.and_then(|mount| mount.dataset),
+        history: History::new(capacity as u64, whole),
+        tree: Tree::new(root.join("old"), solid),
+        added,
+        is_called_off,
+    };
+    let total = (schedule.added() * capacity) as u64;
+    let name = if aged { "ageing" } else { "filling the filesystem" };
+    thread::scope(|scope| {
+        let work = scope.spawn(|| populator.follow(&schedule, capacity));
+        let progress = || Some((added.load(Relaxed), total.max(added.load(Relaxed))));
+        let followed = follower.follow(name, || !work.is_finished(), progress);
+        is_called_off.store(true, Relaxed);
+        followed?;
+        work.join().map_err(|_| anyhow!("a thread panicked"))?.context(name)
+    })?;
+    let (used, capacity) = usage(root)?;
+    let reached = 100.0 * used / capacity;
+    ensure!(
+        reached + 2.0 >= percent as f64,
+        "the filesystem took no more files at {reached:.0}% full; lower `fullness`"
+    );
+    Ok(reached)
 }
 
 impl Populator<'_> {

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind},
-    os::unix::fs::{FileExt, MetadataExt},
+    os::unix::fs::MetadataExt,
     path::PathBuf,
 };
 
@@ -61,9 +61,7 @@ impl Tree {
                 Err(error) => return Err(error.into()),
             }
         }
-        for done in (0..length).step_by(PIECE.0 as usize) {
-            file.write_all_at(self.buffer.fresh(PIECE.0.min(length - done)), old.size + done)?;
-        }
+        self.buffer.write_over(&file, old.size..old.size + length)?;
         // Or delayed allocation would join the appends that came hours apart.
         if old.size > 0 || length >= Size::kib(256).0 {
             nix::fcntl::posix_fadvise(
