@@ -18,10 +18,11 @@ mod second_year;
 #[path = "../../tests/harness/synthetic.rs"]
 mod synthetic;
 mod table;
+mod tiers;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 18] = [
+const PARTS: [(&str, fn()); 19] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("fairness", fairness::against_fio),
@@ -29,6 +30,7 @@ const PARTS: [(&str, fn()); 18] = [
     ("bonnie", disks::against_bonnie),
     ("zones", zones::against_fio),
     ("rebuild", rebuild::against_a_whole_one),
+    ("tiers", tiers::on_modelled_disks),
     ("ageing", second_year::ageing),
     ("steadiness", second_year::steadiness),
     ("recorded", recording::picks_the_chunk),

@@ -20,7 +20,7 @@ use rand::{SeedableRng, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Bench, BenchTarget, Buffer, Gate, Observer, Operation, Stopwatch, Tally, Untouched,
+    Bench, BenchTarget, Buffer, Gate, HotData, Observer, Operation, Stopwatch, Tally, Untouched,
     engine::{Lane, Shape},
     playback::Playback,
     requests::{Mix, Requests},
@@ -95,7 +95,9 @@ impl Bench {
         let syncs = workload.writes() && workload.fsync == Fsync::End;
         let finish = |observer: &dyn Observer| {
             // How long an fsync takes is the very thing that `sync_write` measures.
-            if syncs && kind != BuiltIn::SyncWrite {
+            if (syncs && kind != BuiltIn::SyncWrite)
+                || (workload.writes() && observer.defers_synced_writes())
+            {
                 observer.drain()?;
             }
             if syncs { sync_together(distinct) } else { Ok(()) }
@@ -153,6 +155,7 @@ impl Bench {
         let (mix, random) = (mix(workload)?, workload.kind.is_random());
         let bytes = self.origin()..self.origin() + blocks_per_job * block.0;
         let all = bytes.start..bytes.start + blocks_per_job * workload.jobs * block.0;
+        let hot = HotData::new(&workload.hot, all.end - all.start, block.0, record).map(Arc::new);
         let untouched = record.filter(|_| random && recording.is_none());
         let untouched = untouched.map(|record| Arc::new(Untouched::new(all, record, block.0)));
         let playback = recording.map(|recording| Playback::lanes(recording, bytes, record));
@@ -170,6 +173,7 @@ impl Bench {
                 origin: self.origin(),
                 mix,
                 untouched: untouched.clone(),
+                hot: hot.clone(),
                 random: Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
             };
             let requests = playback.next().map_or(Either::Right(requests), Either::Left);

@@ -11,7 +11,7 @@ use std::{
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Operation, Request, Untouched};
+use super::{HotData, Operation, Request, Untouched};
 use crate::model::{Direction, Recording, RequestClass};
 
 /// Steps of this size around a circle give each class its share in any short stretch, where
@@ -28,6 +28,7 @@ pub struct Playback {
     streams: Arc<[AtomicU64]>,
     turns: [usize; 2],
     untouched: Option<Arc<Untouched>>,
+    hot: Option<Arc<HotData>>,
     phase: f64,
     flushes_owed: f64,
     random: Xoshiro256PlusPlus,
@@ -52,6 +53,7 @@ impl Playback {
             (0..count).map(|stream| AtomicU64::new(stream * units / count * unit)).collect();
         let untouched =
             record.map(|record| Arc::new(Untouched::new(0..bytes.end - bytes.start, record, unit)));
+        let hot = HotData::new(&recording.hot, bytes.end - bytes.start, unit, record).map(Arc::new);
         let flushes_per_write = recording.flushes_per_write;
         std::iter::repeat_with(move || {
             let mut random = Xoshiro256PlusPlus::from_rng(&mut rand::rng());
@@ -62,6 +64,7 @@ impl Playback {
                 streams: streams.clone(),
                 turns: [0; 2],
                 untouched: untouched.clone(),
+                hot: hot.clone(),
                 phase: random.random(),
                 flushes_owed: random.random(),
                 random,
@@ -89,7 +92,9 @@ impl Playback {
             return Some(start);
         }
         let mut offset = self.random.random_range(0..=last / aligned.0) * aligned.0;
-        if let Some(untouched) = &self.untouched {
+        if let Some(hot) = &self.hot {
+            offset = hot.draw(size.0, aligned.0, &mut self.random)?;
+        } else if let Some(untouched) = &self.untouched {
             offset = untouched.redirect(offset, size.0)?;
         }
         // In a class that mostly streams a jump starts a new run. Other jumps leave the streams be.
@@ -148,6 +153,7 @@ mod tests {
             depth: 1,
             flushes_per_write: 1.5,
             footprint: None,
+            hot: Default::default(),
             mean: None,
             peak: None,
         };

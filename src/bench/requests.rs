@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use rand::{RngExt, distr::Bernoulli};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::Untouched;
+use super::{HotData, Untouched};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
@@ -55,6 +55,7 @@ pub struct Requests {
     pub origin: u64,
     pub mix: Mix,
     pub untouched: Option<Arc<Untouched>>,
+    pub hot: Option<Arc<HotData>>,
     pub random: Xoshiro256PlusPlus,
 }
 
@@ -78,7 +79,9 @@ impl Iterator for Requests {
             _ => self.mix.usual,
         };
         let mut offset = self.origin + index * self.block;
-        if let Some(untouched) = &self.untouched {
+        if let Some(hot) = &self.hot {
+            offset = self.origin + hot.draw(self.block, self.block, &mut self.random)?;
+        } else if let Some(untouched) = &self.untouched {
             offset = untouched.redirect(offset, self.block)?;
         }
         Some(Request { operation, offset, length: self.block })

@@ -35,6 +35,10 @@ pub trait Observer {
     fn drain(&self) -> Result<()> {
         Ok(())
     }
+    /// Whether a synced write is done once it is on a fast device, and owed to the members still.
+    fn defers_synced_writes(&self) -> bool {
+        false
+    }
     /// Shows the file that was just measured.
     fn inspect(&mut self, _: &File) {}
     fn start(&mut self) -> Result<()> {

@@ -54,7 +54,7 @@ impl Args {
             None => Pace::Throttled { iops, bandwidth },
         };
         let disks = Disks {
-            shape: VirtualDisks { count, size, pace, memory },
+            shape: VirtualDisks { count, size, pace, memory, fast: None },
             images: self.image,
             others: self.qemu,
         };

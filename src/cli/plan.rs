@@ -150,7 +150,7 @@ fn commands(configuration: &Configuration, plan: &Plan, machine: &Machine) -> Re
         return Ok(Vec::new());
     };
     let disks =
-        stack.disks(&machine.disks).iter().map(|disk| shell_word(&disk.path).into()).collect();
+        stack.drives(&machine.disks).iter().map(|disk| shell_word(&disk.path).into()).collect();
     let data = Workload::space_for(&plan.benchmark.workloads);
     let (mut steps, repair) = (stack.steps(Token::NIL, data).map_err(Error::msg)?, stack.repair());
     for task in plan.benchmark.workloads.iter().filter_map(Workload::task).sorted().dedup() {

@@ -199,7 +199,7 @@ impl Args {
     /// The machine that runs the trials, its disks if it is a guest, and the real disks' defaults.
     fn survey(&self, sweep: &Sweep) -> Result<(Machine, Option<VirtualDisks>, Defaults)> {
         let Survey { mut machine, mut obstacle } = Survey::of(sweep)?;
-        let defaults = Defaults::for_disks(&machine.disks);
+        let defaults = Plan::defaults(sweep, &machine);
         let mut guest = if let Devices::Vm(shape) = sweep.devices { Some(shape) } else { None };
         if self.rehearse {
             // What is wrong for the real disks should show now.
@@ -211,7 +211,7 @@ impl Args {
                     VirtualDisks::MOST
                 ));
             }
-            let shape = *guest.insert(rehearsal::disks(count));
+            let shape = *guest.insert(rehearsal::disks(&machine.disks));
             Survey { machine, obstacle } = Survey::of_guest(shape, survey::programs(sweep))?;
             // Only a little of each is used, so their size is no limit to the plan.
             machine.disks.iter_mut().for_each(|disk| disk.size = Default::default());
@@ -315,12 +315,12 @@ fn rig(
         return Ok(Box::new(Guest::boot(&Kernel::find()?, shape, sweep.timeout)?));
     }
     let local = match sweep.devices {
-        Devices::Loop { count, size } => {
-            Local::on_loops(count, size).context("cannot make the loop devices")?
+        Devices::Loop { .. } => {
+            Local::on_loops(&machine.disks).context("cannot make the loop devices")?
         }
         Devices::Directory(_) => Local::without_devices()?,
         _ => {
-            let members = Scratch::acquire(survey::disk_paths(sweep, &machine.host)?, folder)?;
+            let members = Scratch::acquire(&survey::disk_paths(sweep, &machine.host)?, folder)?;
             let rig = WithCheckups::new(Local::on_scratch(members)?, &machine.disks);
             return Ok(Box::new(rig));
         }

@@ -10,10 +10,10 @@ use crate::{
         BlockDevice, drivers, files, machine,
         mounts::{self, Mount},
     },
-    model::{Disk, Machine, Size, bad_input},
+    model::{Disk, Machine, Role, Size, bad_input},
     scratch,
     stack::{self, filesystems},
-    sweep::{Devices, Sweep, VirtualDisks},
+    sweep::{Batch, Devices, Sweep, VirtualDisks},
     vm::{self, Kernel, Qemu},
 };
 
@@ -48,30 +48,36 @@ impl Survey {
                     machine::tool_versions(programs(sweep).into_iter().filter(|one| *one == FIO));
                 return Ok(Self { machine, obstacle });
             }
-            Devices::Loop { count, size } => {
-                let disk = |number| Disk {
-                    size: *size,
-                    cache_attribute: None,
-                    ..unknown(format!("loop{number}"))
-                };
-                machine.disks = (1..=*count).map(disk).collect();
+            Devices::Loop { members, fast } => {
+                let fast = fast.map(|batch| (Role::Fast, batch));
+                for (role, Batch { count, size }) in
+                    [(Role::Member, *members)].into_iter().chain(fast)
+                {
+                    for _ in 0..count {
+                        let plain = unknown(format!("loop{}", machine.disks.len() + 1));
+                        machine.disks.push(Disk { role, size, cache_attribute: None, ..plain });
+                    }
+                }
             }
-            Devices::Disks(_) | Devices::DisksByHost(_) => {
-                let describe = |path: &PathBuf| {
-                    BlockDevice::meant_by(path).map(|device| scratch::describe(&device))
+            Devices::Disks { .. } => {
+                let describe = |(role, path): (Role, &PathBuf)| {
+                    Ok(Disk { role, ..scratch::describe(&BlockDevice::meant_by(path)?) })
                 };
-                match disk_paths(sweep, &machine.host)
-                    .and_then(|paths| paths.iter().map(describe).try_collect())
+                match named_disks(sweep, &machine.host)
+                    .and_then(|named| named.into_iter().map(describe).try_collect())
                 {
                     Ok(disks) => machine.disks = disks,
                     Err(error) => {
-                        let named = sweep.devices.disks_of(&machine.host).unwrap_or_default();
-                        let name = |index: usize| {
-                            named.get(index).map_or(format!("DISK{}", index + 1), |path| {
-                                path.display().to_string()
-                            })
-                        };
-                        machine.disks = (0..sweep.devices.count()).map(name).map(unknown).collect();
+                        for (role, word) in [(Role::Member, "DISK"), (Role::Fast, "FAST")] {
+                            let named = sweep.devices.disks_of(&machine.host, role);
+                            for index in 0..sweep.devices.count(role) {
+                                let path = named.and_then(|paths| paths.get(index));
+                                let name = path.map_or(format!("{word}{}", index + 1), |path| {
+                                    path.display().to_string()
+                                });
+                                machine.disks.push(Disk { role, ..unknown(name) });
+                            }
+                        }
                         return Ok(Self::elsewhere(machine, error));
                     }
                 }
@@ -128,10 +134,19 @@ pub fn programs(sweep: &Sweep) -> Vec<&'static str> {
     programs
 }
 
-pub fn disk_paths<'a>(sweep: &'a Sweep, host: &str) -> Result<&'a [PathBuf]> {
-    let missing =
-        || sweep.error(&["devices", "disks"], format!("it names no disks for this host, {host}"));
-    sweep.devices.disks_of(host).ok_or_else(missing)
+/// The members, and then the fast devices.
+fn named_disks<'a>(sweep: &'a Sweep, host: &str) -> Result<Vec<(Role, &'a PathBuf)>> {
+    let of = |(role, key): (Role, &str)| {
+        let missing =
+            || sweep.error(&["devices", key], format!("it names no disks for this host, {host}"));
+        let paths = sweep.devices.disks_of(host, role).ok_or_else(missing)?;
+        anyhow::Ok(paths.iter().map(move |path| (role, path)))
+    };
+    [(Role::Member, "disks"), (Role::Fast, "fast")].into_iter().map(of).flatten_ok().collect()
+}
+
+pub fn disk_paths(sweep: &Sweep, host: &str) -> Result<Vec<PathBuf>> {
+    Ok(named_disks(sweep, host)?.into_iter().map(|(_, path)| path.clone()).collect())
 }
 
 pub fn directory(path: &str) -> Result<Disk> {

@@ -57,6 +57,7 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
         .map(|(axis, _)| axis);
     let (added, axes): (Vec<_>, Vec<_>) =
         Axis::BUILT_IN.iter().chain(used).unique().sorted().cloned().partition(Axis::is_added);
+    let (later, added): (Vec<_>, Vec<_>) = added.into_iter().partition(Axis::is_later);
     let of_axis = |axis: Axis| {
         let name = axis.name().to_owned();
         let read = move |row: Row| {
@@ -100,6 +101,7 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
     columns.extend(added.into_iter().map(of_axis));
     columns.push(text("introduction", |row| row.trial?.1.introduction.clone()));
     columns.extend(latest_figures.iter().map(of_figure));
+    columns.extend(later.into_iter().map(of_axis));
     let own = rows.iter().filter_map(|row| row.measurement).flat_map(|one| one.metrics.keys());
     columns.extend(own.unique().cloned().map(|name| {
         let column = format!("metric_{name}");

@@ -62,6 +62,13 @@ pub fn udev_rules() -> Vec<String> {
     files_in(Path::new("/etc/udev/rules.d"), "rules").iter().flat_map(|path| lines(path)).collect()
 }
 
+/// Whether a package has installed udev rules with this word in the name of their file.
+pub fn has_packaged_rule(word: &str) -> bool {
+    let folders = ["/usr/lib/udev/rules.d", "/lib/udev/rules.d"].map(Path::new);
+    let mut files = folders.iter().flat_map(|folder| files_in(folder, "rules"));
+    files.any(|file| file.to_string_lossy().contains(word))
+}
+
 pub fn has_systemd() -> bool {
     Path::new("/run/systemd/system").is_dir()
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 use super::BlockDevice;
 
 /// The name that a configuration asks for, and the module that provides it.
-const MODULES: [(&str, &str); 21] = [
+const MODULES: [(&str, &str); 24] = [
     ("raid0", "raid0"),
     ("raid1", "raid1"),
     ("raid456", "raid456"),
@@ -13,6 +13,9 @@ const MODULES: [(&str, &str); 21] = [
     ("dm-mod", "dm-mod"),
     ("dm-crypt", "dm-crypt"),
     ("dm-delay", "dm-delay"),
+    ("dm-cache", "dm-cache"),
+    ("dm-writecache", "dm-writecache"),
+    ("bcache", "bcache"),
     ("zfs", "zfs"),
     ("ext2", "ext2"),
     ("ext2", "ext4"),
@@ -53,6 +56,8 @@ pub fn of_running_kernel(release: &str) -> BTreeSet<String> {
     let mut drivers = in_modules(&Path::new("/lib/modules").join(release));
     drivers.extend(every().into_iter().filter(|driver| words.contains(driver.as_str())));
     let is_loaded = |name: &&str| Path::new("/sys/module").join(name.replace('-', "_")).exists();
-    drivers.extend(["dm-crypt", "dm-delay"].into_iter().filter(is_loaded).map(str::to_owned));
+    let unlisted =
+        MODULES.iter().map(|one| one.0).filter(|one| one.starts_with("dm-") || *one == "bcache");
+    drivers.extend(unlisted.filter(is_loaded).map(str::to_owned));
     drivers
 }

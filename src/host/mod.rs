@@ -21,6 +21,7 @@ pub mod smart;
 mod statistics;
 pub mod syscalls;
 pub mod sysfs;
+pub mod tiers;
 pub mod tracing;
 mod transcript;
 pub mod udev;

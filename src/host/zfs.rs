@@ -38,7 +38,7 @@ pub enum VdevKind {
     /// With so many parity disks.
     #[strum(to_string = "raidz{0}")]
     Raidz(u64),
-    /// One that raidsweep does not build, such as `logs mirror`.
+    /// Any other, such as `logs mirror`.
     #[strum(to_string = "{0}")]
     Other(String),
 }
@@ -180,6 +180,19 @@ impl Pool {
     /// With its spares, and those that are offline.
     pub fn devices(&self) -> Vec<BlockDevice> {
         self.devices_where(|_| true).collect()
+    }
+
+    /// Those of its log, special and cache vdevs.
+    pub fn fast_devices(&self) -> Vec<BlockDevice> {
+        let (mut class, mut fast) = ("", Vec::new());
+        for Row { depth, name, .. } in self.rows.iter().skip(1) {
+            if *depth == 0 {
+                class = name;
+            } else if ["logs", "special", "cache"].contains(&class) && name.starts_with('/') {
+                fast.extend(BlockDevice::at(Path::new(name)));
+            }
+        }
+        fast
     }
 
     /// Whether it also stands on something that is no block device of this machine.

@@ -46,7 +46,7 @@ fn work() -> Result<()> {
     let (mut bench, mut exclusive) = (Bench::new(setup.target.clone(), setup.engine), None);
     let mut measure = |workload: &Workload, parent: &mut dyn Parent| {
         let inspector = Inspector::new(&setup.target, setup.parity_stripe)?;
-        loads::measure(workload, &mut bench, &mut Watcher { parent, inspector, setup: &setup })
+        loads::measure(workload, &mut bench, &mut Watcher::new(parent, inspector, &setup))
     };
     loop {
         match receive()? {

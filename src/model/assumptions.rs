@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use serde::Serialize;
 
-use super::{Direction, Load, Recorded, RequestClass, Size, Workload, spelling};
+use super::{Direction, RequestClass, Role, Size, Workload, spelling};
 
 /// As typed, by keys such as `disks.price`. Each has been checked by [`Assumptions::set`].
 pub type Assume = BTreeMap<String, String>;
@@ -61,10 +61,14 @@ impl Assumptions {
         Ok(assumptions)
     }
 
+    pub fn drive(&self, role: Role) -> Drive {
+        if role == Role::Fast { self.fast } else { self.disks }
+    }
+
     /// The bytes written in a day: as assumed, or else by the mean of a recorded load.
     pub fn daily_writes(&self, workloads: &[Workload]) -> Option<f64> {
         let recorded = |workload: &Workload| {
-            let Load::Recorded(Recorded { recording, .. }) = &workload.load else { return None };
+            let recording = workload.recording()?;
             let written = |class: &RequestClass| {
                 if class.direction == Direction::Write { class.size.0 as f64 } else { 0.0 }
             };

@@ -10,7 +10,7 @@ use strum::VariantNames;
 
 use super::{
     Age, ArrayState, Bitmap, Compression, Encryption, Filesystem, InitialSync, Layout, Level, Lvm,
-    Precondition, RaidBy, Size, Stride, Zone, options, spelling,
+    Precondition, RaidBy, Size, Stride, Tier, TierMode, Zone, options, spelling,
 };
 
 /// What values an axis takes.
@@ -34,6 +34,8 @@ enum Trait {
     Bare,
     /// It came after format 1. Its default is what was done before, so older trials have that.
     Added,
+    /// The same for one that came after format 2. Its column follows all of that format's.
+    Later,
 }
 
 macro_rules! axes {
@@ -104,6 +106,13 @@ axes! {
     RaidBy "raid_by" [Added], "", Words(RaidBy::VARIANTS),
         "What provides the level: md, or the filesystem itself (zfs, btrfs)";
     Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS), "LUKS, above the array";
+    Tier "tier" [Bare, Later], "none", Parsed(typed::<Tier>),
+        "What the fast devices do: bcache, lvmcache, writecache, md_journal, log, special or l2arc";
+    TierMode "tier_mode" [Bare, Later], "", Words(TierMode::VARIANTS),
+        "Whether a write to bcache, lvmcache or md_journal is done once it is on the fast devices";
+    FastMembers "fast_members" [Later], "", Count(1, 16), "How many of the fast devices to use";
+    SpecialSmallBlocks "special_small_blocks" [Later], "", Setting(small_blocks),
+        "The largest blocks of data that go to a special vdev, beside the metadata";
     Recordsize "recordsize" [Added], "", Setting(recordsize), "ZFS's largest block";
     Ashift "ashift" [Added], "", Count(9, 16), "ZFS's sector size, as a power of two";
     Compression "compression" [Added], "", Setting(typed::<Compression>),
@@ -123,6 +132,8 @@ axes! {
         "How full the filesystem is before the workloads";
     Age "age" [Condition, Bare, Added], "fresh", Words(Age::VARIANTS),
         "aged churns the filesystem until its free space is broken up";
+    TierShare "tier_share" [Condition, Later], "", Setting(tier_share),
+        "The size of a cache during the test, as a share of the data";
     Directory "directory" [Bare], "", Parsed(line), "A mounted directory to measure in";
 }
 
@@ -154,7 +165,11 @@ impl Axis {
     }
 
     pub fn is_added(&self) -> bool {
-        self.is(Trait::Added)
+        self.is(Trait::Added) || self.is_later()
+    }
+
+    pub fn is_later(&self) -> bool {
+        self.is(Trait::Later)
     }
 
     /// The canonical text of a typed value. Empty means "as when left out".
@@ -176,7 +191,7 @@ impl Axis {
         let level = || value.strip_prefix("raid")?.replace("z3", "7").parse().ok();
         match self {
             Self::Level => level(),
-            Self::Fullness => value.strip_suffix('%')?.parse().ok(),
+            Self::Fullness | Self::TierShare => value.strip_suffix('%')?.parse().ok(),
             _ => value.parse().ok().filter(|number: &f64| number.is_finite()).or_else(size),
         }
     }
@@ -226,6 +241,18 @@ fn bitmap_chunk(text: &str) -> Result<String, String> {
 fn recordsize(text: &str) -> Result<String, String> {
     let size = text.parse().map(Size).or_else(|_| text.parse())?;
     power_of_two(text, size, Size(512)..=Size::mib(16), "record")
+}
+
+fn small_blocks(text: &str) -> Result<String, String> {
+    if text == "0" { Ok(String::new()) } else { recordsize(text) }
+}
+
+fn tier_share(text: &str) -> Result<String, String> {
+    let share = text.strip_suffix('%').and_then(|number| number.trim().parse().ok());
+    let share = share.filter(|share: &f64| (0.1..=10_000.0).contains(share));
+    let invalid =
+        || format!("`{text}` should be a share of the data from 0.1% to 10000%, like 25%");
+    share.map(|share| format!("{share}%")).ok_or_else(invalid)
 }
 
 fn fullness(text: &str) -> Result<String, String> {

@@ -9,7 +9,7 @@ use std::{
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Level};
+use super::{Axis, Level, Tier};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<Axis, Arc<str>>")]
@@ -41,6 +41,9 @@ impl Configuration {
         match axis {
             Axis::RaidBy if self.get(&Axis::Filesystem) == "zfs" => "filesystem",
             Axis::RaidBy => "md",
+            Axis::TierMode if self.typed(&Axis::Tier).is_some_and(|it: Tier| it.has_mode()) => {
+                "writethrough"
+            }
             _ => axis.default(),
         }
     }

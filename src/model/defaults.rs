@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Bitmap, Configuration, Disk, Size, Zone};
+use super::{Axis, Bitmap, Configuration, Disk, Role, Size, Zone};
 
 /// Above this size of a member, mdadm itself adds a bitmap.
 const LARGE_DISK: Size = Size::mib(100 << 10);
@@ -43,25 +43,45 @@ impl Defaults {
     /// Nearly every drive has sectors of 4K, whatever it shows, and a pool cannot be changed later.
     pub const LEAST_ASHIFT: u32 = 12;
 
+    /// Of a cache, where no recording says how much data there is.
+    pub const TIER_SHARE_PERCENT: f64 = 25.0;
+
     /// Disks of which nothing is known get what is safe on any.
-    pub fn for_disks(disks: &[Disk]) -> Self {
+    pub fn for_disks(inventory: &[Disk]) -> Self {
+        let disks: Vec<_> = Role::Member.among(inventory).collect();
         let is_small = |disk: &Disk| disk.size > Size(0) && disk.size <= LARGE_DISK;
-        let all_small = !disks.is_empty() && disks.iter().all(is_small);
+        let all_small = !disks.is_empty() && disks.iter().copied().all(is_small);
         let bitmap = if all_small { Bitmap::None } else { Bitmap::Internal };
-        let sector = disks.iter().map(|disk| disk.physical_sector.max(disk.sector).0).max();
+        let sector = inventory.iter().map(|disk| disk.physical_sector.max(disk.sector).0).max();
         let ashift = sector.unwrap_or(0).max(1).ilog2().clamp(Self::LEAST_ASHIFT, 16);
-        let all = |test: fn(&Disk) -> bool| !disks.is_empty() && disks.iter().all(test);
+        let all = |test: fn(&Disk) -> bool| !disks.is_empty() && disks.iter().copied().all(test);
         // The kernel takes a virtual disk for a rotating one unless told otherwise. It has no model.
         let zone = all(|disk| disk.rotates && disk.model.is_some()).then_some(Zone::All);
-        let axes = [(Axis::Bitmap, bitmap.to_string()), (Axis::Ashift, ashift.to_string())];
+        let mut axes = vec![(Axis::Bitmap, bitmap.to_string()), (Axis::Ashift, ashift.to_string())];
+        axes.extend(zone.map(|zone| (Axis::Zone, zone.to_string())));
+        if let fast @ 1.. = Role::Fast.among(inventory).count() {
+            axes.push((Axis::FastMembers, fast.to_string()));
+            axes.push((Axis::TierShare, format!("{}%", Self::TIER_SHARE_PERCENT)));
+        }
         Self {
-            axes: axes.into_iter().chain(zone.map(|zone| (Axis::Zone, zone.to_string()))).collect(),
+            axes: axes.into_iter().collect(),
             decimal_sizes: true,
             requires_flushes: true,
             weighs_risk: true,
             method: Method::Current,
             filled_member: all(|disk| disk.size > LARGE_DISK).then_some(FILLED_MEMBER),
         }
+    }
+
+    /// Where a recorded load has touched so much data, a cache is tested at its real share of that.
+    pub fn with_footprint(mut self, footprint: Option<Size>, inventory: &[Disk]) -> Self {
+        let fast: Vec<_> = Role::Fast.among(inventory).collect();
+        if let Some((cache, data)) = Disk::smallest(&fast).zip(footprint) {
+            // A cache of twice the data holds it all, with room for its own bookkeeping.
+            let percent = (1000.0 * cache.0 as f64 / data.0 as f64).round() / 10.0;
+            self.axes.set(Axis::TierShare, format!("{}%", percent.clamp(0.1, 200.0)));
+        }
+        self
     }
 
     pub fn of(&self, axis: &Axis) -> &str {

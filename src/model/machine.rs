@@ -23,7 +23,7 @@ impl DeviceKind {
 }
 
 /// What a disk is there for.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// It holds the data, as a member of the array or the pool.
@@ -35,10 +35,15 @@ pub enum Role {
 
 impl Role {
     /// The places of the first `count` disks that have this role. Where the inventory has too few,
-    /// places past its end stand in for the rest.
+    /// places past its end stand in for the rest, and no two roles share one.
     pub fn take(self, count: usize, inventory: &[Disk]) -> Vec<usize> {
-        let has_role = |place: &usize| inventory.get(*place).is_none_or(|disk| disk.role == self);
-        (0..).filter(has_role).take(count).collect()
+        const APART: usize = 1 << 16;
+        let places = (0..inventory.len()).filter(|place| inventory[*place].role == self);
+        places.chain(inventory.len() + self as usize * APART..).take(count).collect()
+    }
+
+    pub fn among(self, inventory: &[Disk]) -> impl Iterator<Item = &Disk> + Clone {
+        inventory.iter().filter(move |disk| disk.role == self)
     }
 }
 
@@ -138,6 +143,7 @@ pub struct Machine {
     pub drivers: BTreeSet<String>,
     /// The installed storage programs, with their versions.
     pub tools: BTreeMap<String, String>,
+    /// The members, and then the fast devices.
     pub disks: Vec<Disk>,
 }
 
@@ -158,6 +164,7 @@ impl Machine {
             let mut words = vec![disk.id.clone(), disk.size.rounded()];
             words.extend(disk.model.iter().chain(&disk.mounted_from).cloned());
             words.extend(disk.firmware.iter().map(|version| format!("firmware {version}")));
+            words.extend((disk.role == Role::Fast).then(|| "fast".into()));
             facts.push((format!("disk {}", index + 1), words.join(", ")));
         }
         facts

@@ -165,6 +165,18 @@ metrics! {
         Extents extents_per_gib ("extents", "file fragments", Number, Neither, Median);
         /// How many requests were in flight, on average.
         Concurrency concurrency ("concurrency", "concurrency", Number, Neither, Median);
+        /// The share of the reads that a cache or a special vdev served.
+        TierHits tier_hit_percent ("tier_hits", "SSD served", Percent, Neither, Median);
+        /// What a write-back cache had yet to write to the members when the timing ended.
+        TierDirty tier_dirty_bytes ("tier_dirty", "dirty at the end", Bytes, Neither, Median);
+        FastRead fast_read_bytes ("fast_read", "SSDs read", Bytes, Neither, Median);
+        FastWritten fast_written_bytes ("fast_written", "SSDs wrote", Bytes, Neither, Median);
+        /// By how much the dirty data grew during the timing.
+        TierDirtied tier_dirtied_bytes ("tier_dirtied", "newly dirty", Bytes, Neither, Median);
+        /// Bytes written to the fast devices for each byte that the workload wrote.
+        FastAmplification fast_amplification ("fast_amplification", "SSDs wrote", Number, Neither, Median);
+        /// The rate for as long as a tier has room, over the rate that it sustains.
+        Burst burst_ratio ("burst", "burst", Number, Neither, Median);
     }
     computed {
         /// A workload's bytes a second where it counts bytes, and else its operations.

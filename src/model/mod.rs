@@ -26,7 +26,9 @@ mod recording;
 mod requirement;
 mod site;
 mod size;
+mod skew;
 pub mod spelling;
+mod tier;
 mod timeline;
 mod token;
 mod tracks;
@@ -60,10 +62,12 @@ pub use recording::{Direction, Recording, RequestClass, Throughput};
 pub use requirement::Requirement;
 pub use site::{MountPoint, Site, StackName};
 pub use size::Size;
+pub use skew::{HotSet, Skew};
 pub use spelling::{counted, printable, roughly, shell_word};
+pub use tier::{Tier, TierKind, TierMode};
 pub use timeline::{Moment, Timeline};
 pub use token::Token;
-pub use tracks::Tracks;
+pub use tracks::{Tracks, scattering_stride};
 use words::words;
 pub use workload::{
     BuiltIn, Command, Effort, Fio, FioJob, Fsync, Load, Maintenance, Printed, Rate, Recorded,

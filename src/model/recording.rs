@@ -1,8 +1,9 @@
 //! The load on a live device, as a mix of requests. A load file holds one.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Size, words};
+use super::{Size, Skew, words};
 
 words! {
     "snake_case";
@@ -41,6 +42,9 @@ pub struct Recording {
     pub flushes_per_write: f64,
     /// How much of the device was touched.
     pub footprint: Option<Size>,
+    /// How the requests that are not sequential fall on that.
+    #[serde(default, skip_serializing_if = "Skew::is_even")]
+    pub hot: Skew,
     pub mean: Option<Throughput>,
     /// The most requests in any period, and the most bytes in any.
     pub peak: Option<Throughput>,
@@ -82,6 +86,26 @@ impl Recording {
     /// The largest request that playing it makes.
     pub fn longest(&self) -> Size {
         self.requests.iter().map(|class| class.playable().size).max().unwrap_or_default()
+    }
+
+    /// Sizes of a cache, each with the share of the random requests that it would serve.
+    pub fn hit_rates(&self) -> Vec<(Size, f64)> {
+        let at = |footprint: Size, share: f64| {
+            (Size((share * footprint.0 as f64) as u64), self.hot.hit_rate(share))
+        };
+        let each = |footprint| [0.05, 0.1, 0.25, 0.5].map(|share| at(footprint, share));
+        self.footprint.into_iter().flat_map(each).collect()
+    }
+
+    /// `None` where too few requests are random for a cache to matter.
+    pub fn hit_rates_in_words(&self) -> Option<String> {
+        let rates = self.hit_rates();
+        let each = rates
+            .iter()
+            .map(|(size, rate)| format!("{:.0}% with {}", 100.0 * rate, size.rounded()));
+        (!rates.is_empty() && self.sequential_percent() < 90.0).then(|| {
+            format!("A cache would serve this much of the random requests: {}.", each.format(", "))
+        })
     }
 
     pub fn mean_request(&self) -> Size {

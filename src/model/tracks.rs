@@ -19,6 +19,12 @@ pub enum Tracks {
         piece: Size,
         bands: u64,
     },
+    /// The start of one of so many equal parts.
+    Part {
+        index: u64,
+        of: u64,
+        size: Size,
+    },
 }
 
 impl Tracks {
@@ -52,6 +58,10 @@ impl Tracks {
         match self {
             Self::Outer(size) => vec![extent(disk.start, length(size))],
             Self::Inner(size) => vec![extent(disk.end - length(size), length(size))],
+            Self::Part { index, of, size } => {
+                let part = Size(room / of).round_down(Size::mib(1)).0;
+                vec![extent(disk.start + index * part, length(Some(size)).min(part))]
+            }
             Self::Spread { size, piece: Size(piece), bands } => {
                 let band = Size(room / bands).round_down(ALIGNMENT).0;
                 // Pieces shrink until a whole number fill a band, so that no room is lost.
@@ -74,7 +84,7 @@ impl Tracks {
 const ALIGNMENT: Size = Size::kib(64);
 
 /// Steps of the golden ratio visit every slot once, and any few in a row lie far apart.
-fn scattering_stride(slots: u64) -> u64 {
+pub fn scattering_stride(slots: u64) -> u64 {
     ((slots as f64 * 0.618) as u64..)
         .find(|stride| num_integer::gcd(*stride, slots) <= 1)
         .unwrap_or(1)

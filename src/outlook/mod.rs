@@ -6,12 +6,12 @@ mod partial;
 mod risk;
 
 pub use partial::{drops_flushes, redundancy, survives};
-pub use risk::Chances;
+use risk::{Chances, Exposure};
 use serde::Serialize;
 
 use crate::{
     model::{
-        Assumptions, Average, Configuration, Disk, Flag, Load, Machine, Measurement, Metric, Size,
+        Assumptions, Average, Configuration, Disk, Flag, Machine, Measurement, Metric, Role, Size,
         Task, Trial, Workload,
     },
     stack::{Stack, Usage},
@@ -19,6 +19,8 @@ use crate::{
 
 /// Chances that differ by less are alike, given how rough the model is.
 const SAFER: f64 = 2.0;
+/// Copying one SSD to another takes about so long, which is little beside the wait for it.
+const FAST_REBUILD_HOURS: f64 = 1.0;
 /// Metadata and rounding take different shares of like stacks.
 const ABOUT_AS_LARGE: f64 = 0.99;
 
@@ -39,6 +41,8 @@ pub struct Outlook {
     pub price_per_tb: Option<f64>,
     /// Of the most written SSD.
     pub ssd_life_years: Option<f64>,
+    #[serde(skip)]
+    pub fast_devices: u64,
     #[serde(skip)]
     wears_nothing: bool,
 }
@@ -123,11 +127,18 @@ impl Grounds<'_> {
             } else {
                 rebuild_hours.zip(bytes)
             };
-        let chances = rebuild
-            .map(|(hours, bytes)| Chances::of(&stack.reliance(), self.assumed, hours, bytes));
-        let price =
-            self.assumed.disks.price.map(|each| each * stack.reliance().drives().count() as f64);
+        let (fast, wait) = (stack.fast(&disks), self.assumed.replacement.as_secs_f64() / 3600.0);
+        let chances = rebuild.map(|(hours, bytes)| {
+            let members = Exposure { hours: wait + hours, bytes };
+            let bytes = Disk::smallest(&fast).map_or(0.0, |size| size.0 as f64);
+            let fast = Exposure { hours: wait + FAST_REBUILD_HOURS, bytes };
+            Chances::of(&stack.reliance(), self.assumed, members, fast)
+        });
+        let price = self.price(&stack);
         let has_ssd = members.iter().any(|disk| disk.is_ssd());
+        let lives =
+            [has_ssd.then(|| self.ssd_life(&stack, trials)), self.fast_life(&stack, trials)];
+        let lives: Option<Vec<_>> = lives.into_iter().flatten().collect();
         Outlook {
             usable_bytes,
             survives,
@@ -137,9 +148,20 @@ impl Grounds<'_> {
             data_loss: chances.map(|chances| chances.data_loss),
             price,
             price_per_tb: price.zip(usable_bytes).map(|(price, size)| price * 1e12 / size.0 as f64),
-            ssd_life_years: self.ssd_life(&stack, trials).filter(|_| has_ssd),
-            wears_nothing: !has_ssd && members.iter().any(|disk| disk.sector > Size(0)),
+            ssd_life_years: lives.and_then(|lives| lives.into_iter().reduce(f64::min)),
+            fast_devices: stack.tiering.as_ref().map_or(0, |tiering| tiering.count()),
+            wears_nothing: !has_ssd
+                && stack.tiering.is_none()
+                && members.iter().any(|disk| disk.sector > Size(0)),
         }
+    }
+
+    /// `None` unless each role that it uses has a price.
+    fn price(&self, stack: &Stack) -> Option<f64> {
+        let members = stack.reliance().only(Role::Member).drives().count() as f64;
+        let fast = stack.tiering.as_ref().map(|tiering| tiering.count() as f64);
+        let of_fast = fast.map_or(Some(0.0), |count| Some(count * self.assumed.fast.price?));
+        Some(members * self.assumed.disks.price? + of_fast?)
     }
 
     fn idle_rebuild(&self) -> Option<&Workload> {
@@ -163,17 +185,37 @@ impl Grounds<'_> {
         Average::Geometric.of(slices.into_iter().filter_map(scaled))
     }
 
-    /// The members share the writes evenly. Their amplification is as measured, by the recorded
-    /// load if there is one, or else that of whole stripes.
+    /// The members share the writes evenly. Where their amplification was not measured, it is that
+    /// of whole stripes.
     fn ssd_life(&self, stack: &Stack, trials: &[&Trial]) -> Option<f64> {
         let members = stack.raid.members as f64;
-        let recorded = self.workloads.iter().find(|one| matches!(one.load, Load::Recorded(_)));
-        let typical = sound(trials).filter(|one| recorded.is_none_or(|it| it.name == one.workload));
-        let measured =
-            Average::Geometric.of(typical.filter_map(|one| Metric::Amplification.value(one)));
+        let measured = self.amplification(Metric::Amplification, trials);
         let amplification = measured.unwrap_or(members / stack.redundancy().data_members);
-        let yearly = 365.25 * self.assumed.daily_writes(self.workloads)? * amplification / members;
         let endurance = self.assumed.disks.endurance.or(self.assumed.fast.endurance)?;
+        self.years(endurance, amplification / members)
+    }
+
+    /// `None` without fast devices. How much of a load reaches them can only be measured.
+    fn fast_life(&self, stack: &Stack, trials: &[&Trial]) -> Option<Option<f64>> {
+        let count = stack.tiering.as_ref()?.count() as f64;
+        let measured = self.amplification(Metric::FastAmplification, trials);
+        Some(
+            self.assumed.fast.endurance.zip(measured).and_then(|(endurance, amplification)| {
+                self.years(endurance, amplification / count)
+            }),
+        )
+    }
+
+    /// As measured, by the recorded load if there is one.
+    fn amplification(&self, metric: Metric, trials: &[&Trial]) -> Option<f64> {
+        let recorded = self.workloads.iter().find(|one| one.recording().is_some());
+        let typical = sound(trials).filter(|one| recorded.is_none_or(|it| it.name == one.workload));
+        Average::Geometric.of(typical.filter_map(|one| metric.value(one)))
+    }
+
+    /// Of an SSD that takes so many bytes for each byte that the server writes.
+    fn years(&self, endurance: Size, amplification: f64) -> Option<f64> {
+        let yearly = 365.25 * self.assumed.daily_writes(self.workloads)? * amplification;
         Some(endurance.0 as f64 / yearly).filter(|years| years.is_finite())
     }
 }

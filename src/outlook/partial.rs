@@ -41,7 +41,7 @@ pub fn survives(configuration: &Configuration, machine: Option<&Machine>) -> Opt
 /// Drives of which nothing is known are taken to have a volatile cache, as nearly all have.
 pub fn drops_flushes(configuration: &Configuration, machines: &[Machine]) -> Option<String> {
     let stack = least_stack(configuration, disks(machines.first()))?;
-    let mut members = machines.iter().flat_map(|one| stack.disks(&one.disks));
+    let mut members = machines.iter().flat_map(|one| stack.drives(&one.disks));
     stack.drops_flushes(machines.is_empty() || members.any(|disk| !disk.writes_through))
 }
 

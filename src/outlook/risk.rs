@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    model::Assumptions,
+    model::{Assumptions, Drive, Role},
     stack::{Group, Reliance},
 };
 
@@ -15,20 +15,34 @@ pub struct Chances {
     pub data_loss: f64,
 }
 
+/// What follows the failure of a drive.
+#[derive(Clone, Copy)]
+pub struct Exposure {
+    /// Until its rebuild has ended.
+    pub hours: f64,
+    /// What the rebuild reads of each drive that it needs.
+    pub bytes: f64,
+}
+
 impl Chances {
-    /// A rebuild takes so many `hours`, and reads so many `bytes` of each disk that it needs.
-    pub fn of(reliance: &Reliance, assumed: &Assumptions, hours: f64, bytes: f64) -> Self {
-        let (failures, wait) = (assumed.disks.failures, assumed.replacement.as_secs_f64() / 3600.0);
-        let down = (failures * (wait + hours) / HOURS_A_YEAR).min(1.0);
+    pub fn of(
+        reliance: &Reliance,
+        assumed: &Assumptions,
+        members: Exposure,
+        fast: Exposure,
+    ) -> Self {
         let memberships =
             reliance.groups().iter().flat_map(|group| group.members.iter().dedup()).counts();
         let (mut whole, mut part) = (0.0, 0.0);
         for group in reliance.groups() {
+            let Drive { failures, unreadable, .. } = assumed.drive(group.role);
+            let Exposure { hours, bytes } = if group.role == Role::Fast { fast } else { members };
+            let down = (failures * hours / HOURS_A_YEAR).min(1.0);
             for (drive, fatal, exposed) in last_failures(group, down) {
                 // A drive whose copies lie in several groups is rebuilt in part from each.
                 let bits = 8.0 * bytes * group.reads as f64 / memberships[&drive] as f64;
                 whole += failures * fatal;
-                part += failures * exposed * -(-assumed.disks.unreadable * bits).exp_m1();
+                part += failures * exposed * -(-unreadable * bits).exp_m1();
             }
         }
         Self { array_loss: -(-whole).exp_m1(), data_loss: -(-whole - part).exp_m1() }

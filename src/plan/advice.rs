@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Plan, estimate};
 use crate::{
-    model::{Axis, DeviceKind, Filesystem, Load, Machine, Workload, spelling},
+    model::{Axis, DeviceKind, Filesystem, Load, Machine, Role, Tier, Workload, spelling},
     stack::{SlowStep, Stack, Usage},
     sweep::Sweep,
 };
@@ -39,6 +39,10 @@ pub(super) fn notes(sweep: &Sweep, plan: &Plan, machine: &Machine) -> Vec<String
                 workload.name
             ));
         }
+    }
+    let has_tier = all().any(|one| one.typed(&Axis::Tier).is_some_and(|it: Tier| !it.is_none()));
+    if Role::Fast.among(&machine.disks).count() > 0 && !has_tier {
+        notes.push("the fast devices are left idle, since the matrix has no `tier`".into());
     }
     let mut slowest = IndexMap::new();
     for configuration in configurations {

@@ -1,7 +1,7 @@
 //! Whether a configuration fits this machine: its disks, its memory, its kernel and its tools.
 
 use crate::{
-    model::{Axis, Benchmark, Configuration, Disk, Filesystem, Machine, Size, Workload},
+    model::{Axis, Benchmark, Configuration, Disk, Filesystem, Machine, Role, Size, Workload},
     stack::{self, Flaw, Needs, Review, Stack, Subject, Usage, design},
     sweep::BenchmarkDraft,
 };
@@ -14,7 +14,7 @@ pub(super) fn smallest_member(stack: &Stack, machine: &Machine) -> Option<Size> 
 /// Why no machine could build it, or a value that is wrong for these disks or this much memory.
 pub(super) fn flaw(configuration: &Configuration, machine: &Machine) -> Option<Flaw> {
     let stack = Stack::of(configuration, &machine.disks, Usage::TRIAL)?;
-    if let Some(flaw) = stack.flaw(machine.disks.len()) {
+    if let Some(flaw) = stack.flaw(Role::Member.among(&machine.disks).count()) {
         return Some(flaw);
     }
     if stack.raid.chunk.is_some_and(|chunk| chunk < machine.page_size) {
@@ -131,6 +131,7 @@ pub(super) fn limit(stack: &Stack, benchmark: &Benchmark, machine: &Machine) -> 
     let coarsest = disks.iter().map(|disk| disk.sector).max()?;
     (stack.filesystem.limit_exceeded(stack.capacity(), coarsest, machine))
         .or(limits.into_iter().next())
+        .or_else(|| stack.tiering.as_ref()?.misfit(&benchmark.workloads, &machine.disks))
         .or_else(|| small_requests(benchmark, sectors.into_iter().max_by_key(|(size, _)| *size)?))
 }
 

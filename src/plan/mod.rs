@@ -14,7 +14,9 @@ use itertools::Itertools;
 pub use order::Slot;
 
 use crate::{
-    model::{Axis, Benchmark, Configuration, Defaults, Filesystem, Machine, Size, Skip, baselines},
+    model::{
+        Axis, Benchmark, Configuration, Defaults, Filesystem, Machine, Role, Size, Skip, baselines,
+    },
     stack::{Stack, Usage},
     sweep::Sweep,
 };
@@ -35,7 +37,13 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(sweep: &Sweep, machine: &Machine) -> Result<Self> {
-        Self::under(sweep, machine, Defaults::for_disks(&machine.disks), None)
+        Self::under(sweep, machine, Self::defaults(sweep, machine), None)
+    }
+
+    /// What a new result folder begins with.
+    pub fn defaults(sweep: &Sweep, machine: &Machine) -> Defaults {
+        Defaults::for_disks(&machine.disks)
+            .with_footprint(sweep.settings.footprint(), &machine.disks)
     }
 
     /// As guessed, for one trial of each configuration.
@@ -50,7 +58,7 @@ impl Plan {
         defaults: Defaults,
         earlier_size: Option<Size>,
     ) -> Result<Self> {
-        let expanded = expand(sweep, machine.disks.len(), &defaults)?;
+        let expanded = expand(sweep, Role::Member.among(&machine.disks).count(), &defaults)?;
         let wanted =
             sweep.baseline.iter().filter(|(_, value)| !value.is_empty()).cloned().collect_vec();
         let matches =

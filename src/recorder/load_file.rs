@@ -15,7 +15,7 @@ impl Observation {
     }
 
     pub fn load_file(&self) -> String {
-        let Recording { requests, streams, depth, flushes_per_write, footprint, mean, peak } =
+        let Recording { requests, streams, depth, flushes_per_write, footprint, hot, mean, peak } =
             &self.recording;
         let noted = |line: String, note: &str| format!("{line:<27} # {note}");
         let mut lines = vec![
@@ -35,6 +35,13 @@ impl Observation {
         lines.push(format!("flushes_per_write: {}", digits(*flushes_per_write)));
         lines.extend(footprint.map(|footprint| {
             noted(format!("footprint: {}", footprint.rounded()), "how much of it was touched")
+        }));
+        if !hot.is_even() {
+            lines
+                .push(noted("hot:".into(), "the busiest parts of that, and their random requests"));
+        }
+        lines.extend(hot.sets().iter().map(|set| {
+            format!("  - {{data: {}%, requests: {}%}}", set.data_percent, set.requests_percent)
         }));
         for (key, throughput) in [("mean", mean), ("peak", peak)] {
             lines.extend(throughput.map(|it| {
@@ -82,6 +89,7 @@ impl Observation {
             share => format!("There were {share:.1} flushes for each write."),
         });
         sentences.extend(recording.footprint.map(|it| format!("It touched {}.", it.rounded())));
+        sentences.extend(recording.hit_rates_in_words());
         if let Some((mean, peak)) = recording.mean.map(rates).zip(recording.peak.map(rates)) {
             sentences.push(format!(
                 "It averaged {} requests and {} a second. The busiest {} had {} requests a second, \

@@ -2,6 +2,7 @@
 
 mod counters;
 mod depth;
+mod heat;
 mod load_file;
 mod mix;
 mod peak;
@@ -19,7 +20,7 @@ use traced::Traced;
 
 use crate::{
     host::{BlockDevice, md, mounts, signals, zfs},
-    model::{Recording, Size, spelling},
+    model::{Recording, Size, Skew, spelling},
 };
 
 /// The kernel's trace buffers must hold what comes meanwhile.
@@ -47,6 +48,7 @@ struct Findings {
 struct Locality {
     streams: f64,
     footprint: Size,
+    hot: Skew,
 }
 
 pub struct Recorder {
@@ -124,6 +126,7 @@ impl Recorder {
             depth: whole(depth, Recording::DEEPEST),
             flushes_per_write: flushes_per_write.min(Recording::MOST_FLUSHES_PER_WRITE),
             footprint: locality.as_ref().map(|it| it.footprint),
+            hot: locality.map(|it| it.hot).unwrap_or_default(),
             mean: Some(mean),
             peak: larger.is_none().then(|| peak.at_least(mean)),
         };

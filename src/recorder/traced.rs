@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{
     Counters, Findings, Locality, Mix, Place, Source, Totals,
     depth::Depth,
+    heat::Heat,
     sampling::{Request, Sampler},
     streams::Streams,
 };
@@ -37,6 +38,7 @@ struct Profile {
     writes: Streams,
     depth: Depth,
     footprint: Footprint,
+    heat: Heat,
     flushes: u64,
     events: u64,
 }
@@ -81,7 +83,7 @@ impl Source for Traced {
     }
 
     fn finish(&mut self) -> Result<Findings> {
-        let Profile { reads, writes, depth, footprint, flushes, events, .. } = &self.profile;
+        let Profile { reads, writes, depth, footprint, heat, flushes, events, .. } = &self.profile;
         let lost = self.trace.lost()?;
         let mut blind_spots = Vec::new();
         if lost > 0 {
@@ -106,10 +108,11 @@ impl Source for Traced {
         blind_spots.extend(depth.is_none().then(|| "The depth is unknown, and given as 1.".into()));
         let sequential = (reads.sequential + writes.sequential).max(1);
         let streams = (reads.turns + writes.turns) as f64 / sequential as f64;
+        let footprint = footprint.size();
         Ok(Findings {
             depth: depth.unwrap_or(1.0),
             flushes: *flushes,
-            locality: Some(Locality { streams, footprint: footprint.size() }),
+            locality: Some(Locality { streams, footprint, hot: heat.skew(footprint) }),
             blind_spots,
         })
     }
@@ -119,6 +122,7 @@ impl Profile {
     fn of(extent: Range<u64>) -> Self {
         Self {
             footprint: Footprint::of(extent.end - extent.start),
+            heat: Heat::new(),
             extent,
             reads: Streams::default(),
             writes: Streams::default(),
@@ -149,6 +153,9 @@ impl Profile {
             if streams.follows(offset, length) { Place::Sequential } else { Place::At(offset) };
         mix.add(direction, Totals { requests: 1, bytes: length }, place);
         self.footprint.touch(offset..offset + length);
+        if let Place::At(offset) = place {
+            self.heat.touch(offset, length);
+        }
         Some(Request { direction, length, place, flushes })
     }
 }

@@ -76,6 +76,21 @@ pub fn md_uuid(device: &BlockDevice) -> Result<Option<Uuid>> {
     Ok(Uuid::from_slice(&superblock[16..32]).ok().filter(|_| is_md))
 }
 
+/// The cache set's UUID and the label in a bcache superblock. It is empty without one.
+pub fn bcache_names(device: &BlockDevice) -> Result<Vec<String>> {
+    const MAGIC: Uuid = Uuid::from_u128(0xc685_73f6_4e1a_45ca_8265_f57f_48ba_6d81);
+    let start = start_of(device, Size::kib(8))?;
+    let superblock = &start[4096..];
+    if superblock[24..40] != *MAGIC.as_bytes() {
+        return Ok(Vec::new());
+    }
+    let label = String::from_utf8_lossy(&superblock[72..104]);
+    Ok(vec![
+        Uuid::from_slice(&superblock[56..72])?.to_string(),
+        label.trim_end_matches('\0').into(),
+    ])
+}
+
 /// The group that a physical volume belongs to now. Its metadata area keeps older ones too.
 pub fn volume_group(device: &BlockDevice) -> Result<Option<String>> {
     let (file, area) = (open_fresh(device)?, procfs::page_size());

@@ -9,7 +9,7 @@ use super::{
     mark,
 };
 use crate::{
-    host::{BlockDevice, md},
+    host::{BlockDevice, boot, md, tiers},
     model::Token,
 };
 
@@ -18,7 +18,7 @@ pub(super) trait Evidence {
     fn has_witness(&self, mark: Uuid, token: Token) -> Result<bool>;
     /// Each in words, with the UUID and the label that it bears.
     fn signatures(&self) -> Result<Vec<(String, Vec<String>)>>;
-    /// What the kernel calls it, if it is a mapping or an array.
+    /// What the kernel calls it, if it is a mapping, an array or a cache.
     fn kernel_name(&self) -> Option<String>;
 }
 
@@ -39,12 +39,18 @@ impl Evidence for OnDevice<'_> {
     fn signatures(&self) -> Result<Vec<(String, Vec<String>)>> {
         let mut named = Vec::new();
         for signature in (self.probe)()? {
-            let names = if signature.kind == "LVM2_member" {
-                // A physical volume outside any group holds nothing, and proves nothing.
-                let Some(group) = contents::volume_group(self.device)? else { continue };
-                vec![group]
-            } else {
-                signature.uuid.iter().chain(&signature.label).cloned().collect()
+            let usual = signature.uuid.iter().chain(&signature.label).cloned().collect_vec();
+            // A physical volume outside any group holds nothing and proves nothing, and neither does
+            // ZFS's cache device, which names no pool.
+            let names = match signature.kind.as_str() {
+                "LVM2_member" => match contents::volume_group(self.device)? {
+                    Some(group) => vec![group],
+                    None => continue,
+                },
+                "zfs_member" if usual.is_empty() && self.kernel_name().is_some() => continue,
+                "bcache" => contents::bcache_names(self.device)?,
+                "xfs_external_log" => Vec::from_iter(boot::probe(self.device)?.remove("LOGUUID")),
+                _ => usual,
             };
             named.push((signature.to_string(), names));
         }
@@ -52,8 +58,20 @@ impl Evidence for OnDevice<'_> {
     }
 
     fn kernel_name(&self) -> Option<String> {
-        self.device.text("dm/name").or_else(|| array_uuid(self.device))
+        self.device
+            .text("dm/name")
+            .or_else(|| array_uuid(self.device))
+            .or_else(|| bcache_name(self.device))
     }
+}
+
+/// Its label, or its cache set's UUID until it has one. It leaves the set if the cache fails.
+fn bcache_name(device: &BlockDevice) -> Option<String> {
+    let set = || {
+        let folder = device.sysfs().join("bcache/cache").canonicalize().ok()?;
+        Some(folder.file_name()?.to_str()?.to_owned())
+    };
+    tiers::is_bcache(device).then(|| device.text("bcache/label").or_else(set))?
 }
 
 pub fn array_uuid(device: &BlockDevice) -> Option<String> {

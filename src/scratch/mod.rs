@@ -21,7 +21,7 @@ mod virtual_disks;
 mod whereabouts;
 
 pub use claim::{Candidate, release};
-pub use contents::start_of;
+pub use contents::{bcache_names, start_of};
 pub use device::Scratch;
 pub use evidence::array_uuid;
 pub use identity::describe;

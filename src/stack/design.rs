@@ -1,27 +1,29 @@
 //! From a configuration to its graph. This is the only code that turns axes into devices.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{
-    Class, Conditions, Node, NodeId, Output, Raid, Stack,
+    Class, Conditions, Node, NodeId, Output, Raid, Stack, Tiering,
     axes::Axes,
     filesystems::{self, Options},
     nodes::{
         ageing::Ageing,
+        bcache::Bcache,
         btrfs_raid::BtrfsRaid,
         disks::Disks,
+        fast::{FastDisks, Slices},
         filesystem::Mounted,
         luks::Luks,
-        lvm::Volume,
+        lvm::{Cache, Volume},
         mapping::{Mapping, Reason},
         md::{Arrays, Md},
-        pool::{Pool, Properties},
+        pool::{FastVdev, Pool, Properties},
         precondition::Preconditioning,
     },
 };
 use crate::model::{
-    Age, ArrayState, Axis, Bitmap, Configuration, Disk, Encryption, Filesystem, InitialSync, Level,
-    Lvm, Method, Precondition, RaidBy, Role, Size, Zone,
+    Age, ArrayState, Axis, Bitmap, Configuration, Defaults, Disk, Encryption, Filesystem,
+    InitialSync, Level, Lvm, Method, Precondition, RaidBy, Role, Size, Tier, TierKind, Zone,
 };
 
 /// A pool resilvers only what it holds, so under `rebuilding` it is filled to this much at least.
@@ -82,6 +84,25 @@ impl Graph {
     fn map(&mut self, on: Output, reason: Reason, kind: Filesystem) -> Output {
         self.add(Mapping { id: self.next_id(), on, reason, holds_pool: kind == Filesystem::Zfs })
     }
+
+    /// Adds the fast devices, and returns those that each kind of the tier is given. ZFS mirrors
+    /// its own, and all else gets one device.
+    fn add_fast(&mut self, disks: FastDisks, usage: Usage) -> BTreeMap<TierKind, Output> {
+        let (tiering, is_sound) = (disks.tiering.clone(), disks.flaw.is_none());
+        let whole = self.add(disks);
+        let given = |kind| {
+            let mut on = whole.clone();
+            if usage != Usage::Production || tiering.tier.kinds().len() > 1 {
+                on = self.add(Slices { id: self.next_id(), on, tiering: tiering.clone(), kind });
+            }
+            if on.count() > 1 && !tiering.is_on_zfs {
+                let md = Md::mirror(on.count());
+                on = self.add(Arrays { id: self.next_id(), on, md, journal: None });
+            }
+            (kind, on)
+        };
+        tiering.tier.kinds().filter(|_| is_sound).map(given).collect()
+    }
 }
 
 fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, String> {
@@ -97,11 +118,19 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
 
     let mut graph = Graph::default();
     let mut on = graph.add(Disks {
-        output: Disks::output_of(&disks, inventory, conditions.member_size),
+        output: Disks::output_of(Role::Member, &disks, inventory, conditions.member_size),
         scheduler: axes.optional(Axis::Scheduler)?,
         nr_requests: axes.optional(Axis::NrRequests)?,
         write_cache,
     });
+    let is_encrypted = axes.get::<Encryption>(Axis::Encryption)? == Encryption::Luks;
+    let tiering = tiering(axes, kind, inventory)?;
+    let mut fast = BTreeMap::new();
+    if let Some(tiering) = tiering.clone() {
+        let output = Disks::output_of(Role::Fast, &tiering.places, inventory, None);
+        let flaw = tiering.flaw(raid, kind, is_encrypted);
+        fast = graph.add_fast(FastDisks { output, tiering, flaw }, usage);
+    }
     if conditions.zone != Zone::Any {
         on = graph.map(on, Reason::Zone(conditions.zone), kind);
     }
@@ -112,23 +141,42 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
         on = graph.add(Preconditioning { on, treatment: conditions.precondition });
     }
     if raid.level != Level::None && raid.by.is_none() {
-        let md = md(axes, raid, conditions, usage)?;
-        on = graph.add(Arrays { id: graph.next_id(), on, md });
+        let journal =
+            fast.remove(&TierKind::MdJournal).zip(tiering.as_ref().and_then(|it| it.mode));
+        let md = md(axes, raid, conditions, usage, journal.is_some())?;
+        on = graph.add(Arrays { id: graph.next_id(), on, md, journal });
         if raid.groups > 1 {
-            on = graph.add(Arrays { id: graph.next_id(), md: md.over_groups(&on), on });
+            let md = md.over_groups(&on);
+            on = graph.add(Arrays { id: graph.next_id(), on, md, journal: None });
         }
     }
-    if axes.get::<Encryption>(Axis::Encryption)? == Encryption::Luks {
+    if let Some((cache, tiering)) = fast.remove(&TierKind::Bcache).zip(tiering.clone()) {
+        // Teardown wipes bcache's superblock, which would leave a bare member with no proof.
+        if on.port.class == Class::Disk && usage != Usage::Production {
+            on = graph.map(on, Reason::KeepMarks, kind);
+        }
+        let is_virtual = Role::Fast.among(inventory).any(|disk| disk.is_virtual);
+        on = graph.add(Bcache { id: graph.next_id(), on, cache, tiering, is_virtual });
+    }
+    let volume = |id, on, cache| Volume {
+        id,
+        on,
+        stripe_size: raid.chunk.filter(|_| lvm == Lvm::Striped),
+        read_ahead: filesystem.read_ahead.filter(|_| !filesystem.reads_ahead_itself()),
+        needs_flushes: write_cache == Some(true),
+        cache,
+    };
+    // A cache goes under the encryption, so that the fast devices hold nothing in the clear.
+    let cached = fast.extract_if(.., |kind, _| kind.is_by_lvm()).next().zip(tiering.clone());
+    let has_volume = cached.is_some();
+    if let Some(((kind, fast), tiering)) = cached {
+        on = graph.add(volume(graph.next_id(), on, Some(Cache { kind, on: fast, tiering })));
+    }
+    if is_encrypted {
         on = graph.add(Luks { id: graph.next_id(), on });
     }
-    if lvm != Lvm::None {
-        on = graph.add(Volume {
-            id: graph.next_id(),
-            on,
-            stripe_size: raid.chunk.filter(|_| lvm == Lvm::Striped),
-            read_ahead: filesystem.read_ahead.filter(|_| !filesystem.reads_ahead_itself()),
-            needs_flushes: write_cache == Some(true),
-        });
+    if lvm != Lvm::None && !has_volume {
+        on = graph.add(volume(graph.next_id(), on, None));
     }
     let is_bare = matches!(on.port.class, Class::Disk | Class::Array) || on.limit.is_some();
     let is_btrfs_raid = raid.by == Some(Filesystem::Btrfs);
@@ -140,15 +188,19 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
             ashift: axes.optional(Axis::Ashift)?,
             recordsize: axes.optional(Axis::Recordsize)?,
             compression: filesystem.compression,
+            small_blocks: axes
+                .when(fast.contains_key(&TierKind::Special), Axis::SpecialSmallBlocks)?,
         };
         let options = filesystem.clone();
-        on = graph.add(Pool { on, raid, state: conditions.state, properties, options });
+        let fast = fast.into_iter().map(|(kind, on)| FastVdev { kind, on }).collect();
+        on = graph.add(Pool { on, raid, state: conditions.state, properties, options, fast });
     } else {
         let knows_stripes = filesystem.driver.is_some_and(|driver| driver.read_stripe.is_some());
         filesystem.stride = axes.when(knows_stripes && on.stripe.is_some(), Axis::Stride)?;
         let own_raid = raid.by.map(|_| raid.level);
         let is_degraded = is_btrfs_raid && conditions.state == ArrayState::Degraded;
-        let mounted = Mounted { on, options: filesystem.clone(), own_raid, is_degraded };
+        let journal = fast.remove(&TierKind::Log);
+        let mounted = Mounted { on, options: filesystem.clone(), own_raid, is_degraded, journal };
         on = graph.add(mounted.clone());
         if is_btrfs_raid {
             on = graph.add(BtrfsRaid::new(mounted, raid, conditions.state));
@@ -158,7 +210,27 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
         let is_current = usage == Usage::TRIAL;
         on = graph.add(Ageing { on, conditions, filesystem: kind, is_current });
     }
-    Ok(Stack { raid, filesystem, conditions, write_cache, disks, nodes: graph.0, top: on })
+    Ok(Stack { raid, filesystem, conditions, tiering, write_cache, disks, nodes: graph.0, top: on })
+}
+
+fn tiering(
+    axes: &mut Axes,
+    kind: Filesystem,
+    inventory: &[Disk],
+) -> Result<Option<Tiering>, String> {
+    let tier: Tier = axes.get(Axis::Tier)?;
+    // A stack without a tier is under the same conditions as those that it is compared with.
+    let percent = axes.optional(Axis::TierShare)?.unwrap_or(Defaults::TIER_SHARE_PERCENT);
+    if tier.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(Tiering {
+        mode: axes.when(tier.has_mode(), Axis::TierMode)?,
+        share: percent / 100.0,
+        is_on_zfs: kind == Filesystem::Zfs,
+        places: Role::Fast.take(axes.optional(Axis::FastMembers)?.unwrap_or(1), inventory),
+        tier,
+    }))
 }
 
 fn raid(axes: &mut Axes, filesystem: Filesystem) -> Result<(Raid, Lvm), String> {
@@ -189,9 +261,15 @@ fn conditions(axes: &mut Axes, raid: Raid) -> Result<Conditions, String> {
     })
 }
 
-fn md(axes: &mut Axes, raid: Raid, conditions: Conditions, usage: Usage) -> Result<Md, String> {
+fn md(
+    axes: &mut Axes,
+    raid: Raid,
+    conditions: Conditions,
+    usage: Usage,
+    has_journal: bool,
+) -> Result<Md, String> {
     let (level, usual_layout) = (raid.level, raid.level.default_layout());
-    let bitmap = axes.when(level.is_redundant(), Axis::Bitmap)?;
+    let bitmap = axes.when(level.is_redundant() && !has_journal, Axis::Bitmap)?;
     let may_rebuild = conditions.state == ArrayState::Rebuilding || usage == Usage::Production;
     Ok(Md {
         raid,

@@ -5,18 +5,19 @@ use itertools::Itertools;
 
 use super::{
     Conditions, Devices, Failure, Flaw, Job, Mismatch, Name, Names, Needs, Node, Output, Port,
-    Production, Purpose, Raid, Reliance, Repair, Review, SlowStep, Standing, Step,
+    Production, Purpose, Raid, Reliance, Repair, Review, SlowStep, Standing, Step, Tiering,
     filesystems::Options, nodes::mapping,
 };
 use crate::{
     host::BlockDevice,
-    model::{Axis, Level, Machine, Redundancy, Site, Size, Task, Token, Workload},
+    model::{Axis, Level, Machine, Redundancy, Role, Site, Size, Task, Token, Workload},
 };
 
 pub struct Stack {
     pub raid: Raid,
     pub filesystem: Options,
     pub conditions: Conditions,
+    pub tiering: Option<Tiering>,
     /// What the drives' write cache is set to, unless it is left alone.
     pub(super) write_cache: Option<bool>,
     /// The places of its disks among the machine's.
@@ -31,9 +32,26 @@ impl Stack {
         self.nodes.iter().map(|(node, _)| &**node)
     }
 
-    /// Its own disks out of `all`, which is in the order of the machine's.
+    /// Its members out of `all`, which is in the order of the machine's.
     pub fn disks<'a, T>(&self, all: &'a [T]) -> Vec<&'a T> {
         self.disks.iter().filter_map(|place| all.get(*place)).collect()
+    }
+
+    /// The same for its fast devices.
+    pub fn fast<'a, T>(&self, all: &'a [T]) -> Vec<&'a T> {
+        let places = self.tiering.iter().flat_map(|tiering| &tiering.places);
+        places.filter_map(|place| all.get(*place)).collect()
+    }
+
+    /// Its members, and then its fast devices.
+    pub fn drives<'a, T>(&self, all: &'a [T]) -> Vec<&'a T> {
+        [self.disks(all), self.fast(all)].concat()
+    }
+
+    /// Something for each of its drives, by their ports.
+    pub fn by_role<T>(&self, mut drives: Vec<T>) -> [(Port, Vec<T>); 2] {
+        let fast = drives.split_off(self.disks.len().min(drives.len()));
+        [(Port::MEMBERS, drives), (Port::FAST, fast)]
     }
 
     /// The devices that are measured, or that hold the filesystem.
@@ -80,7 +98,7 @@ impl Stack {
     /// A sentence for each choice that trades safety for speed.
     pub fn risks(&self) -> Vec<String> {
         let mut risks = Vec::new();
-        if self.raid.members > 1 && self.redundancy().failures_survived == 0 {
+        if self.raid.members > 1 && self.reliance().only(Role::Member).survives() == 0 {
             let cause = match self.raid.level {
                 Level::Raid0 => "RAID0",
                 Level::None => "Striped LVM",
@@ -89,6 +107,7 @@ impl Stack {
             risks.push(format!("{cause} has no redundancy: one failed disk loses everything."));
         }
         risks.extend(self.filesystem.risks(self.write_cache != Some(false)));
+        risks.extend(self.tiering.iter().flat_map(|tiering| tiering.cautions(self.raid)));
         risks
     }
 
@@ -109,7 +128,8 @@ impl Stack {
     }
 
     pub fn review<'a>(&self, machine: &'a Machine) -> Review<'a> {
-        let mut review = Review::new(machine, self.disks(&machine.disks));
+        let mut review =
+            Review::new(machine, self.disks(&machine.disks), self.fast(&machine.disks));
         self.nodes().for_each(|node| node.review(&mut review));
         review
     }
@@ -134,7 +154,7 @@ impl Stack {
     }
 
     pub fn job<'a>(&self, token: Token, data: Size, site: &'a Site) -> Job<'a> {
-        Job { share: self.share_of(data), ..Job::new(token, site) }
+        Job { data, share: self.share_of(data), ..Job::new(token, site) }
     }
 
     /// The same with the names that the stack has at `site`.
@@ -182,7 +202,13 @@ impl Stack {
         self.nodes().flat_map(|node| node.caching(is_off)).collect()
     }
 
-    /// A trial's steps as lines for people. `disks` has a word for each of its disks.
+    /// See [`Node::resting`].
+    pub fn resting(&self, rests: bool, token: Token) -> Vec<Step> {
+        let site = Site::default();
+        self.nodes().flat_map(|node| node.resting(rests, Job::new(token, &site))).collect()
+    }
+
+    /// A trial's steps as lines for people. `disks` has a word for each of its drives.
     pub fn describe(&self, steps: &[Step], token: Token, disks: Vec<String>) -> Vec<String> {
         let site = Site::default();
         let job = Job::new(token, &site);
@@ -190,7 +216,7 @@ impl Stack {
         steps.iter().filter_map(|step| names.describe(step)).collect()
     }
 
-    /// What build.sh calls everything. `disks` has a word for each of its disks.
+    /// What build.sh calls everything. `disks` has a word for each of its drives.
     pub fn names_at(&self, site: &Site, disks: Vec<String>) -> Names {
         let job = Job::new(Token::NIL, site);
         Names::in_production(site, self.paths(job, disks, |name| name.production))
@@ -201,13 +227,19 @@ impl Stack {
             let paths = (0..output.count() as u16).map(|part| node.path(part, job).map(pick));
             Some((output.port, paths.collect::<Option<_>>()?))
         });
-        made.chain([(Port::MEMBERS, disks)]).collect()
+        made.chain(self.by_role(disks)).collect()
     }
 
-    /// The port that a live device belongs to, and its place there. See [`Node::recognise`].
-    pub fn recognise(&self, device: &BlockDevice, token: Option<Token>) -> Option<(Port, u16)> {
+    /// The port that a trial's device belongs to, and its place there.
+    pub fn recognise(&self, device: &BlockDevice, token: Token) -> Option<(Port, u16)> {
         let mut nodes = self.nodes.iter();
-        nodes.find_map(|(node, output)| Some((output.port, node.recognise(device, token)?)))
+        nodes.find_map(|(node, output)| Some((output.port, node.recognise(device, Some(token))?)))
+    }
+
+    /// The port that a device in production belongs to, going by its kind and its role.
+    pub fn port_of(&self, device: &BlockDevice, role: Role) -> Option<Port> {
+        let mut nodes = self.nodes.iter().filter(|(_, output)| output.role == role);
+        nodes.find_map(|(node, output)| node.recognise(device, None).map(|_| output.port))
     }
 
     pub fn failure(&self, devices: &Devices<BlockDevice>, is_built: bool) -> Option<Failure> {

@@ -19,6 +19,7 @@ mod repair;
 mod review;
 mod setting;
 mod step;
+mod tiering;
 mod undo;
 
 use check::{Check, Reads};
@@ -41,4 +42,5 @@ pub use review::{Flaw, Review};
 pub use setting::{CACHE_TYPE, Setting};
 pub use step::{Action, Arg, Phase, Population, Step, Write};
 use step::{Name, tune};
+pub use tiering::Tiering;
 pub use undo::{Removal, Teardown, Undo};

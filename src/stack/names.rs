@@ -59,8 +59,12 @@ impl Names {
                 self.devices.of(*port).iter().map(|device| format!("{flag}{device}")).collect()
             }
             Arg::Key => vec![format!("--key-file={}", self.key_file)],
-            Arg::Confine(_) if is_production => Vec::new(),
-            Arg::Confine(port) => vec![format!("--devices={}", self.devices.of(*port).join(","))],
+            Arg::Computed { shell, .. } if is_production => vec![shell.clone()],
+            Arg::Computed { test, .. } => test.iter().map(text).collect(),
+            Arg::Confine(_) | Arg::Among(_) if is_production => Vec::new(),
+            Arg::Confine(port) | Arg::Among(port) => {
+                vec![format!("--devices={}", self.devices.of(*port).join(","))]
+            }
             Arg::MountPoint => vec![self.mount_point.clone()],
         };
         args.iter().flat_map(words).collect()
@@ -93,6 +97,7 @@ impl Names {
             size => format!("the first {}", size.rounded()),
         };
         let place = |port: &Port| match (port.class, port.part) {
+            _ if *port == Port::FAST => "each fast device".into(),
             (Class::Disk | Class::Mapping, None) => format!("each {}", port.class),
             (Class::Filesystem, _) => "the filesystem".into(),
             _ => self.devices.of(*port).join(" "),
@@ -106,10 +111,18 @@ impl Names {
             Action::Map { tracks, .. } => match tracks {
                 Tracks::Outer(size) => format!("map the first {} of each member", part(size)),
                 Tracks::Inner(size) => format!("map the last {} of each member", part(size)),
+                Tracks::Part { size: Size(u64::MAX), index, of } => {
+                    format!("map part {} of {of} of each fast device", index + 1)
+                }
+                Tracks::Part { size, .. } => format!("map {} of each fast device", size.rounded()),
                 Tracks::Spread { piece, bands, .. } => {
                     format!("map pieces of {} from {bands} bands of each member", piece.rounded())
                 }
             },
+            Action::SetParameter { name, value } => format!("set {name} to {value} for the trial"),
+            Action::Attach { backing, cache } => {
+                format!("register {} and {} with bcache", place(backing), place(cache))
+            }
             Action::Bypass { .. } => "send flushes past the pieces, to each member".into(),
             Action::Discard(port, size) => {
                 format!("discard {} of {}", reach(size), place(port))

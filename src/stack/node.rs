@@ -58,6 +58,12 @@ pub trait Node {
         Vec::new()
     }
 
+    /// The steps that have its cache on the fast devices take in nothing new and write out what is
+    /// dirty, or that put it back to work.
+    fn resting(&self, _rests: bool, _: Job) -> Vec<Step> {
+        Vec::new()
+    }
+
     /// The path of one of the devices that it makes.
     fn path(&self, _part: u16, _: Job) -> Option<Name> {
         None
@@ -88,7 +94,8 @@ pub trait Node {
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub token: Token,
-    /// Each member's share of the benchmark's data.
+    /// The benchmark's data, and each member's share of it.
+    pub data: Size,
     pub share: Size,
     pub site: &'a Site,
     /// See [`Repair::needs_early_failure`].
@@ -97,7 +104,7 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub(super) fn new(token: Token, site: &'a Site) -> Self {
-        Self { token, share: Size(0), site, fails_early: false }
+        Self { token, data: Size(0), share: Size(0), site, fails_early: false }
     }
 }
 

@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use super::{Class, NodeId, Port, Reliance};
-use crate::model::Size;
+use crate::model::{Role, Size};
 
 #[derive(Clone)]
 pub struct Output {
     pub port: Port,
+    /// Fast, where they are made of fast devices alone.
+    pub role: Role,
     /// One for each device.
     pub reliances: Rc<[Reliance]>,
     /// One for each device, or none where the disks are not known.
@@ -55,6 +57,17 @@ impl Output {
     /// One device-mapper device on each of these devices.
     pub fn mapped(&self, node: NodeId, sizes: impl Iterator<Item = Size>) -> Self {
         Self { port: Port::new(Class::Mapping, node), sizes: sizes.collect(), ..self.clone() }
+    }
+
+    /// The same devices, once they are lost without `other` too.
+    pub fn relying_on(&self, other: &Reliance) -> Self {
+        let each = self.reliances.iter().map(|own| Reliance::on_all([own, other]));
+        Self { reliances: each.collect(), ..self.clone() }
+    }
+
+    /// What these devices rely on, if each has a copy of the same data.
+    pub fn as_mirror(&self) -> Reliance {
+        Reliance::on_all_but(self.count().saturating_sub(1), &*self.reliances)
     }
 
     /// One device or filesystem over all of these devices, with the space of `data` of them.

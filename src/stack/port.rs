@@ -14,8 +14,12 @@ pub type NodeId = u8;
 pub enum Class {
     #[strum(to_string = "member")]
     Disk,
+    /// A part of a fast device.
+    Slice,
     Mapping,
     Array,
+    #[strum(to_string = "bcache device")]
+    Bcache,
     Volume,
     Filesystem,
 }
@@ -30,6 +34,7 @@ pub struct Port {
 
 impl Port {
     pub const MEMBERS: Self = Self::new(Class::Disk, 0);
+    pub const FAST: Self = Self::new(Class::Disk, 1);
     /// Whichever devices the mounted filesystem stands on.
     pub const MOUNTED: Self = Self::new(Class::Filesystem, NodeId::MAX);
 

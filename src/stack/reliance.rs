@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::model::Role;
+
 /// A physical drive, by the place of its first partition or of itself among the machine's disks.
 pub type Drive = usize;
 
@@ -13,14 +15,15 @@ pub struct Reliance(Vec<Group>);
 pub struct Group {
     /// The drive of each member. Partitions of one drive name it several times.
     pub members: Vec<Drive>,
+    pub role: Role,
     pub may_lose: usize,
     /// How many disks' worth a rebuild reads once the group has lost all that it may.
     pub reads: usize,
 }
 
 impl Reliance {
-    pub fn on(drive: Drive) -> Self {
-        Self(vec![Group { members: vec![drive], may_lose: 0, reads: 0 }])
+    pub fn on(drive: Drive, role: Role) -> Self {
+        Self(vec![Group { members: vec![drive], role, may_lose: 0, reads: 0 }])
     }
 
     /// A device that needs every one of its parts, as a stripe does.
@@ -33,13 +36,21 @@ impl Reliance {
         if may_lose == 0 {
             return Self::on_all(parts);
         }
+        let parts = parts.into_iter().collect_vec();
+        let role =
+            parts.iter().flat_map(|part| &part.0).next().map_or(Role::Member, |one| one.role);
         let members = parts.into_iter().flat_map(Self::drives).sorted().collect_vec();
         let reads = members.len().saturating_sub(may_lose as usize);
-        Self(vec![Group { members, may_lose: may_lose as usize, reads }])
+        Self(vec![Group { members, role, may_lose: may_lose as usize, reads }])
     }
 
     pub fn reading(self, reads: usize) -> Self {
         Self(self.0.into_iter().map(|group| Group { reads, ..group }).collect())
+    }
+
+    /// What it asks of the drives in one role.
+    pub fn only(&self, role: Role) -> Self {
+        Self(self.0.iter().filter(|group| group.role == role).cloned().collect())
     }
 
     pub fn groups(&self) -> &[Group] {

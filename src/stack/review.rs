@@ -8,8 +8,9 @@ pub type Flaw = (Axis, String);
 
 pub struct Review<'a> {
     pub machine: &'a Machine,
-    /// The disks that the stack takes.
+    /// The members that the stack takes, and its fast devices.
     pub disks: Vec<&'a Disk>,
+    pub fast: Vec<&'a Disk>,
     /// Values that are wrong for these disks or for this much memory.
     pub misfits: Vec<Flaw>,
     /// What this machine lacks, and another could have.
@@ -25,10 +26,10 @@ pub struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub(super) fn new(machine: &'a Machine, disks: Vec<&'a Disk>) -> Self {
+    pub(super) fn new(machine: &'a Machine, disks: Vec<&'a Disk>, fast: Vec<&'a Disk>) -> Self {
         let [lacks, limits, notes, cautions] = Default::default();
         let (misfits, sectors) = Default::default();
-        Self { machine, disks, misfits, lacks, limits, sectors, notes, cautions }
+        Self { machine, disks, fast, misfits, lacks, limits, sectors, notes, cautions }
     }
 
     /// `inability` completes a sentence that starts with the disk's name.

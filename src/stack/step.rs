@@ -27,6 +27,13 @@ pub enum Arg {
     Key,
     /// `--devices a,b`, which confines LVM to our devices. build.sh leaves it out.
     Confine(Port),
+    /// The same for devices that LVM is using.
+    Among(Port),
+    /// In build.sh this is shell code, for what only the real disks can tell.
+    Computed {
+        test: Option<String>,
+        shell: String,
+    },
     MountPoint,
 }
 
@@ -51,9 +58,9 @@ impl Arg {
             Self::Device(port) | Self::Confine(port) | Self::Each(_, port) => {
                 Some(Write::Exclusive(*port))
             }
-            Self::InUse(port) | Self::Pool(port) => Some(Write::Shared(*port)),
+            Self::InUse(port) | Self::Pool(port) | Self::Among(port) => Some(Write::Shared(*port)),
             Self::Text(_) | Self::Either { .. } | Self::NewArray(_) => None,
-            Self::Key | Self::MountPoint => None,
+            Self::Key | Self::MountPoint | Self::Computed { .. } => None,
         }
     }
 }
@@ -97,6 +104,16 @@ pub enum Action {
     Reset {
         port: Port,
         attribute: String,
+    },
+    /// Sets a parameter of a kernel module, such as `zfs.zfs_arc_max`, until the teardown.
+    SetParameter {
+        name: &'static str,
+        value: &'static str,
+    },
+    /// Has bcache take up a backing device and its cache, and labels the device that they make.
+    Attach {
+        backing: Port,
+        cache: Port,
     },
     /// Discards the first bytes of each device.
     Discard(Port, Size),
@@ -147,6 +164,9 @@ impl Action {
             | Self::Discard(port, _)
             | Self::Fill(port, _)
             | Self::Wipe(port) => vec![Write::Exclusive(*port)],
+            // udev may have been quicker, and then bcache holds them already.
+            Self::Attach { backing, cache } => vec![Write::Shared(*backing), Write::Shared(*cache)],
+            Self::SetParameter { .. } => Vec::new(),
             Self::Bypass { on, .. } => vec![Write::Exclusive(*on), Write::Shared(Port::MEMBERS)],
             Self::Set { port, .. } | Self::Reset { port, .. } | Self::EraseEnds(port) => {
                 vec![Write::Shared(*port)]
@@ -183,11 +203,20 @@ pub struct Step {
     pub undo: Vec<Undo>,
     /// build.sh leaves it out.
     pub test_only: bool,
+    /// It is taken only where the kernel has this parameter, which tells a module's version.
+    pub needs_parameter: Option<&'static str>,
 }
 
 impl Step {
     pub fn new(action: Action) -> Self {
-        Self { phase: Phase::Build, action, checks: Vec::new(), undo: Vec::new(), test_only: false }
+        Self {
+            phase: Phase::Build,
+            action,
+            checks: Vec::new(),
+            undo: Vec::new(),
+            test_only: false,
+            needs_parameter: None,
+        }
     }
 
     pub fn run(program: &str, args: impl IntoIterator<Item = Arg>) -> Self {
@@ -196,6 +225,11 @@ impl Step {
 
     pub fn set(port: Port, attribute: &str, value: impl ToString) -> Self {
         Self::new(Action::Set { port, attribute: attribute.into(), value: value.to_string() })
+    }
+
+    pub fn set_parameter(name: &'static str, value: &'static str) -> Self {
+        let undo = vec![Undo::RestoreParameter(name.into())];
+        Self { undo, test_only: true, ..Self::new(Action::SetParameter { name, value }) }
     }
 
     pub fn at(self, phase: Phase) -> Self {

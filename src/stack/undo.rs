@@ -1,6 +1,6 @@
 //! What takes a step back, and the means that every node has for that.
 
-use std::{fs::File, time::Duration};
+use std::{cmp::Reverse, fs::File, time::Duration};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -19,10 +19,18 @@ use crate::{
 pub enum Undo {
     /// Puts back what this sysfs file of each member read before.
     Restore(String),
+    /// The same for a parameter of a kernel module.
+    RestoreParameter(String),
     /// Wipes the members and marks them as scratch again.
     RenewMarks,
     #[serde(untagged)]
     Remove(Removal),
+}
+
+impl Undo {
+    pub fn is_of_a_setting(&self) -> bool {
+        matches!(self, Self::Restore(_) | Self::RestoreParameter(_))
+    }
 }
 
 /// Takes down what one node has made. It needs only the token, since the graph that an older
@@ -35,6 +43,7 @@ pub enum Removal {
     EraseEnds(Tracks),
     /// Stops the array, and any groups under it.
     StopArray,
+    StopBcache,
     DestroyPool,
     RemoveVolume,
     Unmount,
@@ -96,8 +105,10 @@ impl Teardown<'_> {
 
     pub(super) fn remove_mapped(&self, is_wanted: impl Fn(&BlockDevice) -> bool) -> Result<()> {
         self.patience.retry(|| {
-            let names = self.made(&is_wanted).into_iter().filter_map(|one| one.text("dm/name"));
-            let names = names.collect_vec();
+            // Each must go before those that it stands on.
+            let depth = |one: &BlockDevice| Reverse(one.with_lower_layers().len());
+            let devices = self.made(&is_wanted).into_iter().sorted_by_key(depth);
+            let names = devices.filter_map(|one| one.text("dm/name")).collect_vec();
             let args = ["remove"].into_iter().chain(names.iter().map(String::as_str)).collect_vec();
             if names.is_empty() { Ok(()) } else { self.run("dmsetup", &args) }
         })

@@ -6,32 +6,47 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Node, VirtualDisks, virtual_disks::count_and_size};
-use crate::model::{Axis, DeviceKind, Size};
+use super::{Batch, Node, VirtualDisks};
+use crate::model::{Axis, DeviceKind, Role};
+
+const MOST_LOOPS: u64 = 64;
 
 #[derive(Debug, Clone)]
 pub enum Devices {
-    Disks(Vec<PathBuf>),
-    DisksByHost(IndexMap<String, Vec<PathBuf>>),
+    Disks { members: Paths, fast: Paths },
     Vm(VirtualDisks),
-    Loop { count: u64, size: Size },
+    Loop { members: Batch, fast: Option<Batch> },
     Directory(Vec<String>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Paths {
+    Same(Vec<PathBuf>),
+    ByHost(IndexMap<String, Vec<PathBuf>>),
 }
 
 impl Devices {
     pub(super) fn parse(node: &Node) -> Result<Self> {
-        match node.fields(&["disks", "vm", "loop", "directory"])?.only()? {
-            ("disks", disks) if disks.is_map() => {
-                let of_host = |(host, list): (&str, Node)| Ok((host.to_owned(), paths(&list)?));
-                disks.entries()?.into_iter().map(of_host).try_collect().map(Self::DisksByHost)
+        let fields = node.fields(&["disks", "fast", "vm", "loop", "directory"])?;
+        let fast = fields.get("fast");
+        match (fields.only_but("fast")?, fast) {
+            (("disks", disks), _) => Ok(Self::Disks {
+                members: Paths::parse(disks)?,
+                fast: fast.map_or(Ok(Paths::Same(Vec::new())), Paths::parse)?,
+            }),
+            (_, Some(fast)) => Err(fast.error(
+                "this goes with `disks:`; `vm:` and `loop:` take a `fast: {count: 1, size: 1G}` of \
+                 their own",
+            )),
+            (("vm", vm), _) => VirtualDisks::parse(vm).map(Self::Vm),
+            (("loop", node), _) => {
+                let fields = node.fields(&["count", "size", "fast"])?;
+                let fast =
+                    |node: &Node| Batch::parse(&node.fields(&["count", "size"])?, MOST_LOOPS);
+                let members = Batch::parse(&fields, MOST_LOOPS)?;
+                Ok(Self::Loop { members, fast: fields.read("fast", fast)? })
             }
-            ("disks", disks) => paths(disks).map(Self::Disks),
-            ("vm", vm) => VirtualDisks::parse(vm).map(Self::Vm),
-            ("loop", node) => {
-                let (count, size) = count_and_size(&node.fields(&["count", "size"])?, 64)?;
-                Ok(Self::Loop { count, size })
-            }
-            (_, directories) => {
+            ((_, directories), _) => {
                 let directory = |item: &Node| item.parse(|text| Axis::Directory.parse(text));
                 let listed: Vec<String> =
                     directories.items()?.iter().map(directory).try_collect()?;
@@ -42,32 +57,60 @@ impl Devices {
 
     pub fn kind(&self) -> DeviceKind {
         match self {
-            Self::Disks(_) | Self::DisksByHost(_) => DeviceKind::Disks,
+            Self::Disks { .. } => DeviceKind::Disks,
             Self::Vm(_) => DeviceKind::Vm,
             Self::Loop { .. } => DeviceKind::Loop,
             Self::Directory(_) => DeviceKind::Directory,
         }
     }
 
-    /// The disks named for a host, by its full or its short name.
-    pub fn disks_of(&self, host: &str) -> Option<&[PathBuf]> {
+    /// The disks named for a host in one role.
+    pub fn disks_of(&self, host: &str, role: Role) -> Option<&[PathBuf]> {
+        let Self::Disks { members, fast } = self else { return None };
+        if role == Role::Fast { fast.of(host) } else { members.of(host) }
+    }
+
+    /// Where hosts differ, the first one's.
+    pub fn count(&self, role: Role) -> usize {
+        let count = |batch: &Batch| batch.count as usize;
+        match (self, role) {
+            (Self::Disks { members: paths, .. }, Role::Member)
+            | (Self::Disks { fast: paths, .. }, Role::Fast) => paths.count(),
+            (Self::Vm(shape), _) => {
+                shape.batches().filter(|one| one.0 == role).map(|one| count(&one.1)).sum()
+            }
+            (Self::Loop { members, .. }, Role::Member) => count(members),
+            (Self::Loop { fast, .. }, Role::Fast) => fast.as_ref().map_or(0, count),
+            (Self::Directory(directories), Role::Member) => directories.len(),
+            (Self::Directory(_), Role::Fast) => 0,
+        }
+    }
+}
+
+impl Paths {
+    fn parse(node: &Node) -> Result<Self> {
+        if !node.is_map() {
+            return paths(node).map(Self::Same);
+        }
+        let of_host = |(host, list): (&str, Node)| Ok((host.to_owned(), paths(&list)?));
+        node.entries()?.into_iter().map(of_host).try_collect().map(Self::ByHost)
+    }
+
+    /// A host goes by its full or its short name.
+    fn of(&self, host: &str) -> Option<&[PathBuf]> {
         let by_host = match self {
-            Self::Disks(paths) => return Some(paths),
-            Self::DisksByHost(by_host) => by_host,
-            _ => return None,
+            Self::Same(paths) => return Some(paths),
+            Self::ByHost(by_host) => by_host,
         };
         let named = |wanted: &str| by_host.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted));
         let (_, paths) = named(host).or_else(|| named(host.split_once('.')?.0))?;
         Some(paths)
     }
 
-    /// Where hosts differ, the first one's.
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         match self {
-            Self::Disks(paths) => paths.len(),
-            Self::DisksByHost(by_host) => by_host.first().map_or(0, |(_, paths)| paths.len()),
-            Self::Vm(VirtualDisks { count, .. }) | Self::Loop { count, .. } => *count as usize,
-            Self::Directory(directories) => directories.len(),
+            Self::Same(paths) => paths.len(),
+            Self::ByHost(by_host) => by_host.first().map_or(0, |(_, paths)| paths.len()),
         }
     }
 }

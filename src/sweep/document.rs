@@ -236,8 +236,14 @@ impl<'a> Fields<'a> {
 
     /// The one key of a map that offers alternatives.
     pub fn only(&self) -> Result<(&'static str, &Node<'a>)> {
-        match &self.entries[..] {
+        self.only_but("")
+    }
+
+    /// The same, where this key may stand beside it.
+    pub fn only_but(&self, spared: &str) -> Result<(&'static str, &Node<'a>)> {
+        match &self.entries.iter().filter(|(key, _)| *key != spared).collect::<Vec<_>>()[..] {
             [(key, node)] => Ok((key, node)),
+            [] => Err(self.map.error(format!("`{spared}:` cannot stand alone"))),
             several => {
                 let keys: Vec<_> = several.iter().map(|(key, _)| *key).collect();
                 Err(self.map.error(format!("give only one of {}", keys.join(" and "))))

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Devices, Fields, Node};
-use crate::model::{Axis, spelling};
+use crate::model::{Axis, Role, spelling};
 
 const MOST_SELECTORS: usize = 1000;
 const MOST_OPTION_SETS: usize = 1000;
@@ -70,7 +70,7 @@ impl Matrix {
             }
         }
         fields.require("filesystem")?;
-        if devices.count() > 1 && !self.axes.contains_key(&Axis::Level) {
+        if devices.count(Role::Member) > 1 && !self.axes.contains_key(&Axis::Level) {
             return Err(
                 node.error("`level:` is missing; with several devices give an md level, or `none`")
             );

@@ -7,6 +7,7 @@ mod document;
 mod matrix;
 pub mod recording;
 pub mod schema;
+mod skew;
 #[cfg(test)]
 mod tests;
 mod virtual_disks;
@@ -20,7 +21,7 @@ use anyhow::{Error, Result};
 pub use devices::Devices;
 use document::{Document, Fields, Node};
 pub use matrix::{Matrix, Selector};
-pub use virtual_disks::{HardDisk, Pace, VirtualDisks};
+pub use virtual_disks::{Batch, HardDisk, Pace, VirtualDisks};
 pub use workloads::BenchmarkDraft;
 use workloads::needs_own_array;
 

@@ -5,15 +5,15 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Document, Node};
+use super::{Document, Node, skew};
 use crate::{
     host::files,
     model::{Direction, Recording, RequestClass, Size, Throughput, spelling},
 };
 
 const LARGEST_FILE: Size = Size::kib(64);
-const KEYS: [&str; 7] =
-    ["requests", "streams", "depth", "flushes_per_write", "footprint", "mean", "peak"];
+const KEYS: [&str; 8] =
+    ["requests", "streams", "depth", "flushes_per_write", "footprint", "hot", "mean", "peak"];
 
 pub fn load(path: &Path) -> Result<Recording> {
     parse(&path.display().to_string(), &files::read_text(path, LARGEST_FILE)?)
@@ -45,6 +45,7 @@ fn parse(origin: &str, text: &str) -> Result<Recording> {
         depth: count("depth", Recording::DEEPEST)?.unwrap_or(1),
         flushes_per_write: top.parse("flushes_per_write", flushes)?.unwrap_or(0.0),
         footprint: top.parse("footprint", super::data_size)?,
+        hot: top.read("hot", skew::parse)?.unwrap_or_default(),
         mean,
         peak,
     })

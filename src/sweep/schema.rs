@@ -65,6 +65,7 @@ fn workload() -> Value {
         "beside": name,
         "use": {"enum": built_in},
         "pattern": {"enum": ["sequential", "random"]},
+        "hot": one_or_many(&object(json!({"data": text, "requests": text}))),
     });
     for option in synthetic::OPTIONS {
         own[option] = one_or_many(&scalar());
@@ -79,16 +80,20 @@ pub fn generate() -> Value {
     let values = one_or_many(&scalar());
     let (count, size) = (json!({"type": "integer", "minimum": 1}), described("A size, like 512M"));
     let duration = described("A duration, like 20s");
-    let mut devices = object(json!({
-        "disks": {"anyOf": [texts, map_of(&texts)]},
+    let paths = json!({"anyOf": [texts, map_of(&texts)]});
+    let devices = object(json!({
+        "disks": paths,
+        "fast": paths,
         "vm": object(json!({
             "count": count, "size": size, "iops": count, "bandwidth": size, "memory": size,
             "model": {"enum": ["hdd"]}, "rpm": count, "seek": duration,
+            "fast": object(json!({"count": count, "size": size, "iops": count, "bandwidth": size})),
         })),
-        "loop": object(json!({"count": count, "size": size})),
+        "loop": object(json!({
+            "count": count, "size": size, "fast": object(json!({"count": count, "size": size})),
+        })),
         "directory": texts,
     }));
-    devices["maxProperties"] = 1.into();
     let scalars = |keys: [&str; 4]| -> Map<_, _> {
         keys.map(|key| (key.into(), scalar())).into_iter().collect()
     };

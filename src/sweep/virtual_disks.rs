@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Fields, Node};
-use crate::model::{Size, spelling};
+use crate::model::{Role, Size, spelling};
 
 #[derive(Debug, Clone, Copy)]
 pub struct VirtualDisks {
@@ -14,6 +14,21 @@ pub struct VirtualDisks {
     pub pace: Pace,
     /// The guest's.
     pub memory: Size,
+    pub fast: Option<(Batch, Pace)>,
+}
+
+/// So many blank devices of one size.
+#[derive(Debug, Clone, Copy)]
+pub struct Batch {
+    pub count: u64,
+    pub size: Size,
+}
+
+impl Batch {
+    pub(super) fn parse(fields: &Fields, most: u64) -> Result<Self> {
+        let count = fields.require("count")?.parse(|text| spelling::count(text, 1..=most))?;
+        Ok(Self { count, size: fields.require("size")?.parse(disk_size)? })
+    }
 }
 
 /// What limits each disk's speed.
@@ -61,7 +76,20 @@ impl VirtualDisks {
     /// As fast as the host makes them.
     pub fn new(count: u64, size: Size) -> Self {
         let pace = Pace::Throttled { iops: None, bandwidth: None };
-        Self { count, size, pace, memory: Size::mib(512) }
+        Self { count, size, pace, memory: Size::mib(512), fast: None }
+    }
+
+    /// The members, and then any fast devices.
+    pub fn batches(self) -> impl Iterator<Item = (Role, Batch, Pace)> {
+        let members = (Role::Member, Batch { count: self.count, size: self.size }, self.pace);
+        [members].into_iter().chain(self.fast.map(|(batch, pace)| (Role::Fast, batch, pace)))
+    }
+
+    /// The role, size and pace of each disk, in the order in which the guest has them.
+    pub fn each(self) -> impl Iterator<Item = (Role, Size, Pace)> {
+        self.batches().flat_map(|(role, Batch { count, size }, pace)| {
+            std::iter::repeat_n((role, size, pace), count as usize)
+        })
     }
 
     pub fn bandwidth(text: &str) -> Result<Size, String> {
@@ -69,19 +97,37 @@ impl VirtualDisks {
     }
 
     pub(super) fn parse(node: &Node) -> Result<Self> {
-        let fields =
-            node.fields(&["count", "size", "iops", "bandwidth", "memory", "model", "rpm", "seek"])?;
+        let fields = node.fields(&[
+            "count",
+            "size",
+            "iops",
+            "bandwidth",
+            "memory",
+            "model",
+            "rpm",
+            "seek",
+            "fast",
+        ])?;
         let pace = Pace::parse(&fields)?;
-        let (count, size) = match pace {
-            Pace::Throttled { .. } => count_and_size(&fields, Self::MOST)?,
-            Pace::HardDisk(_) => (
-                fields.parse("count", |text| spelling::count(text, 1..=Self::MOST))?.unwrap_or(6),
-                fields.parse("size", disk_size)?.unwrap_or(Size::mib(4096)),
-            ),
+        let Batch { count, size } = match pace {
+            Pace::Throttled { .. } => Batch::parse(&fields, Self::MOST)?,
+            Pace::HardDisk(_) => Batch {
+                count: fields
+                    .parse("count", |text| spelling::count(text, 1..=Self::MOST))?
+                    .unwrap_or(6),
+                size: fields.parse("size", disk_size)?.unwrap_or(Size::mib(4096)),
+            },
         };
+        let fast = fields.read("fast", |node| {
+            let fields = node.fields(&["count", "size", "iops", "bandwidth"])?;
+            match Batch::parse(&fields, Self::MOST)? {
+                fast if count + fast.count <= Self::MOST => Ok((fast, Pace::parse(&fields)?)),
+                _ => Err(node.error(format!("a guest has {} disks at most in all", Self::MOST))),
+            }
+        })?;
         let plain = Self::new(count, size);
         let memory = fields.parse("memory", size_from(Size::mib(256)))?;
-        Ok(Self { pace, memory: memory.unwrap_or(plain.memory), ..plain })
+        Ok(Self { pace, fast, memory: memory.unwrap_or(plain.memory), ..plain })
     }
 }
 
@@ -110,11 +156,6 @@ pub(super) fn size_from(least: Size) -> impl Fn(&str) -> Result<Size, String> {
     }
 }
 
-pub(super) fn disk_size(text: &str) -> Result<Size, String> {
+fn disk_size(text: &str) -> Result<Size, String> {
     Ok(size_from(Size::mib(16))(text)?.round_down(Size::mib(1)))
-}
-
-pub(super) fn count_and_size(fields: &Fields, most: u64) -> Result<(u64, Size)> {
-    let count = fields.require("count")?.parse(|text| spelling::count(text, 1..=most))?;
-    Ok((count, fields.require("size")?.parse(disk_size)?))
 }

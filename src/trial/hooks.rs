@@ -12,7 +12,7 @@ use crate::{
         signals,
     },
     measure::Shell,
-    model::{Hooks, printable},
+    model::{Hooks, Role, printable},
 };
 
 /// Until when the processes that a command leaves behind may run.
@@ -34,14 +34,25 @@ impl Lifetime {
     }
 }
 
-/// A shell that is told of the trial.
-pub fn shell(request: &TrialRequest, devices: &[BlockDevice], tag: Tag) -> Shell {
+/// A shell that is told of the trial, its members and its fast devices.
+pub fn shell(request: &TrialRequest, [members, fast]: [&[BlockDevice]; 2], tag: Tag) -> Shell {
     let axes = request.configuration.iter();
     axes.fold(Shell::new(tag, request.timeout), |shell, (axis, value)| {
         shell.with(axis.name(), value)
     })
     .with("repeat", request.repeat)
-    .with("devices", devices.iter().join(" "))
+    .with("devices", members.iter().join(" "))
+    .with("fast_devices", fast.iter().join(" "))
+}
+
+/// `devices` are all of the machine's, since no stack stands.
+fn outer_shell(
+    request: &TrialRequest,
+    devices: &[BlockDevice],
+    journal: &Journal,
+) -> Result<Shell> {
+    let members = devices.len().saturating_sub(Role::Fast.among(&request.disks).count());
+    Ok(shell(request, devices.split_at(members).into(), Lifetime::Trial.tag(journal)?))
 }
 
 fn run(commands: &[String], shell: &Shell) -> Result<()> {
@@ -49,7 +60,7 @@ fn run(commands: &[String], shell: &Shell) -> Result<()> {
 }
 
 pub fn before(request: &TrialRequest, devices: &[BlockDevice], journal: &Journal) -> Result<()> {
-    let shell = shell(request, devices, Lifetime::Trial.tag(journal)?);
+    let shell = outer_shell(request, devices, journal)?;
     run(&request.hooks.before_trial, &shell).context("before_trial")
 }
 
@@ -64,7 +75,7 @@ pub fn after(
     journal: &Journal,
     tell: &mut dyn FnMut(Event),
 ) -> Result<()> {
-    let shell = shell(request, devices, Lifetime::Trial.tag(journal)?);
+    let shell = outer_shell(request, devices, journal)?;
     let run = |command: &String| shell.program(command).uninterruptible().succeed();
     let outcomes = request.hooks.after_trial.iter().map(run).collect_vec();
     if request.hooks != Hooks::default() && shell.tag.is_running() {

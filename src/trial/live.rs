@@ -15,6 +15,7 @@ pub struct LiveStack<'a> {
     pub token: Token,
     /// `None` for a directory.
     pub stack: Option<&'a Stack>,
+    /// With the fast devices after them.
     pub members: &'a [&'a Scratch],
 }
 
@@ -34,13 +35,16 @@ impl<'a> LiveStack<'a> {
     /// What the trial has made is known by its token, also once the disks under it have gone.
     pub fn devices(self) -> Devices<BlockDevice> {
         let place =
-            |device: BlockDevice| Some((self.stack?.recognise(&device, Some(self.token))?, device));
+            |device: BlockDevice| Some((self.stack?.recognise(&device, self.token)?, device));
         let placed = self.ownership().assemblies().into_iter().filter_map(place).sorted();
         let made = placed.map(|((port, _), device)| (port, device)).into_group_map();
         let members = self.members.iter().map(|member| member.device().clone()).collect();
         let mounted = mounts::at(&self.mount_point()).ok().flatten().map(|mount| mount.backing());
-        let others = [(Port::MEMBERS, members), (Port::MOUNTED, mounted.unwrap_or_default())];
-        made.into_iter().chain(others).collect()
+        let drives = self.stack.map(|stack| stack.by_role(members)).into_iter().flatten();
+        made.into_iter()
+            .chain(drives)
+            .chain([(Port::MOUNTED, mounted.unwrap_or_default())])
+            .collect()
     }
 
     /// Shows that the devices are still ours, and that nobody else holds those that we take.

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     host::{ChildChannel, files},
-    model::{ArrayState, Fault, Hooks, Site, Size, Status, Token, Trial, Workload},
+    model::{ArrayState, Disk, Fault, Hooks, Site, Status, Token, Trial, Workload},
     scratch::{Scratch, loops, state},
     stack::{Action, Job, Phase, Stack, Subject, Usage, design},
 };
@@ -39,11 +39,12 @@ impl Local {
         Self { members, ..Self::without_devices()? }.enrolled()
     }
 
-    pub fn on_loops(count: u64, size: Size) -> Result<Self> {
+    pub fn on_loops(disks: &[Disk]) -> Result<Self> {
         state::require_root("a sweep on loop devices")?;
         let mut local = Self::without_devices()?;
-        match (1..=count)
-            .map(|number| loops::attach(local.journal.folder(), number, size))
+        match (1..)
+            .zip(disks)
+            .map(|(number, disk)| loops::attach(local.journal.folder(), number, disk.size))
             .try_collect()
         {
             Ok(members) => local.members = members,
@@ -78,7 +79,7 @@ impl Local {
                 Some(std::path::absolute(path)?.join(format!(".raidsweep-{}", token.name()))),
             ),
         };
-        let members = stack.map(|stack| stack.disks(&self.members)).unwrap_or_default();
+        let members = stack.map(|stack| stack.drives(&self.members)).unwrap_or_default();
         let marks = members.iter().map(|member| member.member().mark).collect();
         self.journal.entries.trial =
             Some(OpenTrial { token, marks, signing: false, pending: Vec::new(), work_folder });

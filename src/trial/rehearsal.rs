@@ -3,16 +3,20 @@
 use std::time::Duration;
 
 use crate::{
-    model::{Axis, Benchmark, Configuration, Size},
+    model::{Axis, Benchmark, Configuration, Disk, Role, Size},
     stack::{Stack, Usage},
-    sweep::VirtualDisks,
+    sweep::{Batch, VirtualDisks},
 };
 
 /// Room for the tiny workloads, beyond the least that a filesystem takes.
 const ROOM: Size = Size::mib(48);
 
-pub fn disks(count: usize) -> VirtualDisks {
-    VirtualDisks { memory: Size::mib(2048), ..VirtualDisks::new(count as u64, Size::mib(2048)) }
+/// One for each of the real disks, in the same role.
+pub fn disks(real: &[Disk]) -> VirtualDisks {
+    let (count, size) = (|role: Role| role.among(real).count() as u64, Size::mib(2048));
+    let members = VirtualDisks::new(count(Role::Member), size);
+    let fast = Some(Batch { count: count(Role::Fast), size }).filter(|fast| fast.count > 0);
+    VirtualDisks { memory: Size::mib(2048), fast: fast.map(|fast| (fast, members.pace)), ..members }
 }
 
 /// Returns a note for each workload that is left out.

@@ -20,11 +20,11 @@ use crate::{
     host::{ChildChannel, Heard, Program, mounts, processes, signals, syscalls, udev, zfs},
     measure::{
         Setup, Shell,
-        loads::{self, Errand},
+        loads::{self, Cache, Errand},
         worker::{Command, Reply},
     },
-    model::{ArrayState, Filesystem, Load, Measurement, Method, Workload},
-    stack::{Action, Class, Phase, Port, Procedure, Stack, Step, Subject, Write},
+    model::{ArrayState, Filesystem, Load, Measurement, Method, TierKind, Workload},
+    stack::{Action, Class, Phase, Port, Procedure, Stack, Step, Subject, Tiering, Write},
 };
 
 /// How often a silent worker's pool is looked at.
@@ -67,7 +67,7 @@ impl<'b> Measurer<'_, 'b> {
     /// For `after_mount` and the workloads, which are told of the stack.
     fn shell(&self) -> Result<Shell> {
         let live = self.executor.live;
-        let members = live.members.iter().map(|member| member.device().clone()).collect_vec();
+        let devices = live.devices();
         let mount = match self.subject {
             Subject::Stack(stack) if stack.filesystem.kind == Filesystem::None => {
                 Default::default()
@@ -75,10 +75,14 @@ impl<'b> Measurer<'_, 'b> {
             Subject::Stack(_) => live.mount_point(),
             Subject::Directory(path) => std::path::absolute(path)?,
         };
-        let array = live.devices().of_class(Class::Array).last().map(ToString::to_string);
-        Ok(hooks::shell(self.request, &members, Lifetime::Stack.tag(self.executor.journal)?)
-            .with("mount", mount.display())
-            .with("array", array.unwrap_or_default()))
+        let array = devices.of_class(Class::Array).last().map(ToString::to_string);
+        Ok(hooks::shell(
+            self.request,
+            [Port::MEMBERS, Port::FAST].map(|port| devices.of(port)),
+            Lifetime::Stack.tag(self.executor.journal)?,
+        )
+        .with("mount", mount.display())
+        .with("array", array.unwrap_or_default()))
     }
 
     fn run_workloads(&mut self, shell: &Shell, measurements: &mut Vec<Measurement>) -> Result<()> {
@@ -91,14 +95,19 @@ impl<'b> Measurer<'_, 'b> {
         let _quiet = udev::keep_away(members.filter(|_| raw && is_bare))?;
         let mut worker = ChildChannel::start(&Program::myself("worker"), None)?;
         let (stack, rehearsal) = (self.stack(), self.request.rehearsal);
+        let data = Workload::space_for(&self.request.workloads);
+        let tiering = stack.and_then(|stack| stack.tiering.as_ref());
+        let cache = tiering.filter(|tiering| tiering.cache().is_some() && !rehearsal);
         worker.say(&Setup {
+            cache: cache.map(|it| Cache { size: it.cache_size(data), granule: it.granule() }),
+            has_log_device: tiering.is_some_and(|it| it.is_on_zfs && it.tier.has(TierKind::Log)),
             target: target.clone(),
             engine: self.request.engine,
             method: self.request.method,
             parity_stripe: stack.and_then(Stack::parity_stripe),
             has_own_pool: stack.is_some_and(|stack| stack.filesystem.kind == Filesystem::Zfs),
             gauge: stack.and_then(Stack::repair).map(|repair| repair.gauge),
-            lap: stack.and_then(|stack| stack.lap(Workload::space_for(&self.request.workloads))),
+            lap: stack.and_then(|stack| stack.lap(data)),
             shell: shell.clone(),
         })?;
         let runs = |one: &&Workload| {
@@ -165,6 +174,13 @@ impl<'b> Measurer<'_, 'b> {
     ) -> Result<Vec<Measurement>> {
         let (mut start, limit) = (Instant::now(), self.request.timeout);
         let (off_to_prepare, off_to_time) = self.cache_is_off(workload)?;
+        let tiering = self.stack().and_then(|stack| stack.tiering.as_ref());
+        if off_to_time
+            && workload.task().is_none()
+            && tiering.is_some_and(|it| it.tier.has(TierKind::L2arc))
+        {
+            bail!(Tiering::starves_l2arc(workload));
+        }
         self.switch_cache(off_to_prepare)?;
         let mut first_pass = true;
         let repair = self.stack().and_then(Stack::repair);
@@ -184,6 +200,7 @@ impl<'b> Measurer<'_, 'b> {
                             self.start_workload(procedure)?;
                         }
                         Errand::Start => {}
+                        Errand::Rest(rests) => self.rest_tier(rests, off_to_time)?,
                         Errand::Keep(text) => {
                             let workload = workload.name.clone();
                             (self.executor.tell)(Event::Printed { workload, text })
@@ -247,6 +264,15 @@ impl<'b> Measurer<'_, 'b> {
     fn switch_cache(&mut self, is_off: bool) -> Result<()> {
         let changes = std::mem::replace(&mut self.is_cache_off, is_off) != is_off;
         let steps = self.stack().filter(|_| changes).map(|stack| stack.caching(is_off));
+        steps.iter().flatten().try_for_each(|step| self.executor.apply(step))
+    }
+
+    /// An L2ARC is fed from the ARC, so that goes back to work with it.
+    fn rest_tier(&mut self, rests: bool, is_cache_off_to_time: bool) -> Result<()> {
+        if !rests {
+            self.switch_cache(is_cache_off_to_time)?;
+        }
+        let steps = self.stack().map(|stack| stack.resting(rests, self.executor.live.token));
         steps.iter().flatten().try_for_each(|step| self.executor.apply(step))
     }
 

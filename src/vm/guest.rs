@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Disks, Kernel, Qemu, agent::Reply};
 use crate::{
     host::Heard,
-    model::{Disk, Queue, Size, Status, Trial, shell_word},
+    model::{Disk, Queue, Role, Size, Status, Trial, shell_word},
     stack::CACHE_TYPE,
     sweep::{HardDisk, Pace, VirtualDisks},
     trial::{Event, Rig, Stop, TrialOutcome, TrialRequest},
@@ -26,7 +26,11 @@ pub struct Guest {
 }
 
 pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
-    let (details, bandwidth, rotates) = match shape.pace {
+    (1..).zip(shape.each()).map(|(number, disk)| describe(number, disk)).collect()
+}
+
+fn describe(number: u64, (role, size, pace): (Role, Size, Pace)) -> Disk {
+    let (details, bandwidth, rotates) = match pace {
         Pace::Throttled { iops, bandwidth } => {
             (iops.map(|iops| format!("{iops} IOPS")), bandwidth, false)
         }
@@ -36,11 +40,12 @@ pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
     };
     let rate = bandwidth.map(|rate| format!("{rate}/s"));
     let model = ["virtual".into()].into_iter().chain(details).chain(rate).join(", ");
-    let disk = |number: u64| Disk {
+    Disk {
         path: format!("/dev/vd{}", char::from(b'a' + ((number - 1) % 26) as u8)),
         id: Disks::serial(number),
-        size: shape.size,
-        model: Some(model.clone()),
+        role,
+        size,
+        model: Some(model),
         has_queue: true,
         cache_attribute: Some(CACHE_TYPE.into()),
         discards: !rotates,
@@ -50,8 +55,7 @@ pub fn describe_disks(shape: VirtualDisks) -> Vec<Disk> {
         queue: Some(Queue { tags: VIRTIO_TAGS, ..Queue::default() }),
         bandwidth,
         ..Disk::default()
-    };
-    (1..=shape.count).map(disk).collect()
+    }
 }
 
 impl Guest {

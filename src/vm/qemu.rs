@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::{Kernel, hdd, initramfs};
 use crate::{
     host::{ChildChannel, Program, machine},
-    model::spelling,
+    model::{Role, Size, spelling},
     sweep::{Pace, VirtualDisks},
 };
 
@@ -47,22 +47,22 @@ impl Disks {
         format!("scratch{number}")
     }
 
-    fn open(&self) -> Result<Vec<(String, File)>> {
+    fn open(&self) -> Result<Vec<(String, File, Pace)>> {
         let kept = |path: &PathBuf| {
             let file = File::options().read(true).write(true).open(path)?;
             ensure!(file.metadata()?.is_file(), "{} is not a plain file", path.display());
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
-            Ok((spelling::identifier(&name).map_err(Error::msg)?, file))
+            Ok((spelling::identifier(&name).map_err(Error::msg)?, file, self.shape.pace))
         };
-        let blank = |number| {
+        let blank = |(number, (_, size, pace)): (u64, (Role, Size, Pace))| {
             // /tmp is often in RAM.
             let folder = std::env::var_os("TMPDIR").unwrap_or("/var/tmp".into());
             let file = tempfile::tempfile_in(folder).context("cannot create a virtual disk")?;
-            file.set_len(self.shape.size.0)?;
-            Ok((Self::serial(number), file))
+            file.set_len(size.0)?;
+            Ok((Self::serial(number), file, pace))
         };
         if self.images.is_empty() {
-            (1..=self.shape.count).map(blank).collect()
+            (1..).zip(self.shape.each()).map(blank).collect()
         } else {
             self.images.iter().map(kept).collect()
         }
@@ -136,8 +136,8 @@ impl Qemu {
             option("-virtfs", &format!("local,path={path},mount_tag={tag},{manner}"));
         }
         let mut files = vec![initramfs];
-        for (index, (serial, image)) in disks.open()?.into_iter().enumerate() {
-            let Backend { drive, device, file } = Backend::new(disks.shape.pace, image)?;
+        for (index, (serial, image, pace)) in disks.open()?.into_iter().enumerate() {
+            let Backend { drive, device, file } = Backend::new(pace, image)?;
             option("-drive", &format!("if=none,id=disk{index},format=raw,{drive}"));
             option("-device", &format!("virtio-blk-pci,drive=disk{index},serial={serial}{device}"));
             files.push(file);

@@ -11,15 +11,17 @@ use itertools::Itertools;
 use server::Server;
 
 /// `build NAME MATRIX DISK...` sweeps a stack on claimed disks, builds the winner and fills it.
+/// `$fast` names any fast devices.
 const BUILD: &str = r#"
 build() {
     name=$1 matrix=$2; shift 2
-    printf '%s\n' "devices: {disks: [$(disks "$@" | paste -sd,)]}" "matrix: {$matrix}" \
-        'benchmark: {size: 1M, duration: 10ms, repeats: 1, workloads: [block_write]}' >$name.yaml
-    raidsweep claim --yes $(disks "$@") >/dev/null
+    ssds=$(disks ${fast:-})
+    printf '%s\n' "devices: {disks: [$(disks "$@" | paste -sd,)]${ssds:+, fast: [$(echo "$ssds" | paste -sd,)]}}" \
+        "matrix: {$matrix}" 'benchmark: {size: 2M, duration: 10ms, repeats: 1, workloads: [block_write]}' >$name.yaml
+    raidsweep claim --yes $(disks "$@") $ssds >/dev/null
     raidsweep run $name.yaml --out $name >/dev/null
     raidsweep choose $name --name $name >/dev/null
-    sh $name/build.sh $(disks "$@")
+    sh $name/build.sh $(disks "$@") ${ssds:+--fast $ssds}
     echo "the file of $name" >/srv/$name/file
     raidsweep verify $name
 }
@@ -152,4 +154,62 @@ fn pools_and_btrfs_come_back_on_reordered_disks_and_missing_ones_do_not_stop_the
     assert_intact(&said, &["sealed"]);
     assert_has(&said, "/srv/pool is no mount point");
     assert_has(&said, "/srv/tree is no mount point");
+}
+
+#[test]
+fn each_tier_comes_back_on_reordered_disks() {
+    // Each has its name, its matrix, its members and its fast devices.
+    let stacks = [
+        (
+            "cached",
+            "level: raid1, filesystem: ext4, tier: bcache, tier_mode: writeback, read_ahead: 1M",
+            2,
+            2,
+        ),
+        ("logged", "level: raid5, filesystem: ext4, tier: md_journal, tier_mode: writeback", 3, 1),
+        ("volume", "filesystem: ext4, tier: lvmcache, encryption: luks", 1, 1),
+        ("buffer", "filesystem: ext4, tier: writecache", 1, 1),
+        ("ext", "filesystem: ext4, tier: log", 1, 1),
+        ("sgi", "filesystem: xfs, tier: log", 1, 1),
+        ("pool", "level: raid1, filesystem: zfs, tier: log+special+l2arc", 2, 2),
+    ];
+    let (mut disks, mut builds) = (Vec::new(), String::new());
+    for (name, matrix, members, fast) in stacks {
+        let (members, fast) = (numbered(name, members), numbered(&format!("{name}f"), fast));
+        builds += &format!(
+            "fast='{}' build {name} '{matrix}, tier_share: 10000%' {}\n",
+            fast.join(" "),
+            members.join(" ")
+        );
+        disks.extend(members.into_iter().chain(fast));
+    }
+    let size = |disk: &str| {
+        if disk.starts_with("sgi") || disk.starts_with("poolf") { "320M" } else { "224M" }
+    };
+    let disks = disks.iter().map(String::as_str).collect_vec();
+    let server = Server::new(&disks.iter().map(|disk| (*disk, size(disk))).collect_vec());
+    let said = server.boot(&disks, &format!("{BUILD}{builds}"));
+    assert_has(&said, "Its one SSD holds the only copy of some data");
+
+    let names = stacks.map(|stack| stack.0);
+    let said = server.boot(
+        &disks.iter().rev().copied().collect_vec(),
+        &format!(
+            "{CHECK} check {}
+            systemctl is-system-running
+            echo writethrough >/sys/block/bcache0/bcache/cache_mode; attempt raidsweep verify cached
+            lvconvert --yes --uncache volume/volume; attempt raidsweep verify volume
+            zpool remove pool $(zpool list -vHP pool | tail -n 1 | cut -f2); attempt raidsweep verify pool",
+            names.join(" ")
+        ),
+    );
+    assert_intact(&said, &names);
+    for part in [
+        "exit 0 running",
+        "it reads writethrough, not writeback",
+        "has no lvmcache",
+        "the pool has 1 x cache and",
+    ] {
+        assert_has(&said, part);
+    }
 }

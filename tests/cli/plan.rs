@@ -181,3 +181,37 @@ fn a_directory_is_never_filled_or_aged() {
         desk.run("plan sweep.yaml").exits(2, axis);
     }
 }
+
+#[test]
+fn a_tier_that_cannot_be_tested_is_refused_or_skipped_with_its_reason() {
+    let desk = Desk::new();
+    let plan = |fast: &str, matrix: &str| {
+        let devices = format!("devices: {{vm: {{count: 4, size: 8G{fast}}}}}");
+        desk.write("sweep.yaml", format!("{devices}\nmatrix: {{level: raid5, {matrix}}}"));
+        desk.run("plan sweep.yaml")
+    };
+    let fast = |size| format!(", fast: {{count: 1, size: {size}}}");
+    for (fast, matrix, reason) in [
+        (String::new(), "filesystem: xfs, tier: [none, bcache]", "a tier needs fast devices"),
+        (fast("1G"), "filesystem: xfs, tier: [none, special]", "is for ZFS alone"),
+        (fast("1G"), "filesystem: jfs, tier: log", "can keep their log elsewhere"),
+        (fast("1G"), "filesystem: xfs, tier: log, encryption: luks", "outside the encryption"),
+        (
+            fast("1G"),
+            "filesystem: xfs, tier: log, fast_members: 2",
+            "needs 2 fast devices, and has 1",
+        ),
+        (fast("1G"), "filesystem: xfs, tier: bcache+log", "`+` joins only"),
+    ] {
+        plan(&fast, matrix).exits(2, reason);
+    }
+    for (size, share, reason) in [
+        ("32M", "25%", "needs over 64M of each fast device"),
+        ("256M", "25%", "a cache of 512M for 2G of data, which the fast devices have no room for"),
+        ("1G", "1%", "and bcache needs 64M"),
+    ] {
+        let matrix = format!("filesystem: xfs, tier: [none, bcache], tier_share: {share}");
+        assert_has(&plan(&fast(size), &matrix).ok(), reason);
+    }
+    plan(&fast("1G"), "filesystem: xfs").exits(0, "the fast devices are left idle");
+}

@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[test]
-fn eight_disks_of_16_tb_get_no_raid5_and_smaller_disks_are_left_out() {
+fn eight_disks_of_16_tb_get_no_raid5_ssds_become_tiers_and_smaller_disks_are_left_out() {
     let lab = Lab::new();
     let disks = lab
         .shell(
@@ -16,6 +16,12 @@ fn eight_disks_of_16_tb_get_no_raid5_and_smaller_disks_are_left_out() {
                 truncate --size=16TB /dev/shm/large$number
                 disk=$(losetup --find --show /dev/shm/large$number)
                 echo 1 >/sys/block/${disk#/dev/}/queue/rotational
+                echo $disk
+            done
+            for number in 1 2; do
+                truncate --size=1TB /dev/shm/ssd$number
+                disk=$(losetup --find --show /dev/shm/ssd$number)
+                echo 0 >/sys/block/${disk#/dev/}/queue/rotational
                 echo $disk
             done",
         )
@@ -30,6 +36,14 @@ fn eight_disks_of_16_tb_get_no_raid5_and_smaller_disks_are_left_out() {
     let levels = configurations.iter().map(|one| text(&one["level"])).unique().sorted();
     assert_eq!(levels.collect_vec(), ["raid10", "raid6"]);
     assert!(configurations.iter().all(|one| one["members"] == "8"), "{plan}");
-    lab.shell(&format!("raidsweep release {disks}; losetup --detach {disks}; rm /dev/shm/large?"))
-        .ok();
+    let tiers = configurations.iter().map(|one| text(&one["tier"])).unique().collect_vec();
+    assert!(["none", "bcache", "lvmcache"].iter().all(|tier| tiers.contains(tier)), "{plan}");
+    assert_eq!(
+        plan["disks"].as_array().unwrap().iter().filter(|one| one["role"] == "fast").count(),
+        2
+    );
+    lab.shell(&format!(
+        "raidsweep release {disks}; losetup --detach {disks}; rm /dev/shm/large? /dev/shm/ssd?"
+    ))
+    .ok();
 }

@@ -21,5 +21,7 @@ mod record;
 mod recovery;
 mod repair;
 mod stacks;
+mod tiers;
+mod tripwire;
 mod udev;
 mod zfs;

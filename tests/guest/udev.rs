@@ -2,15 +2,8 @@
 
 use crate::{
     harness::assert_has,
-    lab::{BRIEF, Lab},
+    lab::{BRIEF, with_udev},
 };
-
-fn with_udev(test: impl FnOnce(&Lab)) {
-    let lab = Lab::new();
-    lab.shell("/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1; udevadm trigger --action=add --subsystem-match=block --settle").ok();
-    test(&lab);
-    lab.shell("udevadm settle; udevadm control --exit; rm -rf /run/udev").ok();
-}
 
 #[test]
 fn a_sweep_holds_up_under_udev() {

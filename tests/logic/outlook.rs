@@ -2,7 +2,7 @@
 
 use raidsweep::{
     model::{
-        Assumptions, Disk, Flag, Load, Machine, Maintenance, Measurement, Size, Task, Trial,
+        Assumptions, Disk, Flag, Load, Machine, Maintenance, Measurement, Role, Size, Task, Trial,
         Workload,
     },
     outlook::{Grounds, Outlook},
@@ -14,7 +14,7 @@ use crate::configuration;
 
 const DISK: f64 = 16e12;
 
-/// On hard disks of 16 TB. `assumed` is words such as `disks.failures=5%`.
+/// On hard disks of 16 TB, beside three SSDs. `assumed` is words such as `disks.failures=5%`.
 fn outlook_with(values: &str, count: usize, assumed: &str, measured: Vec<Measurement>) -> Outlook {
     let disk = Disk {
         size: Size(DISK as u64),
@@ -22,7 +22,10 @@ fn outlook_with(values: &str, count: usize, assumed: &str, measured: Vec<Measure
         sector: Size(512),
         ..Disk::default()
     };
-    let machine = Machine { disks: vec![disk; count], ..Machine::default() };
+    let ssd =
+        Disk { role: Role::Fast, size: Size(1_000_000_000_000), rotates: false, ..disk.clone() };
+    let machine =
+        Machine { disks: [vec![disk; count], vec![ssd; 3]].concat(), ..Machine::default() };
     let mut assumptions = Assumptions::default();
     for (key, text) in assumed.split(' ').filter_map(|pair| pair.split_once('=')) {
         assumptions.set(key, text).unwrap();
@@ -155,4 +158,42 @@ fn price_counts_the_disks_in_use_and_an_ssd_wears_by_its_share_of_the_writes() {
     let mirrors =
         outlook("level=raid10 param_kind=ssd", 4, "writes_per_day=500GB disks.endurance=700TBW");
     assert_near(mirrors.ssd_life_years, 700.0 / 0.25 / 365.25, 0.001, "SSD life");
+}
+
+#[test]
+fn fast_devices_add_to_the_risk_only_where_they_hold_the_only_copy() {
+    let assumed = "fullness=100% disks.price=280 fast.price=150";
+    let with = |values: &str| outlook(&format!("level=raid6 {values}"), 8, assumed);
+    for (count, array_loss) in [(1, 9.950e-3), (2, 1.163e-6), (3, 4.462e-8)] {
+        let special = with(&format!("filesystem=zfs tier=special fast_members={count}"));
+        assert_near(special.array_loss, array_loss, 0.001, "a special vdev");
+        assert_eq!(special.survives, Some(count - 1));
+        assert_eq!(special.price, Some(2240.0 + 150.0 * count as f64));
+    }
+    for (values, survives) in [
+        ("filesystem=zfs tier=log+l2arc", 2),
+        ("tier=bcache", 2),
+        ("tier=lvmcache", 2),
+        ("tier=md_journal", 2),
+        ("tier=bcache tier_mode=writeback", 0),
+        ("tier=lvmcache tier_mode=writeback", 0),
+        ("tier=md_journal tier_mode=writeback", 0),
+        ("tier=writecache", 0),
+        ("tier=writecache fast_members=2", 1),
+        ("filesystem=xfs tier=log", 0),
+    ] {
+        assert_eq!(with(values).survives, Some(survives), "{values}");
+    }
+    assert_eq!(outlook("level=raid6 tier=bcache", 8, "disks.price=280").price, None);
+}
+
+#[test]
+fn fast_devices_wear_by_what_was_measured_to_reach_them() {
+    let life = |fast_amplification| {
+        let measured = vec![Measurement { fast_amplification, ..Measurement::default() }];
+        let values = "level=raid6 tier=writecache fast_members=2";
+        outlook_with(values, 8, "writes_per_day=1TB fast.endurance=1461TB", measured).ssd_life_years
+    };
+    assert_near(life(Some(4.0)), 2.0, 0.001, "each of the two takes every write twice");
+    assert_eq!(life(None), None);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use raidsweep::{
-    model::{Axis, Configuration, Domain, Site, Size, Token},
+    model::{Axis, Configuration, Disk, Domain, Role, Site, Size, Token},
     stack::{
         Action, Arg, Class, Phase, Port, Removal, Stack, Step, Undo, Usage, Write, design,
         normalise,
@@ -15,6 +15,7 @@ use raidsweep::{
 use crate::disks;
 
 const DEVICES: usize = 6;
+const FAST: usize = 2;
 
 /// The first is what a failing case shrinks to. An empty value stands for the default.
 fn values(axis: &Axis) -> Vec<&'static str> {
@@ -28,7 +29,12 @@ fn values(axis: &Axis) -> Vec<&'static str> {
         (Axis::Members, _) => &["2", "4"],
         (Axis::Groups, _) => &["2"],
         (Axis::Ashift, _) => &["12"],
-        (Axis::Fullness, _) => &["50%"],
+        (Axis::Tier, _) => {
+            &["bcache", "lvmcache", "writecache", "md_journal", "log", "log+special+l2arc"]
+        }
+        (Axis::FastMembers, _) => &["2"],
+        (Axis::SpecialSmallBlocks, _) => &["16K"],
+        (Axis::Fullness | Axis::TierShare, _) => &["50%"],
         (Axis::Layout, _) => &["f2", "n3", "parity-last"],
         (Axis::Chunk | Axis::MemberSize | Axis::BitmapChunk, _) => &["16M"],
         (Axis::ReadAhead | Axis::Recordsize, _) => &["1M"],
@@ -57,7 +63,8 @@ fn configurations() -> impl Strategy<Value = Configuration> {
 }
 
 fn stack(configuration: &Configuration, usage: Usage) -> Stack {
-    Stack::of(configuration, &disks(DEVICES), usage).unwrap()
+    let fast = disks(FAST).into_iter().map(|disk| Disk { role: Role::Fast, ..disk });
+    Stack::of(configuration, &disks(DEVICES).into_iter().chain(fast).collect_vec(), usage).unwrap()
 }
 
 fn buildable() -> impl Strategy<Value = Configuration> {
@@ -81,6 +88,8 @@ fn made_by(action: &Action) -> Option<Undo> {
             let Some(Arg::Either { test: Some(name), .. }) = args.last() else { panic!() };
             Removal::RemoveMappings(name.split('-').nth(1).unwrap().parse().unwrap())
         }
+        Action::Attach { .. } => Removal::StopBcache,
+        Action::SetParameter { name, .. } => return Some(Undo::RestoreParameter((*name).into())),
         Action::Run { program, .. } if program == "lvcreate" => Removal::RemoveVolume,
         Action::Mount { .. } => Removal::Unmount,
         Action::Set { port, attribute, .. } if port.class == Class::Disk => {
@@ -136,7 +145,7 @@ proptest! {
             }
             for undo in taken.iter().flat_map(|step| &step.undo).rev() {
                 let Some(place) = standing.iter().rposition(|one| one == undo) else { continue };
-                let is_setting = |one: &Undo| matches!(one, Undo::Restore(_));
+                let is_setting = Undo::is_of_a_setting;
                 let is_on_top = is_setting(undo) || standing[place + 1..].iter().all(is_setting);
                 prop_assert!(is_on_top, "{undo:?} is under {standing:?}");
                 standing.remove(place);
@@ -175,7 +184,7 @@ proptest! {
     #[test]
     fn a_stack_survives_one_disk_less_than_its_smallest_fatal_set(one in buildable()) {
         let reliance = stack(&one, Usage::TRIAL).reliance();
-        let mut fatal = (0..DEVICES).powerset().filter(|failed| !reliance.works_without(failed));
+        let mut fatal = (0..DEVICES + FAST).powerset().filter(|failed| !reliance.works_without(failed));
         prop_assert_eq!(fatal.next().unwrap().len() as u64, reliance.survives() + 1);
     }
 

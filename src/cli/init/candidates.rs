@@ -22,6 +22,12 @@ const VIRTUAL_DISKS: u64 = 4;
 pub struct Candidates {
     /// Quoted for YAML. Without any, the sweep is on virtual disks.
     pub disks: Vec<String>,
+    /// The same for the claimed SSDs beside hard disks.
+    pub fast: Vec<String>,
+    /// What to try them as, keyed by filesystem.
+    tiers: String,
+    /// Whether they can be mirrored, and so may hold the only copy of something.
+    mirrored: bool,
     claimed: bool,
     free: Vec<String>,
     /// Claimed disks that are unlike the members.
@@ -53,7 +59,9 @@ impl Candidates {
         } else {
             claimed.clone()
         });
-        let unlike = claimed.iter().filter(|disk| !disks.contains(disk));
+        let is_fast = |disk: &&Disk| disk.is_ssd() && disks.iter().all(|member| member.rotates);
+        let fast = alike(&claimed.iter().copied().filter(is_fast).collect_vec());
+        let unlike = claimed.iter().filter(|disk| !disks.contains(disk) && !fast.contains(disk));
         let raid5_risk = raid5_risk(&disks);
         let (count, machine) = match disks.len() {
             0 => {
@@ -67,8 +75,14 @@ impl Candidates {
         };
         let schedulers = ["mq-deadline", "bfq", "kyber"].iter();
         let schedulers = schedulers.filter(|one| machine.drivers.contains(**one));
+        let quoted =
+            |disks: &[&Disk]| disks.iter().map(|disk| json!(disk.path).to_string()).collect();
+        let filesystems = usable_filesystems(&machine, !disks.is_empty());
         Ok(Self {
-            disks: disks.iter().map(|disk| json!(disk.path).to_string()).collect(),
+            disks: quoted(&disks),
+            fast: quoted(&fast),
+            tiers: tiers(&filesystems, &machine, fast.len() > 1),
+            mirrored: fast.len() > 1,
             claimed: !claimed.is_empty(),
             free: free.iter().map(|disk| disk.path.clone()).collect(),
             unlike: unlike
@@ -77,7 +91,7 @@ impl Candidates {
             level: levels(count, raid5_risk.is_none() && !disks.is_empty()),
             raid5_risk: raid5_risk.map(odds),
             redundant: count > 1,
-            filesystems: usable_filesystems(&machine, !disks.is_empty()),
+            filesystems: filesystems.iter().join(", "),
             schedulers: schedulers.chain(&["none"]).join(", "),
             large: disks.iter().any(|disk| disk.size > Size::mib(100 << 10)),
             rotating: disks.iter().any(|disk| disk.rotates),
@@ -123,7 +137,7 @@ fn levels(disks: usize, with_raid5: bool) -> &'static str {
 }
 
 /// A small guest has too little memory to show what ZFS does.
-fn usable_filesystems(machine: &Machine, on_real_disks: bool) -> String {
+fn usable_filesystems(machine: &Machine, on_real_disks: bool) -> Vec<Filesystem> {
     let is_usable = |filesystem: &Filesystem| {
         let installed = filesystems::driver(*filesystem)
             .is_some_and(|driver| machine.tools.contains_key(driver.program));
@@ -131,6 +145,19 @@ fn usable_filesystems(machine: &Machine, on_real_disks: bool) -> String {
     };
     let common = [Filesystem::Ext4, Filesystem::Xfs, Filesystem::Btrfs];
     let zfs = Some(Filesystem::Zfs).filter(|zfs| on_real_disks && is_usable(zfs));
-    let usable = common.into_iter().filter(is_usable).take(2).chain(zfs).join(", ");
-    if usable.is_empty() { Filesystem::Ext4.to_string() } else { usable }
+    let usable = common.into_iter().filter(is_usable).take(2).chain(zfs).collect_vec();
+    if usable.is_empty() { vec![Filesystem::Ext4] } else { usable }
+}
+
+/// The block caches are tried under one filesystem, since they do the same under any.
+fn tiers(filesystems: &[Filesystem], machine: &Machine, are_mirrored: bool) -> String {
+    let is_installed = |(_, program): &(&str, &str)| machine.tools.contains_key(*program);
+    let caches =
+        [("bcache", "make-bcache"), ("lvmcache", "lvcreate")].into_iter().filter(is_installed);
+    let caches = ["none"].into_iter().chain(caches.map(|(tier, _)| tier)).join(", ");
+    let on_md = filesystems.iter().rfind(|one| **one != Filesystem::Zfs);
+    let on_md = on_md.map(|filesystem| format!("{filesystem}: [{caches}]"));
+    let vdevs = if are_mirrored { "log, special, l2arc, log+special" } else { "log, l2arc" };
+    let on_zfs = filesystems.contains(&Filesystem::Zfs).then(|| format!("zfs: [none, {vdevs}]"));
+    on_md.into_iter().chain(on_zfs).join(", ")
 }

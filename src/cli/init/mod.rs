@@ -14,12 +14,13 @@ use serde::Serialize;
 
 use super::{output, survey::Survey};
 use crate::{
-    model::{Size, shell_word},
+    model::{Role, Size, shell_word},
     page,
     plan::Plan,
     sweep::{BenchmarkDraft, Sweep, recording},
 };
 
+const HOT: &str = ", hot: {data: 10%, requests: 90%}";
 const NIGHT: Duration = Duration::from_secs(8 * 3600);
 /// From the most thorough down: each workload's data and seconds, and the most repeats.
 const EFFORTS: [(Size, u64, u32); 7] = [
@@ -83,7 +84,9 @@ impl Preset {
 struct Starter {
     #[serde(flatten)]
     candidates: Candidates,
-    workloads: Vec<&'static str>,
+    workloads: Vec<String>,
+    /// What a random workload's line gains where there are fast devices.
+    hot: &'static str,
     goal: Vec<&'static str>,
     /// Quoted for YAML.
     load: Option<String>,
@@ -100,9 +103,16 @@ impl Args {
         let load = self.load.as_deref().map(|load| self.refer_to(load)).transpose()?;
         let (workloads, goal): (Vec<_>, Vec<_>) =
             self.preset.iter().unique().map(|one| one.lines()).unzip();
+        let candidates = Candidates::here(has_purpose)?;
+        let hot = if candidates.fast.is_empty() { "" } else { HOT };
+        let skewed = |line: &str| match line.strip_suffix('}') {
+            Some(start) if line.contains("pattern: random") => format!("{start}{hot}}}"),
+            _ => line.to_owned(),
+        };
         let mut starter = Starter {
-            candidates: Candidates::here(has_purpose)?,
-            workloads: workloads.concat(),
+            candidates,
+            workloads: workloads.concat().into_iter().map(skewed).collect(),
+            hot,
             goal: goal.concat(),
             load,
             size: None,
@@ -146,7 +156,8 @@ impl Starter {
     /// Takes the first effort that fits the night even if no verdict settles early.
     fn fit_into_a_night(&mut self, path: &Path) -> Result<()> {
         let machine = Survey::of(&Sweep::parse(path, &self.render()?)?)?.machine;
-        let smallest = machine.disks.iter().map(|disk| disk.size).min().unwrap_or_default();
+        let smallest =
+            Role::Member.among(&machine.disks).map(|disk| disk.size).min().unwrap_or_default();
         // Less would fit into ZFS's write buffer.
         let least = BenchmarkDraft::default_size(self.candidates.has_zfs(), machine.memory, None);
         for (size, seconds, max_repeats) in EFFORTS {

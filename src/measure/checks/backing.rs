@@ -10,16 +10,21 @@ use crate::{
         BlockDevice, Traffic, md,
         mounts::{self, Mount},
         processes,
-        zfs::Pool,
+        tiers::{CacheCounters, Tiers},
+        zfs::{self, Pool},
     },
-    model::{Level, Size},
+    model::{Level, Role, Size},
 };
 
 pub struct Backing {
     mount: Option<Mount>,
     /// Empty for tmpfs, NFS and their kind.
     pub top: Vec<BlockDevice>,
+    /// Those of the members.
     pub arrays: Vec<BlockDevice>,
+    pub tiers: Tiers,
+    /// The fast devices, and all that is made of them alone.
+    fast: Vec<BlockDevice>,
     /// If it is ZFS.
     pub record_size: Option<Size>,
     /// Whether ext4 may still be zeroing its inode tables. One thread does that for all mounts,
@@ -29,15 +34,18 @@ pub struct Backing {
 
 impl Backing {
     pub fn of(target: &BenchTarget) -> Result<Self> {
-        let (top, mount) = match target {
+        let (top, mount): (Vec<_>, _) = match target {
             BenchTarget::Folder(folder) => {
                 let mount = mounts::containing(folder)?;
                 (mount.iter().flat_map(Mount::backing).collect(), mount)
             }
             BenchTarget::Device { path, .. } => (vec![BlockDevice::at(path)?], None),
         };
-        let all =
-            top.iter().flat_map(BlockDevice::with_lower_layers).map(|device| device.whole_disk());
+        let tiers =
+            Tiers::under(&top, mount.as_ref(), mount.as_ref().and_then(Mount::pool).as_ref());
+        let fast = tiers.devices();
+        let all = top.iter().flat_map(BlockDevice::with_lower_layers);
+        let all = all.filter(|device| !fast.contains(device)).map(|device| device.whole_disk());
         let mut options = top.iter().flat_map(mounts::ext4_options);
         let is_initialising = mount.as_ref().is_some_and(|mount| mount.filesystem == "ext4")
             && options.any(|option| option.starts_with("init_itable"))
@@ -48,6 +56,8 @@ impl Backing {
             record_size: dataset.map(|dataset| Size(dataset.block_size().max(1))),
             arrays: all.filter(md::is_array).unique().collect(),
             top,
+            tiers,
+            fast,
             mount,
             is_initialising,
         })
@@ -55,17 +65,49 @@ impl Backing {
 
     /// Every device from the top down. Looked up each time, since a rebuild adds one.
     pub fn layers(&self) -> Vec<BlockDevice> {
-        self.top.iter().flat_map(BlockDevice::with_lower_layers).unique().collect()
+        self.written_by_filesystem()
+            .iter()
+            .flat_map(BlockDevice::with_lower_layers)
+            .unique()
+            .collect()
+    }
+
+    /// The top devices, and any external journal.
+    pub fn written_by_filesystem(&self) -> Vec<BlockDevice> {
+        self.top.iter().chain(&self.tiers.journal).cloned().collect()
+    }
+
+    pub fn role(&self, device: &BlockDevice) -> Role {
+        if self.fast.contains(device) { Role::Fast } else { Role::Member }
+    }
+
+    pub fn is_tiered(&self) -> bool {
+        !self.fast.is_empty()
     }
 
     /// The lowest layer.
-    pub fn members(&self) -> Vec<BlockDevice> {
+    pub fn drives(&self) -> Vec<BlockDevice> {
         self.layers().into_iter().filter(|device| device.slaves().is_empty()).collect()
     }
 
-    /// The whole disks that the members are, or are parts of.
+    pub fn drives_as(&self, role: Role) -> Vec<BlockDevice> {
+        self.drives().into_iter().filter(|device| self.role(device) == role).collect()
+    }
+
+    /// The whole disks that the drives are, or are parts of.
     pub fn disks(&self) -> Vec<BlockDevice> {
-        self.members().iter().map(BlockDevice::whole_disk).unique().collect()
+        self.drives().iter().map(BlockDevice::whole_disk).unique().collect()
+    }
+
+    /// Of a block cache, or else of the L2ARC, which all pools share and which is never dirty.
+    pub fn cache_counters(&self) -> Option<CacheCounters> {
+        match &self.tiers.cache {
+            Some(cache) => cache.counters(),
+            None => Some(CacheCounters {
+                held: Size(zfs::arc_counters(&["l2_asize"])?),
+                ..Default::default()
+            }),
+        }
     }
 
     pub fn is_on_loops(&self) -> bool {

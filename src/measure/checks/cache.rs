@@ -19,9 +19,9 @@ pub struct Scattered {
 /// `None` where no counter can tell. It is judged at the top device, at the members where only
 /// they keep counters, or by what crossed the network.
 pub fn served(demand: &Demand, backing: &Backing, total: &Interval) -> Option<bool> {
-    let members = total.traffic(&backing.members());
+    let members = total.traffic(&backing.drives());
     let network = total.network.filter(|_| !matches!(demand.asked, Asked::Inodes { .. }));
-    let device = total.traffic(&backing.top).or(members).or(network);
+    let device = total.traffic(&backing.written_by_filesystem()).or(members).or(network);
     let (read, written) = match demand.asked {
         Asked::Unknown => return device.map(|_| false),
         Asked::Data { read, written } => (read, written),

@@ -26,7 +26,7 @@ impl Company<'_> {
     /// A sentence for each disturbance.
     pub fn disturbances(&self, asked: Asked, elapsed: Duration) -> Vec<String> {
         let (backing, total) = (self.backing, self.total);
-        let device = total.traffic(&backing.top).or(total.traffic(&backing.members()));
+        let device = total.traffic(&backing.top).or(total.traffic(&backing.drives()));
         let initialising = backing.is_initialising && self.has_unasked_writes(device);
         let found = [
             initialising.then(|| {
@@ -57,7 +57,7 @@ impl Company<'_> {
     }
 
     fn has_foreign_io(&self, asked: Asked) -> bool {
-        let (total, members, disks) = (self.total, self.backing.members(), self.backing.disks());
+        let (total, members, disks) = (self.total, self.backing.drives(), self.backing.disks());
         let Some((disks, members)) = total.traffic(&disks).zip(total.traffic(&members)) else {
             return false;
         };
@@ -68,6 +68,8 @@ impl Company<'_> {
             && !self.accompanied
             // ZFS reads from threads of its own.
             && self.backing.record_size.is_none()
+            // A cache writes what it promotes.
+            && !self.backing.is_tiered()
             && !total.syncing
             && !total.degraded;
         let theirs = total.others.storage - total.elsewhere;

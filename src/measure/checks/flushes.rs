@@ -1,7 +1,10 @@
 //! Whether what a load synced was flushed from the drives' own caches.
 
 use super::{Backing, Demand, meter::Interval};
-use crate::host::{BlockDevice, Statistics};
+use crate::{
+    host::{BlockDevice, Statistics},
+    model::Role,
+};
 
 /// The disks that keep writes in a volatile cache, each with its flushes when the timing ended.
 pub struct Caches(Vec<(BlockDevice, u64)>);
@@ -20,8 +23,18 @@ impl Caches {
         self.0.iter_mut().for_each(|(disk, count)| *count = flushes(disk));
     }
 
-    pub fn went_unflushed(&self, demand: &Demand, total: &Interval) -> bool {
-        self.0.iter().any(|(disk, at_the_end)| {
+    /// A tier rightly leaves the other role unflushed, so one role that was flushed will do.
+    pub fn went_unflushed(&self, demand: &Demand, backing: &Backing, total: &Interval) -> bool {
+        let written = [Role::Member, Role::Fast].into_iter().map(|role| backing.drives_as(role));
+        let written =
+            written.filter(|drives| total.traffic(drives).is_some_and(|it| it.written > 0));
+        let unflushed = written.map(|drives| self.any_unflushed(&drives, demand, total));
+        unflushed.reduce(|one, other| one && other).unwrap_or(false)
+    }
+
+    fn any_unflushed(&self, drives: &[BlockDevice], demand: &Demand, total: &Interval) -> bool {
+        let is_among = |disk: &BlockDevice| drives.iter().any(|drive| drive.whole_disk() == *disk);
+        self.0.iter().filter(|(disk, _)| is_among(disk)).any(|(disk, at_the_end)| {
             // A write that is synced on its own can be forced through the cache, which nothing
             // counts. Then the fsync after the timing shows whether the layers pass such things on.
             let forces = demand.lone_write.is_some() && disk.count("queue/fua") == Some(1);

@@ -12,6 +12,7 @@ use super::Backing;
 use crate::host::{
     BlockDevice, Statistics, Traffic, md,
     processes::{self, Work},
+    tiers::CacheCounters,
     zfs,
 };
 
@@ -28,6 +29,7 @@ struct Devices {
     counted: HashMap<BlockDevice, Statistics>,
     network: Option<Traffic>,
     records_fetched: Option<u64>,
+    cache: Option<CacheCounters>,
     elsewhere: Traffic,
     syncing: bool,
     degraded: bool,
@@ -56,6 +58,7 @@ impl Devices {
             counted,
             network: backing.network_traffic(),
             records_fetched: backing.record_size.and_then(|_| zfs::records_fetched()),
+            cache: backing.tiers.cache.as_ref().and_then(|cache| cache.counters()),
             elsewhere: unrelated.iter().filter_map(BlockDevice::traffic).sum(),
             syncing: backing.arrays.iter().any(md::is_syncing)
                 || pool.as_ref().is_some_and(|pool| pool.is_scanning),
@@ -97,6 +100,7 @@ pub struct Interval {
     pub network: Option<Traffic>,
     /// By ZFS's ARC.
     pub records_fetched: Option<u64>,
+    pub cache: Option<CacheUse>,
     pub own: Work,
     pub others: Work,
     /// The same by process number and name.
@@ -106,6 +110,16 @@ pub struct Interval {
     pub degraded: bool,
     /// `None` unless a rebuild was still running at the end.
     pub rebuilt: Option<u64>,
+}
+
+/// Of a block cache.
+#[derive(Default, Clone, Copy)]
+pub struct CacheUse {
+    pub reads: u64,
+    pub misses: u64,
+    /// In bytes: at the end, and by how much more than at the start of each pass.
+    pub dirty: f64,
+    pub dirtied: f64,
 }
 
 impl Interval {
@@ -155,6 +169,13 @@ impl Interval {
             (before.records_fetched.zip(after.records_fetched)).map(|(before, after)| {
                 self.records_fetched.unwrap_or(0) + after.saturating_sub(before)
             });
+        if let Some((before, after)) = before.cache.zip(after.cache) {
+            let sum = self.cache.get_or_insert_default();
+            sum.reads += after.reads.saturating_sub(before.reads);
+            sum.misses += after.misses.saturating_sub(before.misses);
+            sum.dirty = after.dirty.0 as f64;
+            sum.dirtied += sum.dirty - before.dirty.0 as f64;
+        }
         self.syncing |= before.syncing || after.syncing;
         self.degraded |= before.degraded || after.degraded;
         let advance = after.rebuilt.map(|done| done.saturating_sub(before.rebuilt.unwrap_or(0)));

@@ -25,7 +25,7 @@ use sampler::Sampler;
 use crate::{
     bench::{BenchTarget, RateSeries},
     host::machine,
-    model::{Flag, Fsync, Measurement, Size},
+    model::{Flag, Fsync, Measurement, Role, Size},
     scratch,
 };
 
@@ -121,10 +121,26 @@ impl Inspector {
 
     /// How many requests the disks had in hand together, on average.
     pub fn concurrency(&self, elapsed: Duration) -> Option<f64> {
-        let members = self.backing.members();
+        let members = self.backing.drives();
         let waits = members.iter().map(|member| Some(self.total.of(member)?.waited()));
         let waited = waits.sum::<Option<Duration>>().filter(|_| !members.is_empty())?;
         Some(waited.div_duration_f64(elapsed))
+    }
+
+    /// The share of the reads that the fast devices served. `None` without reads or a tier for them.
+    pub fn hit_rate(&self) -> Option<f64> {
+        let read = |role| Some(self.total.traffic(&self.backing.drives_as(role))?.read);
+        let (reads, misses) = match self.total.cache {
+            Some(cache) => (cache.reads, cache.misses),
+            // ZFS reads its fast devices for nothing but what it is asked for.
+            None => self
+                .backing
+                .record_size
+                .and(read(Role::Fast))
+                .zip(read(Role::Member))
+                .map(|(fast, slow)| (fast + slow, slow))?,
+        };
+        (reads > 0).then(|| reads.saturating_sub(misses) as f64 / reads as f64)
     }
 
     /// Of the disks under the workload together, where there are any.
@@ -133,7 +149,7 @@ impl Inspector {
     }
 
     pub fn start(&mut self) -> Result<()> {
-        let members = self.disk_series.as_ref().map(|_| self.backing.members());
+        let members = self.disk_series.as_ref().map(|_| self.backing.drives());
         self.started = Some(Reading::before(&self.backing)?);
         self.sampler = members.map(|members| Sampler::start(members, self.sampled));
         Ok(())
@@ -165,14 +181,15 @@ impl Inspector {
     pub fn conclude(&self, demand: &Demand, elapsed: Duration) -> Measurement {
         let (total, seconds) = (&self.total, elapsed.as_secs_f64());
         let cpu_percent = 100.0 * total.own.cpu().as_secs_f64() / seconds;
-        let (backing, members) = (&self.backing, self.backing.members());
+        let (backing, members) = (&self.backing, self.backing.drives_as(Role::Member));
         let (top, below) = (total.traffic(&backing.top), total.traffic(&members));
         let loads = members.iter().filter_map(|member| Some(total.of(member)?.traffic().total()));
         let threads = (demand.threads as usize).min(machine::cores()) as f64;
         let slow = slow_member::find(backing, total, elapsed);
         let company = Company { backing, total, accompanied: self.accompanied };
         let disturbances = company.disturbances(demand.asked, elapsed);
-        let unflushed = demand.fsync != Fsync::Never && self.caches.went_unflushed(demand, total);
+        let unflushed =
+            demand.fsync != Fsync::Never && self.caches.went_unflushed(demand, backing, total);
         let cached = cache::served(demand, backing, total);
         let flags = [
             (Flag::Cached, demand.direct_refused || cached == Some(true)),
@@ -203,7 +220,15 @@ impl Inspector {
             "the fsync at the end flushed no drive's cache, which may still have held data".into()
         }));
         let written = if let Asked::Data { written, .. } = demand.asked { written } else { 0 };
+        let fast = total.traffic(&backing.drives_as(Role::Fast));
         Measurement {
+            tier_hit_percent: self.hit_rate().map(|share| 100.0 * share),
+            tier_dirty_bytes: total.cache.map(|cache| cache.dirty),
+            tier_dirtied_bytes: total.cache.map(|cache| cache.dirtied),
+            fast_read_bytes: fast.map(|fast| fast.read as f64),
+            fast_written_bytes: fast.map(|fast| fast.written as f64),
+            fast_amplification: (fast.filter(|_| written > 0))
+                .map(|fast| fast.written as f64 / written as f64),
             seconds: Some(seconds),
             cpu_percent: Some(cpu_percent),
             flags: flags.into_iter().filter(|(_, set)| *set).map(|(flag, _)| flag).collect(),
@@ -211,6 +236,7 @@ impl Inspector {
             disk_read_bytes: below.map(|below| below.read as f64),
             disk_written_bytes: below.map(|below| below.written as f64),
             parity_read_bytes: (self.parity_stripe.and(top).zip(below))
+                .filter(|_| total.cache.is_none())
                 .map(|(top, below)| (below - top).read as f64),
             write_amplification: (below.filter(|_| written > 0))
                 .map(|below| below.written as f64 / written as f64),

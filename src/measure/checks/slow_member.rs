@@ -5,7 +5,10 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{Backing, SHORTEST, meter::Interval};
-use crate::host::{BlockDevice, Statistics};
+use crate::{
+    host::{BlockDevice, Statistics},
+    model::Role,
+};
 
 /// It was busy this many times as long as most of its peers, and each request waited as much longer.
 const SLOWER: u32 = 2;
@@ -17,7 +20,7 @@ const SAME_REQUESTS: f64 = 1.5;
 const AS_MUCH: f64 = 0.995;
 const FEWEST_REQUESTS: u64 = 8;
 
-/// Peers are the devices under one array, volume or filesystem.
+/// Peers are the devices of one role under one array, volume or filesystem.
 pub fn find(backing: &Backing, total: &Interval, elapsed: Duration) -> Option<BlockDevice> {
     if elapsed < SHORTEST || total.syncing {
         return None;
@@ -26,7 +29,11 @@ pub fn find(backing: &Backing, total: &Interval, elapsed: Duration) -> Option<Bl
     let are_apart = |peers: &Vec<BlockDevice>| {
         peers.iter().flat_map(BlockDevice::with_lower_layers).all_unique()
     };
-    below.chain([backing.top.clone()]).filter(are_apart).find_map(|peers| {
+    let by_role = |peers: Vec<BlockDevice>| {
+        let (members, fast) = peers.into_iter().partition(|one| backing.role(one) == Role::Member);
+        [members, fast]
+    };
+    below.chain([backing.top.clone()]).flat_map(by_role).filter(are_apart).find_map(|peers| {
         // A mapping of one disk stands for that disk, whose counters are the finer ones.
         let disk_of = |peer: BlockDevice| {
             let disks = peer.with_lower_layers().into_iter().filter(|one| one.slaves().is_empty());

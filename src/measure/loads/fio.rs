@@ -75,7 +75,7 @@ fn run<'a>(stage: &'a Fio, workspace: &Workspace, watcher: &mut Watcher) -> Resu
             .inspector
             .expect_writes(jobs.iter().filter(|job| job.writes()).all(FioJob::writes_one_by_one));
     }
-    watcher.parent.ask(Errand::Start)?;
+    watcher.announce_start()?;
     let ramp = jobs.iter().map(FioJob::ramp).min().unwrap_or_default();
     let output = if ramp.is_zero() || is_endless {
         watcher.inspector.start()?;

@@ -6,6 +6,7 @@ mod fio_log;
 mod fio_rows;
 mod maintenance;
 mod synthetic;
+mod tier;
 mod timeline;
 mod workspace;
 
@@ -18,6 +19,7 @@ use std::{
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+pub use tier::Cache;
 use workspace::Workspace;
 pub use workspace::let_through;
 
@@ -45,6 +47,10 @@ pub struct Setup {
     pub gauge: Option<Gauge>,
     /// See [`crate::stack::Stack::lap`].
     pub lap: Option<Size>,
+    /// On the fast devices.
+    pub cache: Option<Cache>,
+    /// Whether the pool takes synced writes on the fast devices.
+    pub has_log_device: bool,
     pub shell: Shell,
 }
 
@@ -56,6 +62,8 @@ pub enum Errand {
     FailMember,
     /// The timing is about to start.
     Start,
+    /// Rests the cache on the fast devices, or puts it back to work.
+    Rest(bool),
     /// Keeps what a program printed with the results.
     Keep(String),
 }
@@ -73,9 +81,23 @@ pub struct Watcher<'a> {
     pub parent: &'a mut dyn Parent,
     pub inspector: Inspector,
     pub setup: &'a Setup,
+    /// Whether the cache on the fast devices takes in nothing.
+    is_resting: bool,
+    /// Whether the passes only warm it.
+    is_warming: bool,
 }
 
-impl Watcher<'_> {
+impl<'a> Watcher<'a> {
+    pub fn new(parent: &'a mut dyn Parent, inspector: Inspector, setup: &'a Setup) -> Self {
+        Self { parent, inspector, setup, is_resting: false, is_warming: false }
+    }
+
+    /// The data is ready, and the timing is about to start.
+    fn announce_start(&mut self) -> Result<()> {
+        self.wake_cache()?;
+        if self.is_warming { Ok(()) } else { self.parent.ask(Errand::Start) }
+    }
+
     /// Returns once all that a program wrote is in its place on the disks.
     fn write_out(&self, workspace: &Workspace) -> Result<()> {
         self.drain().and_then(|()| workspace.flush())
@@ -121,12 +143,16 @@ impl Observer for Watcher<'_> {
         pool.map_or(Ok(()), |pool| zfs::sync(pool, self.setup.shell.limit))
     }
 
+    fn defers_synced_writes(&self) -> bool {
+        self.setup.has_log_device
+    }
+
     fn inspect(&mut self, file: &File) {
         self.inspector.inspect(file);
     }
 
     fn start(&mut self) -> Result<()> {
-        self.parent.ask(Errand::Start)?;
+        self.announce_start()?;
         self.inspector.start()
     }
 
@@ -142,6 +168,11 @@ pub fn measure(
 ) -> Result<Vec<Measurement>> {
     let Workload { name, load, beside } = workload;
     watcher.inspector.accompanied = beside.is_some();
+    // A rebuild or a scrub is the members' own work.
+    if workload.task().is_none() {
+        watcher.rest_cache()?;
+    }
+    let warming = tier::warm(workload, bench, watcher)?;
     let mut rows = match load {
         Load::Synthetic(load) => synthetic::measure(name, load, None, bench, watcher),
         Load::Recorded(load) => {
@@ -151,9 +182,10 @@ pub fn measure(
         Load::Maintenance(load) => maintenance::measure(workload, load, bench, watcher),
         Load::Fio(load) => fio::measure(workload, load, bench, watcher),
     }?;
+    tier::settle(&mut rows, warming, watcher)?;
     // The counters cannot tell the two loads apart.
     for row in rows.iter_mut().filter(|_| beside.is_some()) {
-        (row.cpu_percent, row.write_amplification) = (None, None);
+        (row.cpu_percent, row.write_amplification, row.fast_amplification) = (None, None, None);
         row.flags.remove(&Flag::CpuBound);
     }
     Ok(rows)

@@ -108,6 +108,9 @@ pub fn measure(
         fsync: if load.writes() { load.fsync } else { Fsync::Never },
     };
     let mut figures = timing.figures(watcher.inspector.conclude(&demand, timing.elapsed))?;
+    if watcher.setup.has_log_device && load.writes() && load.fsync == Fsync::Each {
+        figures.burst_ratio = Some(timing.elapsed.div_duration_f64(timing.working));
+    }
     if !kind.uses_many_files() {
         add_timeline(&mut figures, &timing, &watcher.inspector);
     }

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use synthetic::{Fsync, Synthetic};
 pub use warmup::Warmup;
 
-use super::{Metric, Size};
+use super::{Metric, Recording, Size};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Workload {
@@ -156,6 +156,20 @@ impl Workload {
 
     pub fn task(&self) -> Option<Task> {
         if let Load::Maintenance(load) = &self.load { Some(load.task) } else { None }
+    }
+
+    pub fn recording(&self) -> Option<&Recording> {
+        if let Load::Recorded(load) = &self.load { Some(&load.recording) } else { None }
+    }
+
+    /// Its random requests, if the embedded benchmark makes them. Only these can warm a cache.
+    pub fn random_pattern(&self) -> Option<&Synthetic> {
+        match &self.load {
+            Load::Synthetic(pattern) | Load::Recorded(Recorded { pattern, .. }) => {
+                Some(pattern).filter(|pattern| pattern.kind.is_random())
+            }
+            _ => None,
+        }
     }
 
     /// The metrics that the sweep file declares for it.

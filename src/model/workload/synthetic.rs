@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Effort, Kind, Rate, Space, Warmup};
-use crate::model::{Metric, Size, words};
+use crate::model::{Metric, Size, Skew, words};
 
 /// What `sync_write` writes before its fsync, unless told otherwise.
 const SYNC_WRITE_SIZE: Size = Size::mib(32);
@@ -44,6 +44,8 @@ pub struct Synthetic {
     /// It goes on until its rate has levelled, and `duration` is the limit.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub until_steady: bool,
+    #[serde(default, skip_serializing_if = "Skew::is_even")]
+    pub hot: Skew,
 }
 
 impl Synthetic {
@@ -69,6 +71,7 @@ impl Synthetic {
             compressible_percent: 0.0,
             warmup: None,
             until_steady: false,
+            hot: Skew::default(),
         }
     }
 
@@ -203,6 +206,9 @@ impl Synthetic {
     pub(super) fn fmt_manner(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.compressible_percent > 0.0 {
             write!(f, ", {}% compressible", self.compressible_percent)?;
+        }
+        if !self.hot.is_even() {
+            write!(f, ", {}", self.hot)?;
         }
         if self.depth > 1 {
             write!(f, ", depth {}", self.depth)?;

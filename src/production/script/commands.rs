@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
+    host::sysfs,
     model::{Filesystem, Site, Size, shell_word},
     stack::{Action, CACHE_TYPE, Class, Names, Port, Production, Stack, Step},
 };
@@ -38,7 +39,7 @@ impl Commands {
         build.extend(before.iter().flat_map(|step| lines(step, &names)));
         build.extend(nodes.fstab.clone());
         build.extend(udev_rules(&settings, &names));
-        build.extend(nodes.persistence.clone());
+        build.extend(nodes.persistence.iter().unique().cloned());
         build.push(format!("reload_entries {}", names.devices.all().join(" ")));
         build.extend(after.iter().flat_map(|step| lines(step, &names)));
 
@@ -83,8 +84,15 @@ fn lines(step: &Step, names: &Names) -> Vec<String> {
         let is_own = setting.port == Port::MOUNTED;
         return vec![setting.call(if is_own { "set_in_btrfs" } else { "set_in_sysfs" }, names)];
     }
+    if let Action::Attach { backing, cache } = step.action {
+        let [backing, cache] = [backing, cache].map(|port| names.devices.of(port).join(" "));
+        return vec![format!("attach_bcache {backing} {cache}")];
+    }
+    let condition =
+        step.needs_parameter.map(|name| format!("if_exists {} ", sysfs::parameter(name).display()));
+    let line = names.line(&step.action).map(|line| condition.unwrap_or_default() + &line);
     let awaited = step.action.new_array().map(|name| format!("await_array {}", name.production));
-    names.line(&step.action).into_iter().chain(awaited).collect()
+    line.into_iter().chain(awaited).collect()
 }
 
 /// LVM keeps a volume's read-ahead itself, and btrfs's cannot be kept.
@@ -97,7 +105,9 @@ fn udev_rules(settings: &[SysfsWrite], names: &Names) -> Vec<String> {
                 lines.push(format!("keep_write_cache {} {disks}", shell_word(value)))
             }
             Class::Disk => queue.push(format!("{attribute}={value}")),
-            Class::Array | Class::Mapping => lines.push(setting.call("keep_setting", names)),
+            Class::Array | Class::Bcache | Class::Mapping => {
+                lines.push(setting.call("keep_setting", names))
+            }
             _ => {}
         }
     }

@@ -16,6 +16,13 @@ need_program() {
     command -v "$1" >/dev/null || refuse "$1 is missing; install the package $2"
 }
 
+# if_exists FILE COMMAND...
+if_exists() {
+    [ -e "$1" ] || return 0
+    shift
+    "$@"
+}
+
 need_driver() {
     modprobe --dry-run --quiet "$1" 2>/dev/null || [ -d "/sys/module/$(echo "$1" | tr - _)" ] ||
         grep -qsw -e "$1" /proc/filesystems /sys/block/*/queue/scheduler ||

@@ -2,18 +2,21 @@
 # The order of the work: check everything, show the plan, ask, build, and undo on a failure.
 
 main() {
-    dry_run=false ask=true only_shows=false
+    dry_run=false ask=true only_shows=false named=
     for word; do
         shift
         case $word in
             -n | --dry-run) dry_run=true ;;
             -y | --yes) ask=false ;;
+            --fast) named=${named:-0} ;;
             -h | --help) usage && exit ;;
             -*) misuse "$word is no option" ;;
-            *) set -- "$@" "$word" ;;
+            *) set -- "$@" "$word" && named=${named:+$((named + 1))} ;;
         esac
     done
-    [ $# -eq "$COUNT" ] || misuse "this stack takes $COUNT disks, and $# were named"
+    named=${named:-0}
+    [ "$named" -eq "$FAST_COUNT" ] || misuse "this stack takes $FAST_COUNT after --fast, and $named were named"
+    [ $(($# - named)) -eq "$COUNT" ] || misuse "this stack takes $COUNT disks, and $(($# - named)) were named"
     [ "$(id -u)" -eq 0 ] || refuse "this needs root, also to check the disks; use sudo"
     export PATH="$PATH:/usr/sbin:/sbin" LC_ALL=C LVM_SUPPRESS_FD_WARNINGS=1
     # Otherwise LVM waits for device nodes that nobody makes.
@@ -24,13 +27,16 @@ main() {
         [ -b "$given" ] || refuse "$given is not a block device"
         set -- "$@" "$(realpath "$given")"
     done
+    member_disks=$(printf '%s\n' "$@" | head -n "$COUNT" | xargs)
+    fast_disks=$(printf '%s\n' "$@" | tail -n "$FAST_COUNT" | xargs)
 
     check_tools
     exec 9>/run/raidsweep.build.lock
     flock --nonblock 9 || refuse "another build.sh is running"
     check_all "$@"
     show_plan "$@"
-    compare_disks "$@"
+    # shellcheck disable=SC2086 # The names of device nodes hold no spaces.
+    compare_disks $member_disks && { [ -z "$fast_disks" ] || compare_disks $fast_disks; }
     if $dry_run; then
         echo "Every check passed. This was a dry run, so nothing was written."
         exit
@@ -60,7 +66,8 @@ main() {
 usage() {
     describe
     echo
-    echo "usage: sudo sh build.sh [--dry-run] [--yes] $(seq -s ' ' -f DISK%g "$COUNT")"
+    fast=$(seq -s ' ' -f FAST%g "$FAST_COUNT")
+    echo "usage: sudo sh build.sh [--dry-run] [--yes] $(seq -s ' ' -f DISK%g "$COUNT")${fast:+ --fast $fast}"
     echo "  --dry-run  check everything and show the commands, but write nothing"
     echo "  --yes      do not ask. Without a terminal it never asks"
 }
@@ -116,7 +123,7 @@ undo() {
     set +e
     printf 'build.sh: it stopped at "%s". Undoing its work.\n' "${step:-the start}" >&2
     settle_udev
-    take_down >/dev/null 2>&1
+    take_down "$@" >/dev/null 2>&1
     restore_files
     left=
     for disk; do

@@ -42,10 +42,15 @@ pub struct Script {
 impl Script {
     pub fn of(buildable: &Buildable) -> Result<Self, String> {
         let Buildable { stack, decision, .. } = buildable;
-        let with_disks = |word: fn(u64) -> String| {
-            Commands::of(stack, &decision.site, &(1..=stack.raid.members).map(word).collect_vec())
+        let members = stack.raid.members;
+        let fast = stack.tiering.as_ref().map_or(0, |tiering| tiering.count());
+        let with_disks = |member: &dyn Fn(u64) -> String, of_fast: &dyn Fn(u64) -> String| {
+            let words = (1..=members).map(member).chain((1..=fast).map(of_fast));
+            Commands::of(stack, &decision.site, &words.collect_vec())
         };
-        let Commands { build, nodes } = with_disks(|number| format!("\"${{{number}}}\""))?;
+        let argument = |number| format!("\"${{{number}}}\"");
+        let lasting = |number| format!("\"$(lasting_name {})\"", argument(members + number));
+        let Commands { build, nodes } = with_disks(&argument, &lasting)?;
         let risks = [nodes.warnings, stack.risks()].concat();
         let risks = risks.iter().map(|risk| printable(risk)).collect_vec();
         let doubts = cautions::of_decision(buildable).into_iter().map(|doubt| printable(&doubt));
@@ -63,7 +68,7 @@ impl Script {
             .iter()
             .map(|(program, package)| format!("need_program {program} {package}"));
         let drivers = needs.drivers.iter().map(|driver| format!("need_driver {driver}"));
-        let mut checks = programs.chain(drivers).chain(nodes.checks).collect_vec();
+        let mut checks = programs.chain(drivers).chain(nodes.checks).unique().collect_vec();
         checks.extend((!mount.is_empty()).then(|| format!("check_mount_point {mount}")));
 
         let place =
@@ -86,25 +91,25 @@ impl Script {
         // Without its first line, which is for the linter.
         let functions = FUNCTIONS.iter().chain(&nodes.functions).unique();
         let functions = functions.filter_map(|file| Some(file.split_once('\n')?.1)).join("\n");
+        let usage = if fast > 0 { " --fast DISK..." } else { "" };
         let parts = [
             format!(
                 "{SCRIPT_START}:\n{comment}#\n\
-                 #   sudo sh build.sh [--dry-run] [--yes] DISK...\n#\n\
+                 #   sudo sh build.sh [--dry-run] [--yes] DISK...{usage}\n#\n\
                  # It checks everything before it writes, and undoes its own work after a failure.\n\
                  # For another name or place, use raidsweep choose with --name and --mount.\n\
                  set -eu\n"
             ),
             format!(
-                "NAME={}\nMOUNT={}\nCOUNT={}\nSTACK={}\n",
+                "NAME={}\nMOUNT={}\nCOUNT={members}\nFAST_COUNT={fast}\nSTACK={}\n",
                 decision.site.name,
                 shell_word(&mount),
-                stack.raid.members,
                 shell_word(&words)
             ),
             function("check_stack", checks),
             function("build", build.iter().map(|command| format!("run {command}"))),
             function("take_down", nodes.undo),
-            function("look_after", nodes.upkeep),
+            function("look_after", nodes.upkeep.into_iter().unique()),
             // No line of the notes can be the end mark, since each is indented or starts with our words.
             format!("describe() {{\n    cat <<'END'\nThis builds {notes}\nEND\n}}\n"),
             format!(
@@ -113,7 +118,10 @@ impl Script {
         ];
         Ok(Self {
             text: parts.join("\n"),
-            commands: with_disks(|number| format!("DISK{number}"))?.build,
+            commands: with_disks(&|number| format!("DISK{number}"), &|number| {
+                format!("FAST{number}")
+            })?
+            .build,
             stack: words,
             warnings,
             risks,

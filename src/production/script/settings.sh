@@ -67,13 +67,15 @@ keep_queue_settings() {
     done
 }
 
-# keep_setting ATTRIBUTE VALUE DEVICE...: for md arrays and encrypted devices.
+# keep_setting ATTRIBUTE VALUE DEVICE...: for md arrays, bcache and encrypted devices.
 keep_setting() {
     attribute=$1 value=$2
     shift 2
     for device; do
         if [ -d "$(sysfs "$device")/md" ]; then
             key=MD_UUID uuid=$(array_uuid "$device")
+        elif [ -d "$(sysfs "$device")/bcache" ]; then
+            key=ID_FS_UUID uuid=$(blkid --probe --output value --match-tag UUID "$device")
         else
             key=DM_UUID uuid=$(cat "$(sysfs "$device")/dm/uuid")
         fi

@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use super::Buildable;
 use crate::{
-    host::{BlockDevice, md, mounts},
-    model::{Size, bad_input},
+    host::{BlockDevice, md, mounts, tiers::Tiers},
+    model::{Level, Role, Size, bad_input},
     stack::{Action, Class, Devices, Mismatch, Port, ReadBack, Stack, Standing},
 };
 
@@ -41,7 +41,8 @@ pub fn compare(
     if top.is_empty() {
         return Ok(only(format!("{shown} is {}, and not on one block device", mount.filesystem)));
     }
-    let (devices, others) = recognise(&top, stack);
+    let fast = Tiers::under(&top, Some(&mount), mount.pool().as_ref()).devices();
+    let (devices, others) = recognise(&top, &fast, stack);
     let standing = Standing { mount, devices };
     let devices = &standing.devices;
     let mut steps = stack.steps_at(&decision.site).map_err(Error::msg)?;
@@ -94,11 +95,25 @@ fn downwards(device: &BlockDevice) -> Vec<BlockDevice> {
     [vec![device], below].concat()
 }
 
+/// LVM gives what it builds a volume from a suffix after the two UUIDs.
+fn is_part_of_a_volume(device: &BlockDevice) -> bool {
+    device
+        .text("dm/uuid")
+        .is_some_and(|uuid| uuid.starts_with("LVM-") && uuid.matches('-').count() > 1)
+}
+
 /// The devices from `top` down by their ports, and those that no node of the stack would make.
-fn recognise(top: &[BlockDevice], stack: &Stack) -> (Devices<BlockDevice>, Vec<BlockDevice>) {
-    let port = |device: &BlockDevice| stack.recognise(device, None).map(|(port, _)| port);
-    let all = top.iter().flat_map(downwards).unique();
-    let mut found = all.map(|device| (port(&device), device)).into_group_map();
+fn recognise(
+    top: &[BlockDevice],
+    fast: &[BlockDevice],
+    stack: &Stack,
+) -> (Devices<BlockDevice>, Vec<BlockDevice>) {
+    let place = |device: BlockDevice| match fast.contains(&device) {
+        true => (stack.port_of(&device, Role::Fast), device.whole_disk()),
+        false => (stack.port_of(&device, Role::Member), device),
+    };
+    let all = top.iter().chain(fast).flat_map(downwards).filter(|one| !is_part_of_a_volume(one));
+    let mut found = all.map(place).unique().into_group_map();
     let others = found.remove(&None).unwrap_or_default();
     let known = found.into_iter().filter_map(|(port, devices)| Some((port?, devices)));
     (known.chain([(Port::MOUNTED, top.to_vec())]).collect(), others)
@@ -109,17 +124,22 @@ fn miscounted(
     devices: &Devices<BlockDevice>,
     others: &[BlockDevice],
 ) -> Vec<Mismatch> {
-    let count =
-        |class| stack.ports().filter(|(port, _)| port.class == class).map(|one| one.1).sum();
-    let mut classes = vec![
-        ("md arrays", Class::Array),
-        ("LVM volumes", Class::Volume),
-        ("encrypted devices", Class::Mapping),
+    let count = |is_it: &dyn Fn(Port) -> bool| -> usize {
+        stack.ports().filter(|(port, _)| is_it(*port)).map(|one| one.1).sum()
+    };
+    let of_class = |class| (devices.of_class(class).count(), count(&|port| port.class == class));
+    let of_port = |own| (devices.of(own).len(), count(&|port| port == own));
+    let mut counts = vec![
+        ("md arrays", of_class(Class::Array)),
+        ("bcache devices", of_class(Class::Bcache)),
+        ("LVM volumes", of_class(Class::Volume)),
+        ("encrypted devices", of_class(Class::Mapping)),
+        ("fast devices", of_port(Port::FAST)),
     ];
     // An array says itself how many disks it is meant to have.
-    classes.extend((count(Class::Array) == 0).then_some(("disks", Class::Disk)));
-    let miscounted = classes.into_iter().filter_map(|(name, class)| {
-        let (found, wanted): (_, usize) = (devices.of_class(class).count(), count(class));
+    let has_array = stack.raid.by.is_none() && stack.raid.level != Level::None;
+    counts.extend((!has_array).then(|| ("disks", of_port(Port::MEMBERS))));
+    let miscounted = counts.into_iter().filter_map(|(name, (found, wanted))| {
         let finding = format!("the stack has {found}, not {wanted}");
         (found != wanted).then(|| Mismatch::new(format!("the number of {name}"), finding))
     });

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Decision,
-    model::{Filesystem, counted},
+    model::{Disk, Filesystem, Role, counted},
     production::Buildable,
     scratch,
     stack::{Mismatch, Port, Stack, Standing, Usage, changed_properties, filesystems::Options},
@@ -59,7 +59,9 @@ fn disks(
     Buildable { stack, configuration, decision, .. }: &Buildable,
 ) -> Vec<Mismatch> {
     let members = standing.devices.of(Port::MEMBERS);
-    let described = members.iter().map(scratch::describe).collect_vec();
+    let fast = standing.devices.of(Port::FAST).iter();
+    let fast = fast.map(|device| Disk { role: Role::Fast, ..scratch::describe(device) });
+    let described = members.iter().map(scratch::describe).chain(fast).collect_vec();
     let as_built = Stack::of(configuration, &described, Usage::Production);
     let survives = as_built.map_or(0, |stack| stack.reliance().survives());
     let mut found = Vec::new();

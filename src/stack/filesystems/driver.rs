@@ -3,7 +3,7 @@
 use super::{Grammar, Limits, MkfsOption};
 use crate::{
     model::{Filesystem, Level, Size, Stride, Token},
-    stack::{Arg, Needs, Tool},
+    stack::{Arg, Needs, Port, Step, Tool},
 };
 
 /// A stripe's unit and width; zero for none.
@@ -32,6 +32,15 @@ pub struct Driver {
     pub removed_options: &'static [(&'static str, &'static str)],
     /// A mount option that keeps background work out of the test.
     pub quiet_option: Option<&'static str>,
+    pub external_journal: Option<ExternalJournal>,
+}
+
+/// How a filesystem keeps its journal on another device.
+pub struct ExternalJournal {
+    /// The step that must come before mkfs, if any, and the further arguments for mkfs.
+    pub make: fn(Port, Token) -> (Option<Step>, Vec<Arg>),
+    /// The mount option that names the device, with its `=`.
+    pub mount_option: &'static str,
 }
 
 pub struct Request {
@@ -130,6 +139,7 @@ impl Driver {
         shown_options: &[],
         removed_options: &[],
         quiet_option: None,
+        external_journal: None,
     };
 
     pub fn needs(&self, filesystem: Filesystem) -> Needs {

@@ -2,8 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
-use crate::{model::Size, stack::Arg};
+use super::{Driver, ExternalJournal, Grammar, Limits, Mkfs, Request, Stripe};
+use crate::{
+    model::{Size, Token},
+    stack::{Arg, Port, Step},
+};
 
 pub static EXT2: Driver = Driver { program: "mkfs.ext2", shown_options: &[], ..EXT };
 pub static EXT3: Driver = Driver { program: "mkfs.ext3", ..EXT };
@@ -33,6 +36,8 @@ const EXT: Driver = Driver {
     },
     mkfs,
     shown_options: &["data=", "barrier", "nobarrier", "nodelalloc", "journal_async_commit"],
+    // The superblock has only the journal's device number, which changes from boot to boot.
+    external_journal: Some(ExternalJournal { make: make_journal, mount_option: "journal_path=" }),
     ..Driver::PLAIN
 };
 
@@ -68,6 +73,14 @@ fn mkfs(mut request: Request) -> Result<Mkfs, String> {
     args.push(Arg::Either { test: Some(extended.join(",")), production });
     args.extend(request.users_args().chain(request.device_and_size(block)));
     Ok(Mkfs { args, stripe })
+}
+
+fn make_journal(device: Port, token: Token) -> (Option<Step>, Vec<Arg>) {
+    let mut args = ["-q", "-O", "journal_dev", "-b", "4096"].map(Arg::from).to_vec();
+    args.extend(["-F", "-E", "nodiscard", "-L", &token.name()].map(Arg::test_only));
+    let size = Arg::Computed { test: None, shell: "\"$(journal_size)M\"".into() };
+    args.extend([Arg::Device(device), size]);
+    (Some(Step::run("mke2fs", args)), vec![Arg::Each("-Jdevice=".into(), device)])
 }
 
 fn read_stripe(start: &[u8]) -> Option<Stripe> {

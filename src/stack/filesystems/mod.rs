@@ -13,7 +13,7 @@ mod reiserfs;
 mod xfs;
 pub(super) mod zfs;
 
-pub(super) use driver::{Driver, Mkfs, Request, Stripe};
+pub(super) use driver::{Driver, ExternalJournal, Mkfs, Request, Stripe};
 use getopt::{Grammar, MkfsOption};
 pub use known::driver;
 use limits::Limits;

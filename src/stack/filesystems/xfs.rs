@@ -1,7 +1,10 @@
 //! XFS.
 
-use super::{Driver, Grammar, Limits, Mkfs, Request, Stripe};
-use crate::{model::Size, stack::Arg};
+use super::{Driver, ExternalJournal, Grammar, Limits, Mkfs, Request, Stripe};
+use crate::{
+    model::{Size, Token},
+    stack::{Arg, Port, Step},
+};
 
 pub static XFS: Driver = Driver {
     program: "mkfs.xfs",
@@ -33,6 +36,7 @@ pub static XFS: Driver = Driver {
         ("osyncisdsync", "4.0"),
         ("osyncisosync", "4.0"),
     ],
+    external_journal: Some(ExternalJournal { make: make_journal, mount_option: "logdev=" }),
     ..Driver::PLAIN
 };
 
@@ -57,6 +61,11 @@ fn mkfs(request: Request) -> Result<Mkfs, String> {
     }
     args.extend(request.users_args().chain([request.device.clone()]));
     Ok(Mkfs { args, stripe })
+}
+
+fn make_journal(device: Port, _: Token) -> (Option<Step>, Vec<Arg>) {
+    let size = Arg::Computed { test: None, shell: "\"-lsize=$(journal_size)m\"".into() };
+    (None, vec![Arg::Each("-llogdev=".into(), device), size])
 }
 
 fn read_stripe(start: &[u8]) -> Option<Stripe> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     host::{BlockDevice, md},
-    model::{Disk, Size, Token},
+    model::{Disk, Role, Size, Token},
     stack::{CACHE_TYPE, Job, Needs, Node, Output, Port, Reliance, Review, Step, Undo, tune},
 };
 
@@ -21,15 +21,22 @@ pub struct Disks {
 
 impl Disks {
     /// The disks at these places of the inventory.
-    pub fn output_of(places: &[usize], inventory: &[Disk], limit: Option<Size>) -> Output {
+    pub fn output_of(
+        role: Role,
+        places: &[usize],
+        inventory: &[Disk],
+        limit: Option<Size>,
+    ) -> Output {
         // Partitions of one drive fail together.
         let drive = |place: usize| {
             let whole = inventory.get(place)?.part_of.as_ref()?;
             inventory.iter().position(|other| other.part_of.as_ref() == Some(whole))
         };
-        let reliances = places.iter().map(|place| Reliance::on(drive(*place).unwrap_or(*place)));
+        let reliances =
+            places.iter().map(|place| Reliance::on(drive(*place).unwrap_or(*place), role));
         Output {
-            port: Port::MEMBERS,
+            port: if role == Role::Fast { Port::FAST } else { Port::MEMBERS },
+            role,
             reliances: reliances.collect(),
             sizes: places.iter().filter_map(|place| Some(inventory.get(*place)?.size)).collect(),
             limit,

@@ -4,12 +4,13 @@ use anyhow::{Context, Result};
 
 use super::mount::{self, fstab};
 use crate::{
+    host::{mounts, tiers::Tiers},
     model::{Axis, Filesystem, Level, Site, Size},
     scratch,
     stack::{
         Action, Arg, Check, Flaw, Job, Mismatch, Names, Needs, Node, Output, Port, Production,
         ReadBack, Removal, Review, SlowStep, Standing, Step,
-        filesystems::{Driver, Mkfs, Options, Request, Stripe},
+        filesystems::{Driver, ExternalJournal, Mkfs, Options, Request, Stripe},
         tune,
     },
 };
@@ -24,10 +25,17 @@ pub struct Mounted {
     pub own_raid: Option<Level>,
     /// Its own RAID lacks the last member while the workloads run.
     pub is_degraded: bool,
+    /// The device of its journal, if that is external.
+    pub journal: Option<Output>,
 }
 
 impl Mounted {
-    fn mkfs(&self, driver: &'static Driver, job: Job) -> Result<Step, String> {
+    /// The device of its external journal, and how it keeps one.
+    fn journal(&self) -> Option<(Port, &'static ExternalJournal)> {
+        Some((self.journal.as_ref()?.port, self.options.driver?.external_journal.as_ref()?))
+    }
+
+    fn mkfs(&self, driver: &'static Driver, job: Job) -> Result<Vec<Step>, String> {
         let stride = self.options.stride.zip(self.on.stripe);
         let Mkfs { args, stripe } = (driver.mkfs)(Request {
             own_raid: self.own_raid,
@@ -37,17 +45,24 @@ impl Mounted {
             settings: self.options.settings()?,
             limit: self.on.limit,
         })?;
-        let mkfs = Step::run(driver.program, args);
-        let Some(read) = driver.read_stripe else { return Ok(mkfs) };
-        let (on, filesystem) = (self.on.port, self.options.kind);
-        Ok(mkfs.check(HasStripe { on, filesystem, read, expected: stripe }))
+        let journal = self.journal().map(|(device, journal)| (journal.make)(device, job.token));
+        let (first, of_journal) = journal.unwrap_or_default();
+        let mut mkfs = Step::run(driver.program, of_journal.into_iter().chain(args));
+        if let Some(read) = driver.read_stripe {
+            let (on, filesystem) = (self.on.port, self.options.kind);
+            mkfs = mkfs.check(HasStripe { on, filesystem, read, expected: stripe });
+        }
+        Ok(first.into_iter().chain([mkfs]).collect())
     }
 
     fn mount(&self, driver: &Driver) -> Step {
         // Several devices are all named, so that nothing has to scan for them.
         let others = (self.on.count() > 1).then(|| Arg::Each("-odevice=".into(), self.on.port));
-        let source = others.into_iter().chain([Arg::Device(self.on.part(0))]).collect();
-        mount::step(driver, &self.options, &self.on, source)
+        let journal =
+            self.journal().map(|(device, it)| Arg::Each(format!("-o{}", it.mount_option), device));
+        let source = others.into_iter().chain(journal).chain([Arg::Device(self.on.part(0))]);
+        let step = mount::step(driver, &self.options, &self.on, Vec::new(), source.collect());
+        if self.journal.is_some() { step.check(HasExternalJournal) } else { step }
     }
 
     /// `is_degraded` mounts it without its last device.
@@ -81,7 +96,9 @@ impl Mounted {
 
 impl Node for Mounted {
     fn output(&self) -> Output {
-        self.on.clone()
+        self.journal
+            .as_ref()
+            .map_or(self.on.clone(), |journal| self.on.relying_on(&journal.as_mirror()))
     }
 
     fn words(&self) -> Option<String> {
@@ -127,7 +144,8 @@ impl Node for Mounted {
     fn build(&self, job: Job) -> Result<Vec<Step>, String> {
         let mut steps = Vec::new();
         if let Some(driver) = self.options.driver {
-            steps.extend([self.mkfs(driver, job)?, self.mount(driver).undo(Removal::Unmount)]);
+            steps.extend(self.mkfs(driver, job)?);
+            steps.push(self.mount(driver).undo(Removal::Unmount));
         }
         // This comes last, since a change of queue limits lifts read-ahead to its default again.
         steps.extend(self.read_ahead());
@@ -142,12 +160,16 @@ impl Node for Mounted {
 
     fn production(&self, _: &Site, names: &Names) -> Production {
         let source = self.options.driver.and(names.devices.of(self.on.port).first());
-        let fstab = source.and_then(|one| fstab::entry(&self.options, one, &names.mount_point));
+        let journal = self
+            .journal()
+            .map(|(device, journal)| (journal.mount_option, names.devices.of(device).join("")));
+        let fstab =
+            source.and_then(|one| fstab::entry(&self.options, one, &names.mount_point, journal));
         Production { fstab, ..Production::default() }
     }
 
     fn check_boot(&self, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {
-        vec![fstab::check(&self.options, standing)]
+        vec![fstab::check(&self.options, standing, self.journal().map(|(_, it)| it.mount_option))]
     }
 }
 
@@ -160,6 +182,18 @@ fn inode_tables(capacity: Size) -> f64 {
         _ => Size::kib(64),
     };
     (capacity.0 / bytes_per_inode.0 * INODE_BYTES) as f64
+}
+
+struct HasExternalJournal;
+
+impl Check for HasExternalJournal {
+    fn compare(&self, read_back: &mut ReadBack) -> Result<Vec<Mismatch>> {
+        let mount = mounts::at(read_back.mount_point)?;
+        let is_internal = Tiers::under(&[], mount.as_ref(), None).journal.is_none();
+        let finding =
+            || Mismatch::new("the tier", "the journal is not on a device of its own".into());
+        Ok(Vec::from_iter(is_internal.then(finding)))
+    }
 }
 
 /// The superblock has this stripe unit and width. With no expectation, they are only recorded.

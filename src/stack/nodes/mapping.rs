@@ -60,7 +60,7 @@ fn tracks(zone: Zone, limit: Option<Size>, Size(share): Size) -> Tracks {
 pub fn zone_size(zone: Zone, share: Size, disk: Size) -> Option<Size> {
     match tracks(zone, None, share) {
         _ if zone == Zone::Any => None,
-        Tracks::Spread { size, .. } => Some(size.min(disk)),
+        Tracks::Spread { size, .. } | Tracks::Part { size, .. } => Some(size.min(disk)),
         Tracks::Outer(_) | Tracks::Inner(_) => Some(Size(disk.0 / 10)),
     }
 }

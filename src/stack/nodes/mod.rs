@@ -2,8 +2,10 @@
 //! build.sh, and with how its live devices are recognised.
 
 pub(super) mod ageing;
+pub(super) mod bcache;
 pub(super) mod btrfs_raid;
 pub(super) mod disks;
+pub(super) mod fast;
 pub(super) mod filesystem;
 pub(super) mod luks;
 pub(super) mod lvm;
@@ -25,6 +27,7 @@ pub fn remove(removal: Removal, teardown: &mut Teardown) -> Result<()> {
         Removal::RemoveMappings(node) => mapping::remove(node, teardown),
         Removal::EraseEnds(tracks) => mapping::erase_ends(tracks, teardown),
         Removal::StopArray => md::stop(teardown),
+        Removal::StopBcache => bcache::stop(teardown),
         Removal::DestroyPool => pool::destroy(teardown),
         Removal::RemoveVolume => lvm::remove(teardown),
         Removal::StopBtrfsRepair => btrfs_raid::stop(teardown),
@@ -39,7 +42,8 @@ pub fn programs() -> Vec<&'static str> {
 
 /// The programs behind those values of the axes that are `wanted`.
 pub fn programs_for(wanted: impl Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
-    let tools = [mapping::DMSETUP, md::MDADM, luks::CRYPTSETUP, lvm::LVCREATE].into_iter();
+    let tools = [mapping::DMSETUP, md::MDADM, luks::CRYPTSETUP, lvm::LVCREATE, bcache::MAKE_BCACHE]
+        .into_iter();
     let tools = tools.filter(|tool| {
         tool.used_by.is_empty() || tool.used_by.iter().any(|(axis, value)| wanted(axis, value))
     });

@@ -158,6 +158,11 @@ impl BenchmarkDraft {
         self.workloads.iter().any(Workload::needs_filesystem)
     }
 
+    /// The most that a recorded load has touched.
+    pub fn footprint(&self) -> Option<Size> {
+        self.workloads.iter().filter_map(|one| one.recording()?.footprint).max()
+    }
+
     pub fn uses_fio(&self) -> bool {
         let mut parts = self.workloads.iter().flat_map(Workload::parts);
         parts.any(|part| matches!(part.load, Load::Fio(_)))

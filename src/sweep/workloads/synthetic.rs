@@ -7,7 +7,7 @@ use strum::VariantNames;
 use super::{COMMON, Defaults, MOST_WORKLOADS, data_size, file_count};
 use crate::{
     model::{BuiltIn, Fsync, Load, Size, Synthetic, Task, Workload, spelling},
-    sweep::{Fields, Node},
+    sweep::{Fields, Node, skew},
 };
 
 pub const OPTIONS: [&str; 13] = [
@@ -58,10 +58,17 @@ fn own_kind(node: &Node, fields: &Fields) -> Result<BuiltIn> {
 }
 
 pub(super) fn parse(node: &Node, defaults: Defaults) -> Result<Vec<Workload>> {
-    let fields = node.fields(&[&COMMON[..], &KINDS, &OPTIONS].concat())?;
+    let fields = node.fields(&[&COMMON[..], &KINDS, &OPTIONS, &["hot"]].concat())?;
     let kind = own_kind(node, &fields)?;
     let name = fields.parse("name", spelling::identifier)?.unwrap_or(kind.to_string());
-    let first = Synthetic::new(kind, defaults.duration, defaults.files);
+    let hot = fields.read("hot", |node| match kind.is_random() {
+        true => skew::parse(node),
+        false => {
+            Err(node.error(format!("only random requests have a hot set, and {kind} has none")))
+        }
+    })?;
+    let usual = Synthetic::new(kind, defaults.duration, defaults.files);
+    let first = Synthetic { hot: hot.unwrap_or_default(), ..usual };
     let workload = |(name, load)| Workload::new(name, Load::Synthetic(load));
     Ok(variants(node, &fields, name, first)?.into_iter().map(workload).collect())
 }

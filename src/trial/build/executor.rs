@@ -4,10 +4,11 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use uuid::Uuid;
 
-use super::{ageing, chunks, follower::Follower, precondition::Treatment};
+use super::{ageing, bcache, chunks, follower::Follower, precondition::Treatment};
 use crate::{
-    host::{BlockDevice, Program, files, md, signals, udev, zfs},
+    host::{BlockDevice, Program, files, md, signals, sysfs, udev, zfs},
     model::{Size, Tracks},
     scratch::{Owned, Proof, Scratch},
     stack::{
@@ -60,6 +61,9 @@ impl Executor<'_> {
 
     pub fn apply(&mut self, step: &Step) -> Result<()> {
         signals::check()?;
+        if step.needs_parameter.is_some_and(|name| !sysfs::parameter(name).exists()) {
+            return Ok(());
+        }
         let authorised = self.live.authorise(&step.action.writes())?;
         self.journal_undo(&step.undo)?;
         self.act(&step.action, &authorised)?;
@@ -80,10 +84,14 @@ impl Executor<'_> {
         for undo in undos {
             let mut saved = Vec::new();
             if let Undo::Restore(attribute) = undo {
-                for member in self.live.members {
+                let count = self.live.devices().of(Port::MEMBERS).len();
+                for member in self.live.members.iter().take(count) {
                     let setting = Setting::of(Port::MEMBERS, member.device(), attribute)?;
                     saved.push((member.member().mark, setting.read()?));
                 }
+            }
+            if let Undo::RestoreParameter(name) = undo {
+                saved.push((Uuid::nil(), sysfs::read(&sysfs::parameter(name))?));
             }
             self.journal.trial()?.pending.push(Pending { undo: undo.clone(), saved });
         }
@@ -116,6 +124,12 @@ impl Executor<'_> {
             Action::Reset { port, attribute } => {
                 settings(port, attribute)?.iter().try_for_each(|one| one.write(&one.read()?))
             }
+            Action::SetParameter { name, value } => sysfs::write(&sysfs::parameter(name), value),
+            Action::Attach { backing, cache } => bcache::attach(
+                authorised.first(*backing)?,
+                authorised.first(*cache)?,
+                self.live.token,
+            ),
             Action::Discard(port, reach) => {
                 Treatment::Discard.give(authorised.of(*port), *reach, self.live, self.follower())
             }

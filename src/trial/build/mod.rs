@@ -1,6 +1,7 @@
 //! Takes the steps of a stack.
 
 mod ageing;
+mod bcache;
 mod chunks;
 mod executor;
 mod follower;

@@ -11,7 +11,7 @@ use super::{
     writeback,
 };
 use crate::{
-    host::{files::ignore_missing, machine, zfs},
+    host::{files::ignore_missing, machine, sysfs, zfs},
     scratch::Scratch,
     stack::{self, CACHE_TYPE, Port, Setting, Teardown, Undo},
     trial::{
@@ -67,7 +67,7 @@ fn unwind(
     mut undo: impl FnMut(&Pending) -> Result<()>,
 ) -> Result<()> {
     for entry in pending.iter().rev() {
-        if outcome.is_ok() || matches!(entry.undo, Undo::Restore(_)) {
+        if outcome.is_ok() || entry.undo.is_of_a_setting() {
             outcome = outcome.and(undo(entry));
         }
     }
@@ -97,6 +97,7 @@ impl Unwinding<'_> {
         unwind(&trial.pending, outcome, |entry| match &entry.undo {
             Undo::Remove(removal) => stack::remove(*removal, &mut self.teardown),
             Undo::Restore(attribute) => self.restore(attribute, entry),
+            Undo::RestoreParameter(name) => self.restore_parameter(name, entry),
             Undo::RenewMarks => self.renew_marks(),
         })?;
         Ok(self.troubles)
@@ -119,6 +120,16 @@ impl Unwinding<'_> {
                 if setting.read()? == *value { Ok(()) } else { setting.write(value) }
             });
             self.troubles.extend(restored.err());
+        }
+        Ok(())
+    }
+
+    /// A reboot has put it back, and so has unloading its module.
+    fn restore_parameter(&mut self, name: &str, pending: &Pending) -> Result<()> {
+        let file = sysfs::parameter(name);
+        if self.journal.entries.boot_id == machine::boot_id()? && file.exists() {
+            let restored = pending.saved.iter().map(|(_, value)| sysfs::write(&file, value));
+            self.troubles.extend(restored.filter_map(Result::err));
         }
         Ok(())
     }

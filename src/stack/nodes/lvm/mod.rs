@@ -1,16 +1,18 @@
 //! One logical volume, on the array or on the disks themselves.
 
+mod cache;
 mod checks;
 
 use std::{fs, path::Path};
 
 use anyhow::Result;
+pub use cache::Cache;
 use itertools::Itertools;
 
 use super::mapping;
 use crate::{
     host::{BlockDevice, files::ignore_missing},
-    model::{Axis, Site, Size, Token},
+    model::{Axis, Site, Size, TierKind, Token},
     stack::{
         Arg, Class, Flaw, Job, Mismatch, Name, Names, Needs, Node, NodeId, Output, Port,
         Production, Reliance, Removal, Review, Standing, Step, Stripe, Teardown, Tool,
@@ -20,8 +22,15 @@ use crate::{
 pub const LVCREATE: Tool = Tool {
     program: "lvcreate",
     package: "lvm2",
-    used_by: &[(Axis::Lvm, "linear"), (Axis::Lvm, "striped")],
+    used_by: &[
+        (Axis::Lvm, "linear"),
+        (Axis::Lvm, "striped"),
+        (Axis::Tier, "lvmcache"),
+        (Axis::Tier, "writecache"),
+    ],
 };
+/// No trace in /etc/lvm.
+const NO_BACKUPS: &str = "--config=backup{backup=0 archive=0}";
 const DEFAULT_EXTENT: Size = Size::mib(4);
 /// The space before the first extent, unless a wider stripe below moves that.
 const METADATA: Size = Size::mib(1);
@@ -34,11 +43,17 @@ pub struct Volume {
     pub read_ahead: Option<Size>,
     /// Whether the sweep has switched the drives' write cache on.
     pub needs_flushes: bool,
+    pub cache: Option<Cache>,
 }
 
 impl Volume {
     fn port(&self) -> Port {
         Port::new(Class::Volume, self.id)
+    }
+
+    /// Its physical volumes.
+    fn below(&self) -> impl Iterator<Item = Port> {
+        [self.on.port].into_iter().chain(self.cache.as_ref().map(|cache| cache.on.port))
     }
 
     /// LVM would cut the stripe size down to the extent's, with only a notice.
@@ -54,15 +69,23 @@ impl Node for Volume {
         let size = least.map(|size| Size(size.round_down(self.extent()).0 * width));
         let stripe = self.stripe_size.map(|chunk| Stripe { chunk, width, parity_row: None });
         let whole = on.joined(size, width as f64, Reliance::on_all(&*on.reliances));
-        Output { port: self.port(), stripe: stripe.or(on.stripe), ..whole }
+        let output = Output { port: self.port(), stripe: stripe.or(on.stripe), ..whole };
+        match self.cache.as_ref().filter(|cache| cache.tiering.holds_only_copy(cache.kind)) {
+            Some(cache) => output.relying_on(&cache.on.as_mirror()),
+            None => output,
+        }
     }
 
     fn words(&self) -> Option<String> {
-        Some(if self.stripe_size.is_some() { "striped LVM" } else { "linear LVM" }.into())
+        match self.stripe_size {
+            Some(_) => Some("striped LVM".into()),
+            // The tier's own words say that there is a volume.
+            None => self.cache.is_none().then(|| "linear LVM".into()),
+        }
     }
 
     fn needs(&self) -> Needs {
-        Needs::of("dm-mod", &[LVCREATE])
+        Needs::of(self.cache.as_ref().map_or("dm-mod", Cache::driver), &[LVCREATE])
     }
 
     fn flaw(&self) -> Option<Flaw> {
@@ -72,9 +95,15 @@ impl Node for Volume {
 
     /// md evens its members' sectors out, and LVM does not.
     fn review(&self, review: &mut Review) {
-        let extremes = review.disks.iter().minmax_by_key(|disk| disk.sector).into_option();
-        if let Some((fine, coarse)) = extremes
-            && self.on.count() > 1
+        let coarsest = review.disks.iter().max_by_key(|disk| disk.sector);
+        let each = review.disks.iter().filter(|_| self.on.count() > 1).chain(coarsest);
+        let fast =
+            review.fast.iter().max_by_key(|disk| disk.sector).filter(|_| self.cache.is_some());
+        if self.cache.as_ref().is_some_and(|cache| cache.kind == TierKind::Writecache) {
+            review.sectors.push((cache::WRITECACHE_BLOCK, "dm-writecache has blocks of".into()));
+        }
+        if let Some((fine, coarse)) =
+            each.chain(fast).minmax_by_key(|disk| disk.sector).into_option()
             && fine.sector != coarse.sector
         {
             review.limits.push(format!(
@@ -87,17 +116,16 @@ impl Node for Volume {
     fn build(&self, job: Job) -> Result<Vec<Step>, String> {
         let (name, stripes) = (&job.site.name, self.on.count());
         let group = || Arg::either(job.token.name(), name.to_string());
-        // No trace in /etc/lvm, and no activation by udev behind our back.
-        let apart = ["--setautoactivation=n", "--config=backup{backup=0 archive=0}"];
-        let mut common = vec![Arg::Confine(self.on.port), "--yes".into()];
-        common.extend(apart.map(Arg::test_only));
+        let mut common = self.below().map(Arg::Confine).chain(["--yes".into()]).collect_vec();
+        // Or udev would activate it behind our back.
+        common.extend(["--setautoactivation=n", NO_BACKUPS].map(Arg::test_only));
 
         let mut vgcreate = common.clone();
         let extent = self.extent();
         if extent > DEFAULT_EXTENT {
             vgcreate.push(format!("--physicalextentsize={extent}").into());
         }
-        vgcreate.extend([group(), Arg::Device(self.on.port)]);
+        vgcreate.extend([group()].into_iter().chain(self.below().map(Arg::Device)));
 
         let mut args = common;
         args.extend([
@@ -106,6 +134,7 @@ impl Node for Volume {
         ]);
         args.push(match self.on.limit {
             Some(size) => format!("--size={}k", size.round_down(extent).in_kib() * stripes).into(),
+            None if self.cache.is_some() => "--extents=100%PVS".into(),
             None => "--extents=100%FREE".into(),
         });
         if let Some(size) = self.stripe_size {
@@ -117,8 +146,16 @@ impl Node for Volume {
             0 => "--readahead=none".into(),
             kib => format!("--readahead={kib}k").into(),
         }));
+        if let Some(cache) = &self.cache {
+            args.extend(cache.arguments());
+            args.push(Arg::Either { test: None, production: Some(cache::MANY_CHUNKS.into()) });
+        }
         args.push(group());
+        args.extend(self.cache.as_ref().map(|_| Arg::Device(self.on.port)));
         let mut lvcreate = Step::run("lvcreate", args);
+        if let Some(cache) = &self.cache {
+            lvcreate = lvcreate.check(cache.check(self.port()));
+        }
         if let Some(size) = self.stripe_size {
             lvcreate = lvcreate.check(checks::Striped { volume: self.port(), stripes, size });
         }
@@ -129,6 +166,12 @@ impl Node for Volume {
         Ok(vec![Step::run("vgcreate", vgcreate).undo(Removal::RemoveVolume), lvcreate])
     }
 
+    fn resting(&self, rests: bool, job: Job) -> Vec<Step> {
+        let lvm = self.below().map(Arg::Among).chain(["--yes".into(), NO_BACKUPS.into()]).collect();
+        let name = format!("{}/bench", job.token.name());
+        self.cache.as_ref().map_or(Vec::new(), |cache| cache.resting(rests, self.port(), lvm, name))
+    }
+
     fn path(&self, _: u16, job: Job) -> Option<Name> {
         let test = format!("/dev/mapper/{}", job.token.volume_name());
         Some(Name { test, production: format!("/dev/{0}/{0}", job.site.name) })
@@ -136,7 +179,7 @@ impl Node for Volume {
 
     fn recognise(&self, device: &BlockDevice, token: Option<Token>) -> Option<u16> {
         match token {
-            Some(_) => is_trials_volume(device),
+            Some(token) => device.text("dm/name")? == token.volume_name(),
             None => device.text("dm/uuid")?.starts_with("LVM-"),
         }
         .then_some(0)
@@ -162,7 +205,10 @@ fn is_trials_volume(device: &BlockDevice) -> bool {
 }
 
 pub fn remove(teardown: &Teardown) -> Result<()> {
-    teardown.require_unused(&teardown.made(is_trials_volume))?;
+    // What LVM builds a volume from holds pieces of that volume's data, in any order.
+    let is_whole =
+        |one: &BlockDevice| is_trials_volume(one) && !one.holders().iter().any(is_trials_volume);
+    teardown.require_unused(&teardown.made(is_whole))?;
     teardown.remove_mapped(is_trials_volume)?;
     // Without udev, LVM made these links itself.
     let links = Path::new("/dev").join(teardown.token.name());

@@ -1,8 +1,8 @@
 //! Making md arrays, syncing them and tuning them.
 
-use super::{Arrays, Md};
+use super::{Arrays, Md, shape::FAST_MIRROR};
 use crate::{
-    model::{Bitmap, InitialSync, Level, Size},
+    model::{Bitmap, InitialSync, Level, Size, TierMode},
     stack::{Action, Arg, Job, Name, Port, Removal, Step, tune},
 };
 
@@ -10,9 +10,17 @@ pub const STRIPE_CACHE: &str = "md/stripe_cache_size";
 
 /// mdadm is given a name, so that it picks a number that no other array has.
 pub fn name(group: Option<u16>, job: Job) -> Name {
-    let suffix = group.map(|group| format!("-{}", group + 1)).unwrap_or_default();
+    let suffix = suffix(group);
     let production = format!("/dev/md/{}{suffix}", job.site.name);
     Name { test: job.token.array_link() + &suffix, production }
+}
+
+pub fn suffix(group: Option<u16>) -> String {
+    match group {
+        Some(FAST_MIRROR) => "-fast".into(),
+        Some(group) => format!("-{}", group + 1),
+        None => String::new(),
+    }
 }
 
 pub fn steps(arrays: &Arrays, job: Job) -> Vec<Step> {
@@ -21,10 +29,26 @@ pub fn steps(arrays: &Arrays, job: Job) -> Vec<Step> {
     let limit = arrays.on.limit.map(|size| size.round_down(unit));
     let create = |(array, members): (Port, Vec<Port>)| {
         let members = members.into_iter().map(Arg::Device);
-        let args = arguments(md, array.part, limit, job).into_iter().chain(members);
-        checked(Step::run("mdadm", args).undo(Removal::StopArray), md, array, limit)
+        let mut args = arguments(md, arrays.number(array), limit, job);
+        if let Some((journal, _)) = &arrays.journal {
+            args.extend([
+                "--bitmap=none".into(),
+                Arg::Each("--write-journal=".into(), journal.port),
+            ]);
+        }
+        let mut create = Step::run("mdadm", args.into_iter().chain(members));
+        if arrays.journal.is_some() {
+            create = create.expect(array, "md/consistency_policy", "journal");
+        }
+        checked(create.undo(Removal::StopArray), md, array, limit)
     };
-    arrays.each().into_iter().flat_map(create).chain(prepare(md, arrays.port())).collect()
+    let mut steps: Vec<_> = arrays.each().into_iter().flat_map(create).collect();
+    steps.extend(prepare(md, arrays.port()));
+    // md goes back to write-through at each assembly.
+    if let Some((_, TierMode::Writeback)) = arrays.journal {
+        steps.extend(tune(arrays.port(), [("md/journal_mode", Some("write-back".into()))]));
+    }
+    steps
 }
 
 /// They suit mdadm 4.1 to 4.6, and never make it ask.

@@ -16,7 +16,7 @@ use crate::{
     model::{ArrayState, Axis, Bitmap, InitialSync, Level, Site, Size, Token},
     stack::{
         Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Name, Names, Needs, Node, Output,
-        Production, Raid, Repair, Review, SlowStep, Standing, Step, Tool,
+        Port, Production, Raid, Repair, Review, SlowStep, Standing, Step, Tool,
     },
 };
 
@@ -107,7 +107,7 @@ impl Node for Arrays {
     fn repair(&self) -> Option<Repair> {
         let Md { raid: Raid { level, .. }, state, sync, sync_speed_min, .. } = self.md;
         let slice = |work| degrade::with_grown_cache(self, work);
-        level.is_redundant().then(|| Repair {
+        (level.is_redundant() && !self.is_fast()).then(|| Repair {
             gauge: Gauge::Md,
             rebuild: degrade::rebuild(self).map(slice),
             scrub: (state == ArrayState::Healthy).then(|| slice(degrade::scrub(self))),
@@ -120,7 +120,8 @@ impl Node for Arrays {
     }
 
     fn path(&self, part: u16, job: Job) -> Option<Name> {
-        Some(create::name(self.are_groups().then_some(part), job))
+        let array = Port { part: self.are_groups().then_some(part), ..self.port() };
+        Some(create::name(self.number(array), job))
     }
 
     fn recognise(&self, device: &BlockDevice, token: Option<Token>) -> Option<u16> {
@@ -129,8 +130,12 @@ impl Node for Arrays {
         }
         let group = match token {
             Some(token) => stop::group_of(device, token),
+            None if self.is_fast() => Some(shape::FAST_MIRROR),
             None => device.holders().iter().any(host::md::is_array).then_some(0),
         };
+        if self.is_fast() || group == Some(shape::FAST_MIRROR) {
+            return (self.is_fast() && group == Some(shape::FAST_MIRROR)).then_some(0);
+        }
         (group.is_some() == self.are_groups()).then(|| group.unwrap_or(0))
     }
 
@@ -156,7 +161,7 @@ impl Node for Arrays {
         if self.md.raid.level.is_redundant() {
             production.upkeep.push(format!("look_after_arrays {all}"));
         }
-        if self.md.bitmap == Some(Bitmap::None) {
+        if self.md.bitmap == Some(Bitmap::None) && !self.is_fast() {
             production.warnings.push(
                 "With no bitmap, every crash means a resync of the whole array. On disks over \
                  100G, measure and build it with `bitmap: internal`."

@@ -3,9 +3,12 @@
 use itertools::Itertools;
 
 use crate::{
-    model::{ArrayState, Bitmap, InitialSync, Layout, Level, Size},
+    model::{ArrayState, Bitmap, InitialSync, Layout, Level, Role, Size, TierMode},
     stack::{Class, NodeId, Output, Port, Raid, Reliance, Stripe},
 };
+
+/// The fast devices' mirror goes by the number of a group that no stack has.
+pub const FAST_MIRROR: u16 = 0x7ffe;
 
 /// `None` means that a setting does not apply, or is left as it is.
 #[derive(Clone, Copy)]
@@ -26,9 +29,25 @@ pub struct Arrays {
     pub id: NodeId,
     pub on: Output,
     pub md: Md,
+    pub journal: Option<(Output, TierMode)>,
 }
 
 impl Md {
+    /// Of so many fast devices. They resync in minutes, so they need no bitmap.
+    pub fn mirror(members: u64) -> Self {
+        Self {
+            raid: Raid { level: Level::Raid1, members, groups: 1, by: None, chunk: None },
+            layout: None,
+            bitmap: Some(Bitmap::None),
+            bitmap_chunk: None,
+            stripe_cache_size: None,
+            group_thread_cnt: None,
+            sync_speed_min: None,
+            state: ArrayState::Healthy,
+            sync: InitialSync::AssumeClean,
+        }
+    }
+
     /// The RAID0 over these groups. Each of its chunks is a whole stripe of a group, so that the
     /// groups' stripes follow each other.
     pub fn over_groups(self, groups: &Output) -> Self {
@@ -124,6 +143,16 @@ impl Arrays {
         self.md.raid.groups > 1
     }
 
+    /// Whether it mirrors the fast devices.
+    pub(super) fn is_fast(&self) -> bool {
+        self.on.role == Role::Fast
+    }
+
+    /// What tells the array at this port from the others of the stack; `None` for the one on top.
+    pub(super) fn number(&self, array: Port) -> Option<u16> {
+        if self.is_fast() { Some(FAST_MIRROR) } else { array.part }
+    }
+
     /// The port of each array, with those of its members.
     pub(super) fn each(&self) -> Vec<(Port, Vec<Port>)> {
         let array = |group| Port { part: self.are_groups().then_some(group), ..self.port() };
@@ -136,13 +165,18 @@ impl Arrays {
         let (md, on, width) = (self.md, &self.on, self.md.raid.width().max(1));
         let across = |group: Stripe| Stripe { width: group.width * width, ..group };
         let sizes = on.sizes.chunks(width as usize).filter_map(|group| md.size_on(group, on.limit));
-        Output {
+        let output = Output {
             port: self.port(),
+            role: on.role,
             reliances: on.reliances.chunks(width as usize).map(|one| md.reliance(one)).collect(),
             sizes: sizes.collect(),
             limit: None,
             stripe: on.stripe.map(across).or(md.stripe()),
             data_members: on.data_members * md.data_disks() as f64 / md.copies() as f64,
+        };
+        match &self.journal {
+            Some((journal, TierMode::Writeback)) => output.relying_on(&journal.as_mirror()),
+            _ => output,
         }
     }
 }

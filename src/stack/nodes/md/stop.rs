@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 
+use super::{create, shape::FAST_MIRROR};
 use crate::{
     host::{BlockDevice, files::ignore_missing, md, udev},
     model::Token,
@@ -28,9 +29,9 @@ pub fn stop(teardown: &mut Teardown) -> Result<()> {
         // udev may assemble the array again for as long as the groups bear its superblocks.
         stop_all(teardown, &[false, true])?;
     }
-    let link = token.array_link();
-    let of_groups = (1..=teardown.members.len()).map(|group| format!("{link}-{group}"));
-    of_groups.chain([link.clone()]).try_for_each(|link| remove_array_names(Path::new(&link)))
+    let groups = (0..teardown.members.len() as u16).chain([FAST_MIRROR]).map(Some);
+    let mut links = groups.chain([None]).map(|group| token.array_link() + &create::suffix(group));
+    links.try_for_each(|link| remove_array_names(Path::new(&link)))
 }
 
 /// udev can assemble the members into several arrays, under any name.

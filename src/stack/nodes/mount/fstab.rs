@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::{
-    host::boot,
+    host::{boot, tiers::Tiers},
     model::{Filesystem, shell_word},
     stack::{Mismatch, Port, Standing, filesystems::Options},
 };
@@ -18,24 +18,37 @@ const AT_BOOT_ON_NETWORK: &str = "nofail,x-systemd.before=remote-fs.target";
 /// Nothing else orders a mount from fstab after the import of its pool.
 const AFTER_IMPORT: &str = "x-systemd.requires=zfs-import.target";
 
-/// The command of build.sh that adds it.
-pub fn entry(wanted: &Options, source: &str, mount_point: &str) -> Option<String> {
+/// The command of build.sh that adds it. An external `journal` has its option and its device.
+pub fn entry(
+    wanted: &Options,
+    source: &str,
+    mount_point: &str,
+    journal: Option<(&str, String)>,
+) -> Option<String> {
     let (filesystem, all) = (wanted.kind, wanted.all_mount_options().ok()?);
     let mut options = all.split(',').filter(|option| *option != "noauto").collect_vec();
     options.push(if options.contains(&"_netdev") { AT_BOOT_ON_NETWORK } else { AT_BOOT });
     if filesystem == Filesystem::Zfs {
         options.push(AFTER_IMPORT);
     }
-    // These have no fsck that does anything at boot.
-    let skips_fsck = matches!(filesystem, Filesystem::Xfs | Filesystem::Btrfs | Filesystem::Zfs);
+    // These have no fsck that does anything at boot, and none waits for an external journal.
+    let skips_fsck = journal.is_some()
+        || matches!(filesystem, Filesystem::Xfs | Filesystem::Btrfs | Filesystem::Zfs);
+    let journal =
+        journal.map(|(option, device)| format!(",{option}{device},x-systemd.requires={device}"));
     let (options, pass) = (options.join(","), if skips_fsck { 0 } else { 2 });
     Some(format!(
-        "add_to_fstab {source} {mount_point} {filesystem} {} {pass}",
-        shell_word(&options)
+        "add_to_fstab {source} {mount_point} {filesystem} {}{} {pass}",
+        shell_word(&options),
+        journal.unwrap_or_default()
     ))
 }
 
-pub fn check(wanted: &Options, Standing { mount, devices }: &Standing) -> Result<Vec<Mismatch>> {
+pub fn check(
+    wanted: &Options,
+    Standing { mount, devices }: &Standing,
+    journal_option: Option<&str>,
+) -> Result<Vec<Mismatch>> {
     let differs = |finding: String| Mismatch::new(boot::FSTAB, finding);
     let point = mount.point.display();
     let is_for_it = |fields: &Vec<String>| {
@@ -75,6 +88,14 @@ pub fn check(wanted: &Options, Standing { mount, devices }: &Standing) -> Result
         findings.push(
             "lacks `x-systemd.requires=zfs-import.target`, so it does not wait for the pool".into(),
         );
+    }
+    if let Some(option) = journal_option {
+        let named = options.iter().find_map(|one| one.strip_prefix(option)).unwrap_or_default();
+        let journal = Vec::from_iter(Tiers::under(&[], Some(mount), None).journal);
+        if !boot::names_for_good(named, &journal)? {
+            findings
+                .push(format!("lacks a `{option}` with a lasting name of the journal's device"));
+        }
     }
     let all = wanted.all_mount_options().unwrap_or_default();
     let listed =

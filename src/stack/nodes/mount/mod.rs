@@ -19,12 +19,20 @@ use crate::{
     },
 };
 
-pub fn step(driver: &Driver, options: &Options, on: &Output, source: Vec<Arg>) -> Step {
+/// `fast` are the devices of a pool beside its members.
+pub fn step(
+    driver: &Driver,
+    options: &Options,
+    on: &Output,
+    fast: Vec<Port>,
+    source: Vec<Arg>,
+) -> Step {
     let (filesystem, all) = (options.kind, options.all_mount_options().unwrap_or_default());
     let is_checked =
         |option: &&str| driver.shows(option) || !options.given_mount_options().contains(*option);
     let check = IsMounted {
         on: on.port,
+        fast,
         filesystem,
         options: all.split(',').filter(is_checked).map(str::to_owned).collect(),
         at_most: on.limit.map(|each| Size(each.0 * on.count())),
@@ -56,6 +64,7 @@ pub fn unmount(teardown: &Teardown) -> Result<()> {
 /// The filesystem is mounted for writing, and shows each of `options`.
 struct IsMounted {
     on: Port,
+    fast: Vec<Port>,
     filesystem: Filesystem,
     options: Vec<String>,
     at_most: Option<Size>,
@@ -65,8 +74,11 @@ impl Check for IsMounted {
     fn compare(&self, read_back: &mut ReadBack) -> Result<Vec<Mismatch>> {
         let (filesystem, on) = (self.filesystem, read_back.filesystem_on(self.on));
         let mount = mounts::at(read_back.mount_point)?.context("nothing is mounted")?;
-        let (device, all) = (read_back.devices.first(on)?, read_back.devices.of(on));
-        let is_ours = mount.backing().iter().sorted().eq(all.iter().sorted());
+        let fast = self.fast.iter().flat_map(|port| read_back.devices.of(*port));
+        let fast = fast.filter(|_| !read_back.is_production);
+        let all = read_back.devices.of(on).iter().chain(fast).sorted().collect_vec();
+        let device = read_back.devices.first(on)?;
+        let is_ours = mount.backing().iter().sorted().eq(all.iter().copied());
         ensure!(is_ours, "what is mounted is not {} alone", all.iter().join(" and "));
         if mount.filesystem != filesystem.to_string() {
             let finding = format!("{device} is mounted as {}, not {filesystem}", mount.filesystem);

@@ -36,7 +36,7 @@ fn mounting(
             return Ok(found);
         }
     }
-    fstab::check(options, standing)
+    fstab::check(options, standing, None)
 }
 
 fn disabled(unit: &str) -> Option<Mismatch> {

@@ -1,10 +1,12 @@
 //! A ZFS pool with its one dataset: making it, emptying its cache, and breaking it on purpose.
 
 mod boot;
+mod fast;
 mod properties;
 mod space;
 
 use anyhow::Result;
+pub use fast::FastVdev;
 use itertools::Itertools;
 pub use properties::{Properties, changed_properties};
 
@@ -14,7 +16,7 @@ use crate::{
         BlockDevice,
         zfs::{self, Vdev, VdevKind},
     },
-    model::{ArrayState, Axis, Level, Site, Size, refuse},
+    model::{ArrayState, Axis, Level, Site, Size, TierKind, refuse},
     scratch::Thing,
     stack::{
         Action, Arg, Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Names, Needs, Node,
@@ -34,6 +36,7 @@ pub struct Pool {
     pub state: ArrayState,
     pub properties: Properties,
     pub options: Options,
+    pub fast: Vec<FastVdev>,
 }
 
 fn zpool(words: &[&str], rest: impl IntoIterator<Item = Arg>) -> Step {
@@ -60,7 +63,24 @@ impl Pool {
     }
 
     fn mount(&self) -> Step {
-        mount::step(&ZFS, &self.options, &self.on, vec![self.name()])
+        mount::step(&ZFS, &self.options, &self.on, self.fast_ports().collect(), vec![self.name()])
+    }
+
+    fn fast_ports(&self) -> impl Iterator<Item = Port> {
+        self.fast.iter().map(|vdev| vdev.on.port)
+    }
+
+    fn fast_vdev(&self, kind: TierKind) -> Option<&FastVdev> {
+        self.fast.iter().find(|vdev| vdev.kind == kind)
+    }
+
+    /// Sets one of the dataset's caches, or with `None` puts it back. The user's own setting stays.
+    fn set_cache(&self, property: &str, value: Option<&str>) -> Vec<Step> {
+        let words = value.map_or(["inherit".into(), property.to_owned()], |value| {
+            ["set".into(), format!("{property}={value}")]
+        });
+        let step = Step::run("zfs", words.map(Arg::from).into_iter().chain([self.name()]));
+        Vec::from_iter((!self.options.mkfs.contains(property)).then_some(step))
     }
 
     fn last_member(&self) -> Port {
@@ -103,7 +123,8 @@ impl Node for Pool {
             _ => 0,
         };
         let vdevs = on.reliances.chunks(vdev.width as usize);
-        let vdevs = vdevs.map(|members| Reliance::on_all_but(may_lose, members)).collect_vec();
+        let mut vdevs = vdevs.map(|members| Reliance::on_all_but(may_lose, members)).collect_vec();
+        vdevs.extend(self.fast_vdev(TierKind::Special).map(|special| special.on.as_mirror()));
         let data = on.count() / vdev.width * vdev.width.saturating_sub(may_lose);
         Output { stripe: None, ..on.joined(size, data as f64, Reliance::on_all(&vdevs)) }
     }
@@ -121,6 +142,10 @@ impl Node for Pool {
         if by.is_some() && level == Level::Raid10 && members % 2 == 1 {
             let reason = format!("striped mirrors take disks in pairs, and there are {members}");
             return Some((Axis::Level, reason));
+        }
+        if self.properties.small_blocks >= Some(self.properties.record()) {
+            let reason = "from the record size on, all data would go to the special vdev; lower it";
+            return Some((Axis::SpecialSmallBlocks, reason.into()));
         }
         let lzo = self.properties.compression.filter(|compression| compression.algorithm == "lzo");
         lzo.map(|_| (Axis::Compression, "zfs has no lzo; the nearest is lz4".into()))
@@ -151,14 +176,17 @@ impl Node for Pool {
             args.extend((vdev.kind != VdevKind::Disk).then(|| vdev.kind.to_string().into()));
             args.extend(devices.iter().copied().map(Arg::Device));
         }
-        let vdevs = vec![vdev.clone(); parts.len() / vdev.width as usize];
+        args.extend(self.fast.iter().flat_map(FastVdev::arguments));
+        let mut vdevs = vec![vdev.clone(); parts.len() / vdev.width as usize];
+        vdevs.extend(self.fast.iter().flat_map(FastVdev::vdevs));
         let mount =
             self.mount().check(properties::IsPool { vdevs, properties: self.properties.listed() });
-        Ok(vec![
-            Step::run("modprobe", ["zfs".into()]),
-            zpool(&["create"], args).undo(Removal::DestroyPool),
-            Step { test_only: self.mounts_itself(), ..mount.undo(Removal::Unmount) },
-        ])
+        let mut steps = vec![Step::run("modprobe", ["zfs".into()])];
+        steps.extend(self.fast.iter().filter_map(FastVdev::before));
+        steps.push(zpool(&["create"], args).undo(Removal::DestroyPool));
+        steps.extend(self.fast.iter().filter_map(|vdev| vdev.after(self.name())));
+        steps.push(Step { test_only: self.mounts_itself(), ..mount.undo(Removal::Unmount) });
+        Ok(steps)
     }
 
     fn condition(&self, _: Job) -> Vec<Step> {
@@ -193,21 +221,21 @@ impl Node for Pool {
     /// Nothing less empties the ARC. The import is told its devices, and looks at no others.
     fn eviction(&self) -> Vec<Step> {
         let import = ["import", "-N", "-o", "cachefile=none"];
+        let ports = [self.on.port].into_iter().chain(self.fast_ports());
         vec![
             zpool(&["export"], [self.name()]),
-            zpool(&import, [Arg::Each("-d".into(), self.on.port), self.name()]),
+            zpool(&import, ports.map(|port| Arg::Each("-d".into(), port)).chain([self.name()])),
             self.mount(),
         ]
     }
 
     fn caching(&self, is_off: bool) -> Vec<Step> {
-        // The user's own setting stays.
-        if self.options.mkfs.contains("primarycache") {
-            return Vec::new();
-        }
-        let words =
-            if is_off { ["set", "primarycache=metadata"] } else { ["inherit", "primarycache"] };
-        vec![Step::run("zfs", words.map(Arg::from).into_iter().chain([self.name()]))]
+        self.set_cache("primarycache", is_off.then_some("metadata"))
+    }
+
+    fn resting(&self, rests: bool, _: Job) -> Vec<Step> {
+        let steps = |_| self.set_cache("secondarycache", rests.then_some("none"));
+        self.fast_vdev(TierKind::L2arc).map(steps).unwrap_or_default()
     }
 
     fn failure(&self, all: &Devices<BlockDevice>, is_built: bool) -> Option<Failure> {
@@ -242,7 +270,7 @@ impl Node for Pool {
         Production {
             functions: vec![include_str!("production.sh")],
             checks: vec![format!("check_pool_name {pool}")],
-            fstab: fstab::entry(&self.options, pool, &names.mount_point)
+            fstab: fstab::entry(&self.options, pool, &names.mount_point, None)
                 .filter(|_| !self.mounts_itself()),
             persistence: vec![find_devices, "import_at_boot".into()],
             undo: vec![format!("zpool destroy -f {pool}")],

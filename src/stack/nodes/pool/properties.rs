@@ -18,9 +18,15 @@ use crate::{
 };
 
 /// The names and abbreviations of the properties that are axes.
-const AXES: [&[&str]; 3] = [&["ashift"], &["recordsize", "recsize"], &["compression", "compress"]];
+const AXES: [&[&str]; 4] = [
+    &["ashift"],
+    &["recordsize", "recsize"],
+    &["compression", "compress"],
+    &["special_small_blocks"],
+];
+pub const USUAL_RECORD: Size = Size::kib(128);
 /// The properties of a dataset that move a figure.
-const TELLING: [&str; 13] = [
+const TELLING: [&str; 14] = [
     "atime",
     "checksum",
     "compression",
@@ -32,6 +38,7 @@ const TELLING: [&str; 13] = [
     "primarycache",
     "recordsize",
     "redundant_metadata",
+    "special_small_blocks",
     "sync",
     "xattr",
 ];
@@ -47,9 +54,14 @@ pub struct Properties {
     pub ashift: Option<u64>,
     pub recordsize: Option<Size>,
     pub compression: Option<Compression>,
+    pub small_blocks: Option<Size>,
 }
 
 impl Properties {
+    pub(super) fn record(self) -> Size {
+        self.recordsize.unwrap_or(USUAL_RECORD)
+    }
+
     /// Each by its name, with its value as ZFS reads it back.
     pub(super) fn listed(self) -> Vec<(String, String)> {
         let compression = self.compression.map(|given| match (given.algorithm, given.level) {
@@ -59,7 +71,9 @@ impl Properties {
             _ => given.to_string(),
         });
         let number = |value: Option<u64>| value.map(|value| value.to_string());
-        let values = [number(self.ashift), number(self.recordsize.map(|size| size.0)), compression];
+        let bytes = |size: Option<Size>| number(size.map(|size| size.0));
+        let values =
+            [number(self.ashift), bytes(self.recordsize), compression, bytes(self.small_blocks)];
         AXES.iter()
             .zip(values)
             .filter_map(|(names, value)| Some((names[0].into(), value?)))
@@ -112,7 +126,7 @@ impl Check for IsPool {
         read_back.effective.extend(recorded);
 
         let shape = |vdevs: &[Vdev]| {
-            let each = vdevs.iter().dedup_with_count();
+            let each = vdevs.iter().map(Vdev::to_string).sorted().dedup_with_count();
             each.map(|(count, vdev)| format!("{count} x {vdev}")).join(" and ")
         };
         let (found, measured) = (shape(&pool.vdevs()), shape(&self.vdevs));

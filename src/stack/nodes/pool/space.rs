@@ -1,12 +1,11 @@
 //! The space that a pool offers. This follows OpenZFS 2's own arithmetic.
 
-use super::Properties;
+use super::{Properties, properties::USUAL_RECORD};
 use crate::{
     host::zfs::{Vdev, VdevKind},
     model::{Defaults, Size},
 };
 
-const USUAL_RECORD: Size = Size::kib(128);
 /// Four labels and the boot area.
 const LABELS: Size = Size::kib(4608);
 
@@ -34,10 +33,7 @@ pub fn usable(properties: Properties, vdev: &Vdev, devices: &[Size]) -> Size {
     let slop = (space / 32.0).min(Size::mib(128 << 10).0 as f64);
     let slop = (slop - (log as f64 * assumed).min(slop / 2.0))
         .max((space / 2.0).min(Size::mib(128).0 as f64));
-    Size(
-        ((space - slop) / assumed * efficiency(properties.recordsize.unwrap_or(USUAL_RECORD)))
-            as u64,
-    )
+    Size(((space - slop) / assumed * efficiency(properties.record())) as u64)
 }
 
 fn metaslab(vdev: u64) -> u64 {
