@@ -145,6 +145,12 @@ impl BlockDevice {
         std::iter::once(self.clone()).chain(below).unique().collect()
     }
 
+    /// Whether LVM builds a volume from it. Such a device has a suffix after its two UUIDs.
+    pub fn is_part_of_a_volume(&self) -> bool {
+        self.text("dm/uuid")
+            .is_some_and(|uuid| uuid.starts_with("LVM-") && uuid.matches('-').count() > 1)
+    }
+
     pub fn is_attached_loop(&self) -> bool {
         self.sysfs().join("loop").exists()
     }

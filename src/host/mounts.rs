@@ -7,13 +7,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use nix::sys::stat::makedev;
+use nix::sys::{stat::makedev, statvfs::statvfs};
 use procfs::{
     FromBufRead,
     process::{MountInfo, MountInfos, Process},
 };
 
 use super::{BlockDevice, Traffic, files, zfs::Pool};
+use crate::model::Size;
 
 pub struct Mount {
     pub point: PathBuf,
@@ -47,6 +48,12 @@ impl Mount {
         let is_it = |point: &Path| unescaped(point) == self.point;
         let bytes = all.ok()?.into_iter().rfind(|one| is_it(&one.mount_point))?.statistics?.bytes;
         Some(Traffic { read: bytes.server_read, written: bytes.server_write })
+    }
+
+    /// If it is ZFS.
+    pub fn record_size(&self) -> Option<Size> {
+        self.dataset.as_ref()?;
+        Some(Size(statvfs(&self.point).ok()?.block_size().max(1)))
     }
 
     pub fn may_compress(&self) -> bool {

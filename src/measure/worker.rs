@@ -51,11 +51,10 @@ fn work() -> Result<()> {
     loop {
         match receive()? {
             Some(Command::Measure(workload)) => {
-                if let (BenchTarget::Device { path, .. }, None) = (&setup.target, &exclusive) {
-                    let flags = nix::libc::O_EXCL;
-                    exclusive = Some(File::options().read(true).custom_flags(flags).open(path)?);
-                }
-                let mut trial = Trial { setup: &setup, workload: &workload, companion: None };
+                let exclusive = &mut exclusive;
+                let mut trial =
+                    Trial { setup: &setup, workload: &workload, companion: None, exclusive };
+                trial.hold_device()?;
                 let measured = measure(&workload, &mut trial);
                 let dismissed = trial.dismiss_companion();
                 let tidied = loads::tidy(&workload, &setup.target, &setup.shell);
@@ -79,9 +78,19 @@ struct Trial<'a> {
     workload: &'a Workload,
     /// A second worker, which runs the load beside this one.
     companion: Option<ChildChannel>,
+    /// Keeps others from taking a raw device.
+    exclusive: &'a mut Option<File>,
 }
 
 impl Trial<'_> {
+    fn hold_device(&mut self) -> Result<()> {
+        if let (BenchTarget::Device { path, .. }, None) = (&self.setup.target, &self.exclusive) {
+            let flags = nix::libc::O_EXCL;
+            *self.exclusive = Some(File::options().read(true).custom_flags(flags).open(path)?);
+        }
+        Ok(())
+    }
+
     /// Returns once the other load has been prepared, and runs.
     fn summon_companion(&mut self, other: &Workload) -> Result<()> {
         let alone = Workload { beside: None, ..self.workload.clone() };
@@ -127,9 +136,11 @@ impl Parent for Trial<'_> {
             (Errand::Start, Some(other), None) => self.summon_companion(other)?,
             _ => {}
         }
+        // The device is made anew.
+        self.exclusive.take_if(|_| matches!(errand, Errand::Evict));
         send(&mut io::stdout(), &Reply::Errand(errand))?;
         ensure!(matches!(receive()?, Some(Command::Proceed)), "the parent has gone");
-        Ok(())
+        self.hold_device()
     }
 
     fn is_endless(&self) -> bool {

@@ -23,6 +23,18 @@ words! {
     Allowance { Unflushed }
 }
 
+impl Filesystem {
+    /// Whether the workloads meet a block device, and no files.
+    pub fn is_raw(self) -> bool {
+        self == Self::None
+    }
+
+    /// Whether it stands on a ZFS pool.
+    pub fn is_zfs(self) -> bool {
+        self == Self::Zfs
+    }
+}
+
 /// What mkfs is told about the stripe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]

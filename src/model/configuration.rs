@@ -9,7 +9,7 @@ use std::{
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Level, Tier};
+use super::{Axis, Filesystem, Level, Tier};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<Axis, Arc<str>>")]
@@ -39,7 +39,9 @@ impl Configuration {
     /// What the axis is when left out, beside the other values here.
     pub fn default_of(&self, axis: &Axis) -> &'static str {
         match axis {
-            Axis::RaidBy if self.get(&Axis::Filesystem) == "zfs" => "filesystem",
+            Axis::RaidBy if self.typed(&Axis::Filesystem).is_some_and(Filesystem::is_zfs) => {
+                "filesystem"
+            }
             Axis::RaidBy => "md",
             Axis::TierMode if self.typed(&Axis::Tier).is_some_and(|it: Tier| it.has_mode()) => {
                 "writethrough"

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Plan, estimate};
 use crate::{
-    model::{Axis, DeviceKind, Filesystem, Load, Machine, Role, Tier, Workload, spelling},
+    model::{Axis, DeviceKind, Load, Machine, Role, Tier, Workload, spelling},
     stack::{SlowStep, Stack, Usage},
     sweep::Sweep,
 };
@@ -73,7 +73,7 @@ pub(super) fn notes(sweep: &Sweep, plan: &Plan, machine: &Machine) -> Vec<String
                     .into(),
             );
         }
-        if stack.filesystem.kind == Filesystem::None && sweep.settings.uses_many_files() {
+        if stack.filesystem.kind.is_raw() && sweep.settings.uses_many_files() {
             notes.push(
                 "the raw device has no files, so the file workloads are left out there".into(),
             );

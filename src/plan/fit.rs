@@ -53,7 +53,7 @@ fn room(configuration: &Configuration, machine: &Machine) -> Option<Size> {
         }
     };
     let capacity = smallest_member(&stack, machine).map(|_| stack.capacity().0)?;
-    Some(Size(match stack.filesystem.driver {
+    Some(Size(match stack.filesystem.driver.filter(|_| !stack.filesystem.kind.is_raw()) {
         Some(driver) => {
             (capacity / 10 * 9).saturating_sub(driver.reserved.0) / 100
                 * (100 - stack.conditions.fullness)
@@ -67,7 +67,7 @@ pub(super) fn default_size<'a>(
     configurations: impl Iterator<Item = &'a Configuration> + Clone,
     machine: &Machine,
 ) -> Size {
-    let has_zfs = configurations.clone().any(|one| filesystem(one) == Some(Filesystem::Zfs))
+    let has_zfs = configurations.clone().any(|one| filesystem(one).is_some_and(Filesystem::is_zfs))
         || machine.disks.iter().any(Disk::is_zfs);
     let room = configurations.filter_map(|one| room(one, machine)).min();
     BenchmarkDraft::default_size(has_zfs, machine.memory, room)

@@ -103,7 +103,7 @@ impl Plan {
                 }
             }
         }
-        let is_raw = |one: &Configuration| fit::filesystem(one) == Some(Filesystem::None);
+        let is_raw = |one: &Configuration| fit::filesystem(one).is_some_and(Filesystem::is_raw);
         if !configurations.is_empty() && configurations.iter().all(is_raw) {
             sweep.require_figures(|workload, _| {
                 workload.needs_filesystem().then_some("needs files, and the raw device has none")

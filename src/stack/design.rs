@@ -82,7 +82,7 @@ impl Graph {
     }
 
     fn map(&mut self, on: Output, reason: Reason, kind: Filesystem) -> Output {
-        self.add(Mapping { id: self.next_id(), on, reason, holds_pool: kind == Filesystem::Zfs })
+        self.add(Mapping { id: self.next_id(), on, reason, holds_pool: kind.is_zfs() })
     }
 
     /// Adds the fast devices, and returns those that each kind of the tier is given. ZFS mirrors
@@ -180,10 +180,10 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
     }
     let is_bare = matches!(on.port.class, Class::Disk | Class::Array) || on.limit.is_some();
     let is_btrfs_raid = raid.by == Some(Filesystem::Btrfs);
-    if is_bare && usage != Usage::Production && (kind == Filesystem::Zfs || is_btrfs_raid) {
+    if is_bare && usage != Usage::Production && (kind.is_zfs() || is_btrfs_raid) {
         on = graph.map(on, Reason::KeepMarks, kind);
     }
-    if kind == Filesystem::Zfs {
+    if kind.is_zfs() {
         let properties = Properties {
             ashift: axes.optional(Axis::Ashift)?,
             recordsize: axes.optional(Axis::Recordsize)?,
@@ -227,7 +227,7 @@ fn tiering(
     Ok(Some(Tiering {
         mode: axes.when(tier.has_mode(), Axis::TierMode)?,
         share: percent / 100.0,
-        is_on_zfs: kind == Filesystem::Zfs,
+        is_on_zfs: kind.is_zfs(),
         places: Role::Fast.take(axes.optional(Axis::FastMembers)?.unwrap_or(1), inventory),
         tier,
     }))
@@ -242,7 +242,8 @@ fn raid(axes: &mut Axes, filesystem: Filesystem) -> Result<(Raid, Lvm), String> 
     let members = if takes_several { axes.get(Axis::Members)? } else { 1 };
     let md_stripes = !is_own && level != Level::None && (level != Level::Raid1 || groups > 1);
     let chunk = axes.when(md_stripes || lvm == Lvm::Striped, Axis::Chunk)?;
-    Ok((Raid { level, members, groups, by: is_own.then_some(filesystem), chunk }, lvm))
+    let by = is_own.then_some(if filesystem.is_zfs() { Filesystem::Zfs } else { filesystem });
+    Ok((Raid { level, members, groups, by, chunk }, lvm))
 }
 
 fn conditions(axes: &mut Axes, raid: Raid) -> Result<Conditions, String> {
@@ -286,11 +287,12 @@ fn md(
 
 fn filesystem(axes: &mut Axes, kind: Filesystem) -> Result<Options, String> {
     let driver = filesystems::driver(kind);
-    let mut text = |axis| if driver.is_some() { axes.text(axis).into() } else { String::new() };
-    let (mkfs, mount) = (text(Axis::MkfsOptions), text(Axis::MountOptions));
-    let compresses = matches!(kind, Filesystem::Zfs | Filesystem::Btrfs);
+    let mut text = |applies, axis| if applies { axes.text(axis).into() } else { String::new() };
+    let mkfs = text(driver.is_some(), Axis::MkfsOptions);
+    let mount = text(!kind.is_raw(), Axis::MountOptions);
+    let compresses = kind.is_zfs() || kind == Filesystem::Btrfs;
     let compression = axes.when(compresses, Axis::Compression)?;
-    let read_ahead = axes.when(kind != Filesystem::Zfs, Axis::ReadAhead)?;
+    let read_ahead = axes.when(!kind.is_zfs(), Axis::ReadAhead)?;
     Ok(Options { kind, driver, mkfs, mount, compression, read_ahead, stride: None })
 }
 

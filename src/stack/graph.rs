@@ -177,7 +177,7 @@ impl Stack {
     /// Whether a trial of this stack runs the workload. It leaves out the others.
     pub fn can_run(&self, workload: &Workload) -> bool {
         let can_do = |task| self.repair().is_some_and(|repair| repair.procedure(task).is_some());
-        (self.filesystem.driver.is_some() || !workload.needs_filesystem())
+        (!self.filesystem.kind.is_raw() || !workload.needs_filesystem())
             && workload.task().is_none_or(can_do)
     }
 

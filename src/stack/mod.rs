@@ -40,7 +40,7 @@ pub use reliance::{Group, Reliance};
 pub use repair::{Gauge, Procedure, Repair};
 pub use review::{Flaw, Review};
 pub use setting::{CACHE_TYPE, Setting};
-pub use step::{Action, Arg, Phase, Population, Step, Write};
+pub use step::{Action, Arg, OnFailure, Phase, Population, Step, Write};
 use step::{Name, tune};
 pub use tiering::Tiering;
 pub use undo::{Removal, Teardown, Undo};

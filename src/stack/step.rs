@@ -205,6 +205,16 @@ pub struct Step {
     pub test_only: bool,
     /// It is taken only where the kernel has this parameter, which tells a module's version.
     pub needs_parameter: Option<&'static str>,
+    pub on_failure: OnFailure,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnFailure {
+    Stop,
+    /// Something may hold its devices for a moment longer.
+    Retry,
+    /// It ends what may have ended by itself.
+    GoOn,
 }
 
 impl Step {
@@ -216,6 +226,7 @@ impl Step {
             undo: Vec::new(),
             test_only: false,
             needs_parameter: None,
+            on_failure: OnFailure::Stop,
         }
     }
 
@@ -256,6 +267,10 @@ impl Step {
 
     pub fn test_only(self) -> Self {
         Self { test_only: true, ..self }
+    }
+
+    pub fn on_failure(self, on_failure: OnFailure) -> Self {
+        Self { on_failure, ..self }
     }
 
     /// Whether all that it checks is there. A filesystem is not, while it is mounted anew.

@@ -23,7 +23,7 @@ use crate::{
         loads::{self, Cache, Errand},
         worker::{Command, Reply},
     },
-    model::{ArrayState, Filesystem, Load, Measurement, Method, TierKind, Workload},
+    model::{ArrayState, Load, Measurement, Method, TierKind, Workload},
     stack::{Action, Class, Phase, Port, Procedure, Stack, Step, Subject, Tiering, Write},
 };
 
@@ -69,9 +69,7 @@ impl<'b> Measurer<'_, 'b> {
         let live = self.executor.live;
         let devices = live.devices();
         let mount = match self.subject {
-            Subject::Stack(stack) if stack.filesystem.kind == Filesystem::None => {
-                Default::default()
-            }
+            Subject::Stack(stack) if stack.filesystem.kind.is_raw() => Default::default(),
             Subject::Stack(_) => live.mount_point(),
             Subject::Directory(path) => std::path::absolute(path)?,
         };
@@ -105,7 +103,7 @@ impl<'b> Measurer<'_, 'b> {
             engine: self.request.engine,
             method: self.request.method,
             parity_stripe: stack.and_then(Stack::parity_stripe),
-            has_own_pool: stack.is_some_and(|stack| stack.filesystem.kind == Filesystem::Zfs),
+            has_own_pool: stack.is_some_and(|stack| stack.filesystem.kind.is_zfs()),
             gauge: stack.and_then(Stack::repair).map(|repair| repair.gauge),
             lap: stack.and_then(|stack| stack.lap(data)),
             shell: shell.clone(),
@@ -144,7 +142,7 @@ impl<'b> Measurer<'_, 'b> {
     fn target(&mut self) -> Result<BenchTarget> {
         let live = self.executor.live;
         let folder = match self.stack() {
-            Some(stack) if stack.filesystem.kind == Filesystem::None => {
+            Some(stack) if stack.filesystem.kind.is_raw() => {
                 let top = stack.top();
                 let authorised = live.authorise(&[Write::Exclusive(top)])?;
                 let device = authorised.first(top)?.device();

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use nix::sys::statvfs::statvfs;
 
 use crate::{
     bench::BenchTarget,
@@ -39,7 +38,10 @@ impl Backing {
                 let mount = mounts::containing(folder)?;
                 (mount.iter().flat_map(Mount::backing).collect(), mount)
             }
-            BenchTarget::Device { path, .. } => (vec![BlockDevice::at(path)?], None),
+            BenchTarget::Device { path, .. } => match mounts::at(path)? {
+                Some(volume) => (volume.backing(), Some(volume)),
+                None => (vec![BlockDevice::at(path)?], None),
+            },
         };
         let tiers =
             Tiers::under(&top, mount.as_ref(), mount.as_ref().and_then(Mount::pool).as_ref());
@@ -50,10 +52,8 @@ impl Backing {
         let is_initialising = mount.as_ref().is_some_and(|mount| mount.filesystem == "ext4")
             && options.any(|option| option.starts_with("init_itable"))
             && processes::is_running("ext4lazyinit");
-        let dataset = mount.as_ref().filter(|mount| mount.dataset.is_some());
-        let dataset = dataset.and_then(|mount| statvfs(&mount.point).ok());
         Ok(Self {
-            record_size: dataset.map(|dataset| Size(dataset.block_size().max(1))),
+            record_size: mount.as_ref().and_then(Mount::record_size),
             arrays: all.filter(md::is_array).unique().collect(),
             top,
             tiers,

@@ -112,13 +112,15 @@ pub fn measure(
     let counts_all_disks = !is_btrfs_degraded(gauge, &watcher.inspector.backing);
     watcher.parent.ask(Errand::FailMember)?;
     watcher.start()?;
-    let folder = size.map(|_| anyhow::Ok(File::open(bench.folder()?)?)).transpose()?;
+    let folder = size.and(bench.folder().ok()).map(File::open).transpose()?;
     // Under load the work can be so slow that a lap would take hours.
     let lap = watcher.setup.lap.filter(|_| workload.beside.is_none()).map(|lap| lap.0 as f64);
     let (start, mut slope, mut was_seen) =
         (Instant::now(), Slope { lap, ..Slope::default() }, false);
     while !slope.is_long_enough(load.duration) {
         match progress(gauge, load.task, &watcher.inspector.backing, folder.as_ref()) {
+            // A pool that is still degraded when its rebuild has ended reads as at the start.
+            Some(0.0) if !slope.moves.is_empty() => break,
             Some(bytes) => {
                 was_seen = true;
                 slope.note(start.elapsed().as_secs_f64(), bytes);

@@ -140,6 +140,10 @@ impl Observer for Watcher<'_> {
     fn drain(&self) -> Result<()> {
         let pool =
             self.inspector.backing.pool_name().filter(|_| self.setup.method == Method::Current);
+        // A volume's buffered writes are still in the page cache.
+        if let (Some(_), BenchTarget::Device { path, .. }) = (pool, &self.setup.target) {
+            File::open(path)?.sync_all()?;
+        }
         pool.map_or(Ok(()), |pool| zfs::sync(pool, self.setup.shell.limit))
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     host::sysfs,
-    model::{Filesystem, Site, Size, shell_word},
+    model::{Site, Size, shell_word},
     stack::{Action, CACHE_TYPE, Class, Names, Port, Production, Stack, Step},
 };
 
@@ -33,7 +33,7 @@ impl Commands {
         let settings = steps.iter().filter_map(SysfsWrite::of).collect_vec();
 
         let mut build = nodes.preparation.clone();
-        if stack.filesystem.kind != Filesystem::None {
+        if !stack.filesystem.kind.is_raw() {
             build.push(format!("make_folder {}", site.mount));
         }
         build.extend(before.iter().flat_map(|step| lines(step, &names)));

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Buildable;
 use crate::{
-    model::{Filesystem, printable, shell_word},
+    model::{printable, shell_word},
     store::SCRIPT_START,
 };
 
@@ -56,7 +56,7 @@ impl Script {
         let doubts = cautions::of_decision(buildable).into_iter().map(|doubt| printable(&doubt));
         let warnings = doubts.chain(risks.clone()).collect_vec();
         let words = printable(&stack.in_words());
-        let mount = if stack.filesystem.kind == Filesystem::None {
+        let mount = if stack.filesystem.kind.is_raw() {
             String::new()
         } else {
             decision.site.mount.to_string()

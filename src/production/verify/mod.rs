@@ -95,13 +95,6 @@ fn downwards(device: &BlockDevice) -> Vec<BlockDevice> {
     [vec![device], below].concat()
 }
 
-/// LVM gives what it builds a volume from a suffix after the two UUIDs.
-fn is_part_of_a_volume(device: &BlockDevice) -> bool {
-    device
-        .text("dm/uuid")
-        .is_some_and(|uuid| uuid.starts_with("LVM-") && uuid.matches('-').count() > 1)
-}
-
 /// The devices from `top` down by their ports, and those that no node of the stack would make.
 fn recognise(
     top: &[BlockDevice],
@@ -112,7 +105,7 @@ fn recognise(
         true => (stack.port_of(&device, Role::Fast), device.whole_disk()),
         false => (stack.port_of(&device, Role::Member), device),
     };
-    let all = top.iter().chain(fast).flat_map(downwards).filter(|one| !is_part_of_a_volume(one));
+    let all = top.iter().chain(fast).flat_map(downwards).filter(|one| !one.is_part_of_a_volume());
     let mut found = all.map(place).unique().into_group_map();
     let others = found.remove(&None).unwrap_or_default();
     let known = found.into_iter().filter_map(|(port, devices)| Some((port?, devices)));

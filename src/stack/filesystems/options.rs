@@ -46,7 +46,7 @@ impl Options {
     pub fn settings(&self) -> Result<Vec<MkfsOption>, String> {
         let Some(driver) = self.driver else { return Ok(Vec::new()) };
         let settings = driver.grammar.read(&self.mkfs)?;
-        if self.kind == Filesystem::Zfs {
+        if self.kind.is_zfs() {
             zfs::check(&settings)?;
         }
         Ok(settings)
@@ -93,7 +93,7 @@ impl Options {
 
     /// Why what a program has synced can be lost at a power cut.
     pub(in crate::stack) fn drops_flushes(&self, has_volatile_cache: bool) -> Option<String> {
-        if self.kind == Filesystem::Zfs && self.mkfs.contains("sync=disabled") {
+        if self.kind.is_zfs() && self.mkfs.contains("sync=disabled") {
             Some("`sync=disabled` ignores every sync".into())
         } else if !has_volatile_cache {
             None

@@ -24,7 +24,8 @@ impl Node for Ageing {
 
     fn flaw(&self) -> Option<Flaw> {
         let axis = if self.conditions.fullness > 0 { Axis::Fullness } else { Axis::Age };
-        (self.filesystem == Filesystem::None)
+        self.filesystem
+            .is_raw()
             .then(|| (axis, "the raw device has no files to fill it or age it with".into()))
     }
 

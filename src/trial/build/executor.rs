@@ -12,7 +12,8 @@ use crate::{
     model::{Size, Tracks},
     scratch::{Owned, Proof, Scratch},
     stack::{
-        Action, Arg, Class, Devices, Names, Phase, Port, Purpose, ReadBack, Setting, Step, Undo,
+        Action, Class, Devices, Names, OnFailure, Phase, Port, Purpose, ReadBack, Setting, Step,
+        Undo,
     },
     trial::{
         Event,
@@ -66,7 +67,12 @@ impl Executor<'_> {
         }
         let authorised = self.live.authorise(&step.action.writes())?;
         self.journal_undo(&step.undo)?;
-        self.act(&step.action, &authorised)?;
+        let mut act = || self.act(&step.action, &authorised);
+        match step.on_failure {
+            OnFailure::Stop => act()?,
+            OnFailure::Retry => signals::retry(Duration::from_secs(10), act)?,
+            OnFailure::GoOn => drop(act()),
+        }
         self.verify(step)
     }
 
@@ -105,7 +111,7 @@ impl Executor<'_> {
             authorised.of(*port).iter().map(of).collect()
         };
         match action {
-            Action::Run { args, .. } => self.run_signing(action, args, authorised),
+            Action::Run { .. } => self.run_signing(action, authorised),
             Action::Map { on, node, tracks } => self.map(authorised.of(*on), *node, *tracks),
             Action::Bypass { on, node } => {
                 let pairs = authorised.of(*on).iter().zip(authorised.of(Port::MEMBERS));
@@ -162,12 +168,7 @@ impl Executor<'_> {
     }
 
     /// Runs a program that may put its signature in the place of a member's mark.
-    fn run_signing(
-        &mut self,
-        action: &Action,
-        args: &[Arg],
-        authorised: &Devices<Owned>,
-    ) -> Result<()> {
+    fn run_signing(&mut self, action: &Action, authorised: &Devices<Owned>) -> Result<()> {
         let makes_array = action.new_array().is_some();
         let members = self.live.members.iter().map(|member| member.device());
         let quiet = udev::keep_away(members.filter(|_| makes_array))?;
@@ -180,10 +181,7 @@ impl Executor<'_> {
             // Or udev's probe of the witnesses would hold the disk against the program.
             udev::settle();
         }
-        let command = self.program(action, authorised)?;
-        // md lets go of a failed member only once its requests have drained.
-        let manages = args.iter().any(|arg| matches!(arg, Arg::InUse(_)));
-        signals::retry(Duration::from_secs(if manages { 5 } else { 0 }), || command.run())?;
+        self.program(action, authorised)?.run()?;
         drop(quiet);
         udev::settle();
         self.journal.set_signing(false)

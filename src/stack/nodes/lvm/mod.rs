@@ -206,8 +206,7 @@ fn is_trials_volume(device: &BlockDevice) -> bool {
 
 pub fn remove(teardown: &Teardown) -> Result<()> {
     // What LVM builds a volume from holds pieces of that volume's data, in any order.
-    let is_whole =
-        |one: &BlockDevice| is_trials_volume(one) && !one.holders().iter().any(is_trials_volume);
+    let is_whole = |one: &BlockDevice| is_trials_volume(one) && !one.is_part_of_a_volume();
     teardown.require_unused(&teardown.made(is_whole))?;
     teardown.remove_mapped(is_trials_volume)?;
     // Without udev, LVM made these links itself.

@@ -4,7 +4,7 @@ use super::{Arrays, Md, create::STRIPE_CACHE};
 use crate::{
     host::{self, BlockDevice},
     model::{ArrayState, Layout, Level},
-    stack::{Action, Arg, Devices, Failure, Phase, Port, Procedure, Step},
+    stack::{Action, Arg, Devices, Failure, OnFailure, Phase, Port, Procedure, Step},
 };
 
 /// What a slice of a rebuild or a scrub takes the stripe cache to have grown to.
@@ -26,7 +26,10 @@ fn victim(md: Md, members: &[Port]) -> Option<Port> {
 pub fn rebuild(arrays: &Arrays) -> Option<Procedure> {
     let (array, members) = arrays.each().pop()?;
     let member = victim(arrays.md, &members)?;
-    let manage = |verb: &str, member| Step::run("mdadm", [Arg::InUse(array), verb.into(), member]);
+    // md lets go of a failed member only once its requests have drained.
+    let manage = |verb: &str, member| {
+        Step::run("mdadm", [Arg::InUse(array), verb.into(), member]).on_failure(OnFailure::Retry)
+    };
     let remove = manage("--remove", Arg::InUse(member)).expect(array, "md/degraded", 1);
     // With its superblock intact, a bitmap would cut the rebuild short.
     let (wipe, add) = (Step::new(Action::Wipe(member)), manage("--add", Arg::Device(member)));

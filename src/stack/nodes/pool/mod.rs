@@ -20,8 +20,8 @@ use crate::{
     scratch::Thing,
     stack::{
         Action, Arg, Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Names, Needs, Node,
-        Output, Phase, Port, Procedure, Production, Raid, Reliance, Removal, Repair, Review,
-        Standing, Step, Teardown,
+        OnFailure, Output, Phase, Port, Procedure, Production, Raid, Reliance, Removal, Repair,
+        Review, Standing, Step, Teardown,
         filesystems::{Options, zfs::ZFS},
     },
 };
@@ -88,7 +88,7 @@ impl Pool {
     }
 
     fn manage_last(&self, verb: &str) -> Step {
-        zpool(&[verb], [self.name(), Arg::InUse(self.last_member())])
+        zpool(&[verb], [self.name(), Arg::InUse(self.last_member())]).on_failure(OnFailure::Retry)
     }
 
     fn rebuild(&self) -> Procedure {
