@@ -22,7 +22,7 @@ use crate::{
 pub struct Args {
     /// The result folder
     results: PathBuf,
-    /// Where the stack is mounted [default: where build.sh mounts it]
+    /// Where the stack is mounted, or its ZFS volume [default: where build.sh puts it]
     #[arg(value_name = "MOUNTPOINT")]
     mount_point: Option<PathBuf>,
     #[arg(long, default_value = "text")]
@@ -44,7 +44,7 @@ impl Args {
             return Err(unfit("a raw device has no mount point".into()));
         }
         let decision = buildable.decision;
-        let point = self.mount_point.unwrap_or_else(|| decision.site.mount.to_string().into());
+        let point = self.mount_point.unwrap_or_else(|| buildable.place().into());
         let Findings { differences, notes } = verify::compare(&buildable, &point)?;
         let (label, place) = (decision.configuration.label(&[]), point.display());
         match self.format {

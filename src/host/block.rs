@@ -151,6 +151,12 @@ impl BlockDevice {
             .is_some_and(|uuid| uuid.starts_with("LVM-") && uuid.matches('-').count() > 1)
     }
 
+    /// Such as `tank/volume`, if it is a ZFS volume.
+    pub fn zvol_name(&self) -> Option<String> {
+        let is_zvol = self.0.starts_with("zd") && self.partition_number().is_none();
+        syscalls::zvol_name(&is_zvol.then(|| self.open(File::options().read(true)))?.ok()?)
+    }
+
     pub fn is_attached_loop(&self) -> bool {
         self.sysfs().join("loop").exists()
     }

@@ -53,7 +53,10 @@ impl Mount {
     /// If it is ZFS.
     pub fn record_size(&self) -> Option<Size> {
         self.dataset.as_ref()?;
-        Some(Size(statvfs(&self.point).ok()?.block_size().max(1)))
+        match BlockDevice::at(&self.point) {
+            Ok(volume) => volume.count("queue/physical_block_size").map(Size),
+            Err(_) => Some(Size(statvfs(&self.point).ok()?.block_size().max(1))),
+        }
     }
 
     pub fn may_compress(&self) -> bool {
@@ -80,8 +83,21 @@ pub fn containing(path: &Path) -> Result<Option<Mount>> {
     Ok(above.max_by_key(|mount| mount.point.as_os_str().len()))
 }
 
+/// A path to a ZFS volume counts as a mount point too, since its dataset is reached there.
 pub fn at(point: &Path) -> Result<Option<Mount>> {
-    Ok(all()?.into_iter().rfind(|mount| mount.point == point))
+    let volume = || {
+        let name = BlockDevice::at(point).ok()?.zvol_name()?;
+        let (point, filesystem, devices, options) = (point.into(), "zvol".into(), vec![], vec![]);
+        Some(Mount {
+            point,
+            filesystem,
+            source: name.clone(),
+            devices,
+            options,
+            dataset: Some(name),
+        })
+    };
+    Ok(all()?.into_iter().rfind(|mount| mount.point == point).or_else(volume))
 }
 
 pub fn swap_devices() -> Vec<BlockDevice> {

@@ -119,6 +119,14 @@ mod ioctl {
     ioctl_readwrite_bad!(fiemap, nix::request_code_readwrite!(b'f', 11, 32), Fiemap);
     ioctl_readwrite_bad!(fibmap, request_code_none!(0, 1), u32);
     ioctl_read!(shutdown, b'X', 125, u32);
+    ioctl_read!(blkzname, 0x12, 125, [u8; 256]);
+}
+
+pub(super) fn zvol_name(device: &File) -> Option<String> {
+    let mut name = [0; 256];
+    // SAFETY: the kernel writes a name of 256 bytes at most.
+    unsafe { ioctl::blkzname(device.as_raw_fd(), &raw mut name) }.ok()?;
+    Some(CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?.to_owned())
 }
 
 pub fn loop_backing(device: &File) -> io::Result<LoopBacking> {

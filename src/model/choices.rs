@@ -8,8 +8,8 @@ use super::{spelling, words};
 
 words! {
     "kebab-case";
-    /// `None` is the raw device.
-    Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, Zfs, None }
+    /// `None` is the raw device, and `Zvol` a ZFS volume that is used raw.
+    Filesystem { Ext2, Ext3, Ext4, Xfs, Reiserfs, Jfs, Btrfs, F2fs, Zfs, Zvol, None }
     RaidBy { Md, Filesystem }
     Encryption { None, Luks }
     Age { Fresh, Aged }
@@ -26,12 +26,12 @@ words! {
 impl Filesystem {
     /// Whether the workloads meet a block device, and no files.
     pub fn is_raw(self) -> bool {
-        self == Self::None
+        matches!(self, Self::None | Self::Zvol)
     }
 
     /// Whether it stands on a ZFS pool.
     pub fn is_zfs(self) -> bool {
-        self == Self::Zfs
+        matches!(self, Self::Zfs | Self::Zvol)
     }
 }
 

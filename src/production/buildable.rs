@@ -72,6 +72,13 @@ impl<'a> Buildable<'a> {
             decision,
         })
     }
+
+    /// Where build.sh mounts it, or the path of its raw device.
+    pub fn place(&self) -> String {
+        let (stack, site) = (&self.stack, &self.decision.site);
+        let top = stack.names_at(site, Vec::new()).devices.of(stack.top()).first().cloned();
+        top.filter(|_| stack.filesystem.kind.is_raw()).unwrap_or_else(|| site.mount.to_string())
+    }
 }
 
 fn with_defaults(named: &Configuration, defaults: &Defaults) -> Result<Configuration, String> {

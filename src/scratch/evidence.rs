@@ -18,7 +18,7 @@ pub(super) trait Evidence {
     fn has_witness(&self, mark: Uuid, token: Token) -> Result<bool>;
     /// Each in words, with the UUID and the label that it bears.
     fn signatures(&self) -> Result<Vec<(String, Vec<String>)>>;
-    /// What the kernel calls it, if it is a mapping, an array or a cache.
+    /// What the kernel calls it, if it is a mapping, an array, a cache or a ZFS volume.
     fn kernel_name(&self) -> Option<String>;
 }
 
@@ -62,6 +62,7 @@ impl Evidence for OnDevice<'_> {
             .text("dm/name")
             .or_else(|| array_uuid(self.device))
             .or_else(|| bcache_name(self.device))
+            .or_else(|| Some(self.device.zvol_name()?.replace('/', "-")))
     }
 }
 

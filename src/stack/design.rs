@@ -17,7 +17,7 @@ use super::{
         lvm::{Cache, Volume},
         mapping::{Mapping, Reason},
         md::{Arrays, Md},
-        pool::{FastVdev, Pool, Properties},
+        pool::{FastVdev, Pool, Properties, Zvol},
         precondition::Preconditioning,
     },
 };
@@ -184,16 +184,20 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
         on = graph.map(on, Reason::KeepMarks, kind);
     }
     if kind.is_zfs() {
+        let block = axes.optional(Axis::Recordsize)?;
+        let zvol = Zvol { id: graph.next_id(), block: block.unwrap_or(Zvol::USUAL_BLOCK) };
+        let zvol = kind.is_raw().then_some(zvol);
+        // Before OpenZFS 2.4, no block of a volume goes to a special vdev.
+        let has_small_blocks = fast.contains_key(&TierKind::Special) && zvol.is_none();
         let properties = Properties {
             ashift: axes.optional(Axis::Ashift)?,
-            recordsize: axes.optional(Axis::Recordsize)?,
+            recordsize: block.filter(|_| zvol.is_none()),
             compression: filesystem.compression,
-            small_blocks: axes
-                .when(fast.contains_key(&TierKind::Special), Axis::SpecialSmallBlocks)?,
+            small_blocks: axes.when(has_small_blocks, Axis::SpecialSmallBlocks)?,
         };
         let options = filesystem.clone();
         let fast = fast.into_iter().map(|(kind, on)| FastVdev { kind, on }).collect();
-        on = graph.add(Pool { on, raid, state: conditions.state, properties, options, fast });
+        on = graph.add(Pool { on, raid, state: conditions.state, properties, options, fast, zvol });
     } else {
         let knows_stripes = filesystem.driver.is_some_and(|driver| driver.read_stripe.is_some());
         filesystem.stride = axes.when(knows_stripes && on.stripe.is_some(), Axis::Stride)?;

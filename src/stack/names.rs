@@ -55,6 +55,7 @@ impl Names {
                 vec![text(if is_production { production } else { test })]
             }
             Arg::Pool(_) => vec![self.pool.clone()],
+            Arg::Zvol(_, volume) => vec![format!("{}/{volume}", self.pool)],
             Arg::Each(flag, port) => {
                 self.devices.of(*port).iter().map(|device| format!("{flag}{device}")).collect()
             }

@@ -21,6 +21,7 @@ pub enum Class {
     #[strum(to_string = "bcache device")]
     Bcache,
     Volume,
+    Zvol,
     Filesystem,
 }
 

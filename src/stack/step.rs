@@ -21,6 +21,8 @@ pub enum Arg {
     NewArray(Name),
     /// The name of the pool that stands on these devices.
     Pool(Port),
+    /// The same, followed by the name of a volume in it.
+    Zvol(Port, &'static str),
     /// Each device after this flag, for the program to take.
     Each(String, Port),
     /// `--key-file`, with the key of the encryption.
@@ -58,7 +60,9 @@ impl Arg {
             Self::Device(port) | Self::Confine(port) | Self::Each(_, port) => {
                 Some(Write::Exclusive(*port))
             }
-            Self::InUse(port) | Self::Pool(port) | Self::Among(port) => Some(Write::Shared(*port)),
+            Self::InUse(port) | Self::Pool(port) | Self::Zvol(port, _) | Self::Among(port) => {
+                Some(Write::Shared(*port))
+            }
             Self::Text(_) | Self::Either { .. } | Self::NewArray(_) => None,
             Self::Key | Self::MountPoint | Self::Computed { .. } => None,
         }
@@ -94,6 +98,8 @@ pub enum Action {
         options: Arg,
     },
     Unmount,
+    /// Waits for a device whose number can change, and makes the trial's mount point a link to it.
+    Link(Port),
     /// Writes a file under each device's folder in sysfs.
     Set {
         port: Port,
@@ -174,7 +180,7 @@ impl Action {
             Self::Unmount | Self::Populate(_) | Self::Reserve(_) => {
                 vec![Write::Shared(Port::MOUNTED)]
             }
-            Self::AwaitSync | Self::AwaitRebuild(_) | Self::ReadBack => Vec::new(),
+            Self::AwaitSync | Self::AwaitRebuild(_) | Self::Link(_) | Self::ReadBack => Vec::new(),
         }
     }
 

@@ -147,7 +147,8 @@ impl<'b> Measurer<'_, 'b> {
                 let authorised = live.authorise(&[Write::Exclusive(top)])?;
                 let device = authorised.first(top)?.device();
                 let offset = live.member(device).map_or(0, |member| member.interior().start);
-                return Ok(BenchTarget::Device { path: device.node(), offset });
+                let path = Some(live.mount_point()).filter(|link| link.is_symlink());
+                return Ok(BenchTarget::Device { path: path.unwrap_or(device.node()), offset });
             }
             Some(_) => live.mount_point().join("bench"),
             None => {

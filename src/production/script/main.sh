@@ -144,11 +144,12 @@ show_result() {
         space=$(df --si --output=avail "$MOUNT" | tail -n 1 | tr -d ' ')
         printf '\nBuilt %s. It is mounted on %s, with %sB free.\n' "$STACK" "$MOUNT" "$space"
     else
-        printf '\nBuilt %s.\n' "$STACK"
+        printf '\nBuilt %s. It is %s.\n' "$STACK" "$PLACE"
     fi
     look_after
     show_changed_files
     has_systemd || echo "systemd is not running here, so see to it that the stack is opened at boot."
-    [ -z "$MOUNT" ] || echo "Check it now, and again after the next reboot:
-  sudo raidsweep verify $(dirname "$(realpath "$0")") $MOUNT"
+    case $PLACE in /dev/zvol/* | "$MOUNT") ;; *) return ;; esac
+    echo "Check it now, and again after the next reboot:
+  sudo raidsweep verify $(dirname "$(realpath "$0")") $PLACE"
 }

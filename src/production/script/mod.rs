@@ -101,9 +101,10 @@ impl Script {
                  set -eu\n"
             ),
             format!(
-                "NAME={}\nMOUNT={}\nCOUNT={members}\nFAST_COUNT={fast}\nSTACK={}\n",
+                "NAME={}\nMOUNT={}\nPLACE={}\nCOUNT={members}\nFAST_COUNT={fast}\nSTACK={}\n",
                 decision.site.name,
                 shell_word(&mount),
+                shell_word(&buildable.place()),
                 shell_word(&words)
             ),
             function("check_stack", checks),

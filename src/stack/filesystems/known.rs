@@ -13,7 +13,7 @@ pub fn driver(filesystem: Filesystem) -> Option<&'static Driver> {
         Filesystem::Jfs => &jfs::JFS,
         Filesystem::Btrfs => &btrfs::BTRFS,
         Filesystem::F2fs => &f2fs::F2FS,
-        Filesystem::Zfs => &zfs::ZFS,
+        Filesystem::Zfs | Filesystem::Zvol => &zfs::ZFS,
         Filesystem::None => return None,
     })
 }

@@ -124,6 +124,7 @@ impl Executor<'_> {
                 self.run(action, authorised)
             }
             Action::Unmount => self.run(action, authorised),
+            Action::Link(port) => self.link(*port),
             Action::Set { port, attribute, value } => {
                 settings(port, attribute)?.iter().try_for_each(|one| one.write(value))
             }
@@ -223,6 +224,16 @@ impl Executor<'_> {
             let args = ["create", "--noudevrules", &name, &file.to_string_lossy()];
             Program::new("dmsetup", args).limit(self.limit).run()?;
         }
+        Ok(())
+    }
+
+    fn link(&self, port: Port) -> Result<()> {
+        let appeared = || Ok(self.live.devices().first(port)?.node());
+        let (node, link) =
+            (signals::retry(Duration::from_secs(30), appeared)?, self.live.mount_point());
+        files::ignore_missing(std::fs::remove_file(&link), &link)?;
+        std::os::unix::fs::symlink(node, link)?;
+        udev::settle();
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub fn check(options: &Options, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {
-    let mut found = vec![mounting(options, standing)];
+    let mut found = Vec::from_iter((!options.kind.is_raw()).then(|| mounting(options, standing)));
     if let Some(pool) = standing.mount.pool_name() {
         found.extend([import(pool), import_order(standing), member_names(pool)]);
     }

@@ -1,14 +1,18 @@
-//! A ZFS pool with its one dataset: making it, emptying its cache, and breaking it on purpose.
+//! A ZFS pool with its one dataset or volume: making it, emptying its cache, and breaking it on purpose.
 
 mod boot;
 mod fast;
 mod properties;
 mod space;
+mod zvol;
+
+use std::{fs, path::Path};
 
 use anyhow::Result;
 pub use fast::FastVdev;
 use itertools::Itertools;
 pub use properties::{Properties, changed_properties};
+pub use zvol::Zvol;
 
 use super::mount::{self, fstab};
 use crate::{
@@ -16,10 +20,10 @@ use crate::{
         BlockDevice,
         zfs::{self, Vdev, VdevKind},
     },
-    model::{ArrayState, Axis, Level, Site, Size, TierKind, refuse},
+    model::{ArrayState, Axis, Filesystem, Level, Site, Size, TierKind, Token, refuse},
     scratch::Thing,
     stack::{
-        Action, Arg, Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Names, Needs, Node,
+        Action, Arg, Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Name, Names, Needs, Node,
         OnFailure, Output, Phase, Port, Procedure, Production, Raid, Reliance, Removal, Repair,
         Review, Standing, Step, Teardown,
         filesystems::{Options, zfs::ZFS},
@@ -37,6 +41,7 @@ pub struct Pool {
     pub properties: Properties,
     pub options: Options,
     pub fast: Vec<FastVdev>,
+    pub zvol: Option<Zvol>,
 }
 
 fn zpool(words: &[&str], rest: impl IntoIterator<Item = Arg>) -> Step {
@@ -62,8 +67,16 @@ impl Pool {
         Arg::Pool(self.on.port)
     }
 
-    fn mount(&self) -> Step {
-        mount::step(&ZFS, &self.options, &self.on, self.fast_ports().collect(), vec![self.name()])
+    /// The step that lets the workloads at the dataset or the volume.
+    fn open(&self) -> Step {
+        let fast = self.fast_ports().collect();
+        let mount = || mount::step(&ZFS, &self.options, &self.on, fast, vec![self.name()]);
+        self.zvol.map_or_else(mount, Zvol::link)
+    }
+
+    /// The size of the blocks that the data is kept in.
+    fn block(&self) -> Size {
+        self.zvol.map_or(self.properties.record(), |zvol| zvol.block)
     }
 
     fn fast_ports(&self) -> impl Iterator<Item = Port> {
@@ -116,7 +129,8 @@ impl Node for Pool {
         let is_partitioned = matches!(on.port.class, Class::Disk | Class::Array);
         let table = if is_partitioned { PARTITIONING.0 } else { 0 };
         let devices = on.used(|size| Size(size.0.saturating_sub(table))).collect_vec();
-        let size = (!devices.is_empty()).then(|| space::usable(self.properties, &vdev, &devices));
+        let size = (!devices.is_empty())
+            .then(|| space::usable(self.properties, self.block(), &vdev, &devices));
         let may_lose = match vdev.kind {
             VdevKind::Mirror => vdev.width - 1,
             VdevKind::Raidz(parity) => parity,
@@ -126,15 +140,17 @@ impl Node for Pool {
         let mut vdevs = vdevs.map(|members| Reliance::on_all_but(may_lose, members)).collect_vec();
         vdevs.extend(self.fast_vdev(TierKind::Special).map(|special| special.on.as_mirror()));
         let data = on.count() / vdev.width * vdev.width.saturating_sub(may_lose);
-        Output { stripe: None, ..on.joined(size, data as f64, Reliance::on_all(&vdevs)) }
+        let port = self.zvol.map_or(on.port, Zvol::port);
+        Output { port, stripe: None, ..on.joined(size, data as f64, Reliance::on_all(&vdevs)) }
     }
 
     fn words(&self) -> Option<String> {
-        Some(mount::words(&self.options))
+        let zvol = self.zvol.map(|zvol| format!("zvol with volblocksize {}", zvol.block));
+        zvol.or_else(|| Some(mount::words(&self.options)))
     }
 
     fn needs(&self) -> Needs {
-        Needs { space: SMALLEST, ..ZFS.needs(self.options.kind) }
+        Needs { space: SMALLEST, ..ZFS.needs(Filesystem::Zfs) }
     }
 
     fn flaw(&self) -> Option<Flaw> {
@@ -168,7 +184,8 @@ impl Node for Pool {
         // With a failed disk, the usual `wait` would hang whoever touches the pool.
         args.extend(["-o", "cachefile=none", "-o", "failmode=continue"].map(Arg::test_only));
         let point = if self.mounts_itself() { job.site.mount.to_string() } else { "legacy".into() };
-        args.extend(["-m".into(), Arg::either("legacy", point)]);
+        let point = if self.zvol.is_some() { "none".into() } else { Arg::either("legacy", point) };
+        args.extend(["-m".into(), point]);
         args.extend(self.properties.arguments(&self.options)?);
         args.push(self.name());
         let (vdev, parts) = (self.vdev(), self.on.parts());
@@ -179,13 +196,22 @@ impl Node for Pool {
         args.extend(self.fast.iter().flat_map(FastVdev::arguments));
         let mut vdevs = vec![vdev.clone(); parts.len() / vdev.width as usize];
         vdevs.extend(self.fast.iter().flat_map(FastVdev::vdevs));
-        let mount =
-            self.mount().check(properties::IsPool { vdevs, properties: self.properties.listed() });
+        let mut properties = self.properties.listed();
+        properties.extend(self.zvol.map(|zvol| ("volblocksize".into(), zvol.block.0.to_string())));
+        let open = self.open().check(properties::IsPool { vdevs, properties });
         let mut steps = vec![Step::run("modprobe", ["zfs".into()])];
         steps.extend(self.fast.iter().filter_map(FastVdev::before));
         steps.push(zpool(&["create"], args).undo(Removal::DestroyPool));
         steps.extend(self.fast.iter().filter_map(|vdev| vdev.after(self.name())));
-        steps.push(Step { test_only: self.mounts_itself(), ..mount.undo(Removal::Unmount) });
+        match self.zvol {
+            Some(zvol) => {
+                let fit = space::fit(self.properties, zvol.block, &vdev);
+                steps.extend([zvol.create(self.on.port, fit, job), open]);
+            }
+            None => {
+                steps.push(Step { test_only: self.mounts_itself(), ..open.undo(Removal::Unmount) })
+            }
+        }
         Ok(steps)
     }
 
@@ -223,9 +249,10 @@ impl Node for Pool {
         let import = ["import", "-N", "-o", "cachefile=none"];
         let ports = [self.on.port].into_iter().chain(self.fast_ports());
         vec![
-            zpool(&["export"], [self.name()]),
+            // udev probes a volume whenever it has been written.
+            zpool(&["export"], [self.name()]).on_failure(OnFailure::Retry),
             zpool(&import, ports.map(|port| Arg::Each("-d".into(), port)).chain([self.name()])),
-            self.mount(),
+            self.open(),
         ]
     }
 
@@ -236,6 +263,14 @@ impl Node for Pool {
     fn resting(&self, rests: bool, _: Job) -> Vec<Step> {
         let steps = |_| self.set_cache("secondarycache", rests.then_some("none"));
         self.fast_vdev(TierKind::L2arc).map(steps).unwrap_or_default()
+    }
+
+    fn path(&self, _: u16, job: Job) -> Option<Name> {
+        self.zvol.map(|_| Zvol::path(job))
+    }
+
+    fn recognise(&self, device: &BlockDevice, _: Option<Token>) -> Option<u16> {
+        self.zvol.and_then(|_| device.zvol_name()).map(|_| 0)
     }
 
     fn failure(&self, all: &Devices<BlockDevice>, is_built: bool) -> Option<Failure> {
@@ -259,6 +294,7 @@ impl Node for Pool {
             Class::Disk => format!("name_disks_by_id {pool}"),
             _ => format!("import_after {devices}"),
         };
+        let volume = self.zvol.map(|zvol| names.devices.of(zvol.port()).join(""));
         let risks = [
             (
                 "sync=disabled",
@@ -271,8 +307,11 @@ impl Node for Pool {
             functions: vec![include_str!("production.sh")],
             checks: vec![format!("check_pool_name {pool}")],
             fstab: fstab::entry(&self.options, pool, &names.mount_point, None)
-                .filter(|_| !self.mounts_itself()),
-            persistence: vec![find_devices, "import_at_boot".into()],
+                .filter(|_| !self.mounts_itself() && self.zvol.is_none()),
+            persistence: [find_devices, "import_at_boot".into()]
+                .into_iter()
+                .chain(volume.map(|path| format!("await_volume {path}")))
+                .collect(),
             undo: vec![format!("zpool destroy -f {pool}")],
             upkeep: vec![format!("look_after_pool {pool}")],
             warnings: risks.map(|(_, risk)| (*risk).into()).collect(),
@@ -287,7 +326,11 @@ impl Node for Pool {
 
 /// The pool's name bears the token. Someone may still have added a disk to it, or mounted it.
 pub fn destroy(teardown: &Teardown) -> Result<()> {
-    let name = teardown.token.name();
+    let (name, link) = (teardown.token.name(), teardown.token.mount_point());
+    teardown.require_unused(&teardown.made(|device| device.zvol_name().is_some()))?;
+    if Path::new(&link).is_symlink() {
+        fs::remove_file(link)?;
+    }
     teardown.patience.retry(|| {
         if !zfs::is_imported(&name) {
             return Ok(());

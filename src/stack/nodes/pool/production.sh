@@ -51,3 +51,18 @@ look_after_pool() {
     report_alerts zfs-zed.service mail "$(sed -n 's/^ZED_EMAIL_ADDR=//p' /etc/zfs/zed.d/zed.rc 2>/dev/null | tr -d \")" \
         "ZED_EMAIL_ADDR in /etc/zfs/zed.d/zed.rc"
 }
+
+# volume_size POOL SHARE: that share of its available space, in whole 16M.
+volume_size() {
+    zfs get -Hp -o value available "$1" 2>/dev/null |
+        awk -v share="$2" '{ size = 16 * int($1 * share / 16777216) "M" } END { print size ? size : "SIZE" }'
+}
+
+await_volume() {
+    has_udev || return 0
+    for _ in $(seq 30); do
+        [ ! -e "$1" ] || return 0
+        sleep 1
+    done
+    return 1
+}

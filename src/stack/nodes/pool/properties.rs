@@ -26,7 +26,7 @@ const AXES: [&[&str]; 4] = [
 ];
 pub const USUAL_RECORD: Size = Size::kib(128);
 /// The properties of a dataset that move a figure.
-const TELLING: [&str; 14] = [
+const TELLING: [&str; 15] = [
     "atime",
     "checksum",
     "compression",
@@ -40,6 +40,7 @@ const TELLING: [&str; 14] = [
     "redundant_metadata",
     "special_small_blocks",
     "sync",
+    "volblocksize",
     "xattr",
 ];
 /// They are recorded with this before their names.
@@ -98,7 +99,7 @@ impl Properties {
 
 /// `None` if they agree.
 fn mismatch(dataset: &str, name: &str, found: &str, wanted: &str) -> Option<Mismatch> {
-    let is_fixed = ["ashift", "encryption"].contains(&name);
+    let is_fixed = ["ashift", "encryption", "volblocksize"].contains(&name);
     let remedy =
         format!("zfs set {} {}", shell_word(&format!("{name}={wanted}")), shell_word(dataset));
     (found != wanted).then(|| Mismatch {
