@@ -4,7 +4,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 RAIDSWEEP := $(TARGET)/release/raidsweep
 CARGO := --release --locked
 
-GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 bcache-tools \
+GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 bcache-tools thin-provisioning-tools \
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
 PEERS := fio bonnie++
 TESTS := udev systemd cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools postgresql \

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 use super::BlockDevice;
 
 /// The name that a configuration asks for, and the module that provides it.
-const MODULES: [(&str, &str); 24] = [
+const MODULES: [(&str, &str); 25] = [
     ("raid0", "raid0"),
     ("raid1", "raid1"),
     ("raid456", "raid456"),
@@ -15,6 +15,7 @@ const MODULES: [(&str, &str); 24] = [
     ("dm-delay", "dm-delay"),
     ("dm-cache", "dm-cache"),
     ("dm-writecache", "dm-writecache"),
+    ("dm-thin-pool", "dm-thin-pool"),
     ("bcache", "bcache"),
     ("zfs", "zfs"),
     ("ext2", "ext2"),

@@ -14,7 +14,7 @@ words! {
     Encryption { None, Luks }
     Age { Fresh, Aged }
     Bitmap { None, Internal, Ppl }
-    Lvm { None, Linear, Striped }
+    Lvm { None, Linear, Striped, Thin }
     ArrayState { Healthy, Degraded, Rebuilding }
     InitialSync { AssumeClean, Wait }
     Precondition { None, Discard, Fill }

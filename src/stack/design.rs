@@ -14,7 +14,7 @@ use super::{
         fast::{FastDisks, Slices},
         filesystem::Mounted,
         luks::Luks,
-        lvm::{Cache, Volume},
+        lvm::{Cache, Thin, Volume},
         mapping::{Mapping, Reason},
         md::{Arrays, Md},
         pool::{FastVdev, Pool, Properties, Zvol},
@@ -158,8 +158,9 @@ fn stack(axes: &mut Axes, inventory: &[Disk], usage: Usage) -> Result<Stack, Str
         let is_virtual = Role::Fast.among(inventory).any(|disk| disk.is_virtual);
         on = graph.add(Bcache { id: graph.next_id(), on, cache, tiering, is_virtual });
     }
-    let volume = |id, on, cache| Volume {
+    let volume = |id, on: Output, cache| Volume {
         id,
+        thin: (lvm == Lvm::Thin).then(|| Thin::on(&on)),
         on,
         stripe_size: raid.chunk.filter(|_| lvm == Lvm::Striped),
         read_ahead: filesystem.read_ahead.filter(|_| !filesystem.reads_ahead_itself()),

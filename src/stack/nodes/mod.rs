@@ -42,8 +42,15 @@ pub fn programs() -> Vec<&'static str> {
 
 /// The programs behind those values of the axes that are `wanted`.
 pub fn programs_for(wanted: impl Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
-    let tools = [mapping::DMSETUP, md::MDADM, luks::CRYPTSETUP, lvm::LVCREATE, bcache::MAKE_BCACHE]
-        .into_iter();
+    let tools = [
+        mapping::DMSETUP,
+        md::MDADM,
+        luks::CRYPTSETUP,
+        lvm::LVCREATE,
+        lvm::THIN_CHECK,
+        bcache::MAKE_BCACHE,
+    ]
+    .into_iter();
     let tools = tools.filter(|tool| {
         tool.used_by.is_empty() || tool.used_by.iter().any(|(axis, value)| wanted(axis, value))
     });

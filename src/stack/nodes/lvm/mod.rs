@@ -2,12 +2,14 @@
 
 mod cache;
 mod checks;
+mod thin;
 
 use std::{fs, path::Path};
 
 use anyhow::Result;
 pub use cache::Cache;
 use itertools::Itertools;
+pub use thin::{THIN_CHECK, Thin};
 
 use super::mapping;
 use crate::{
@@ -25,6 +27,7 @@ pub const LVCREATE: Tool = Tool {
     used_by: &[
         (Axis::Lvm, "linear"),
         (Axis::Lvm, "striped"),
+        (Axis::Lvm, "thin"),
         (Axis::Tier, "lvmcache"),
         (Axis::Tier, "writecache"),
     ],
@@ -44,6 +47,7 @@ pub struct Volume {
     /// Whether the sweep has switched the drives' write cache on.
     pub needs_flushes: bool,
     pub cache: Option<Cache>,
+    pub thin: Option<Thin>,
 }
 
 impl Volume {
@@ -58,7 +62,8 @@ impl Volume {
 
     /// LVM would cut the stripe size down to the extent's, with only a notice.
     fn extent(&self) -> Size {
-        self.stripe_size.unwrap_or_default().max(DEFAULT_EXTENT)
+        let least = self.stripe_size.unwrap_or_default().max(DEFAULT_EXTENT);
+        self.thin.map_or(least, |thin| thin.extent(least))
     }
 }
 
@@ -67,6 +72,9 @@ impl Node for Volume {
         let (on, start, width) = (&self.on, self.on.aligned(METADATA), self.on.count());
         let least = on.used(|size| Size(size.0.saturating_sub(start))).min();
         let size = least.map(|size| Size(size.round_down(self.extent()).0 * width));
+        let has_metadata = self.thin.is_some() && on.limit.is_none();
+        let size =
+            size.map(|size| if has_metadata { Thin::room(size, self.extent()) } else { size });
         let stripe = self.stripe_size.map(|chunk| Stripe { chunk, width, parity_row: None });
         let whole = on.joined(size, width as f64, Reliance::on_all(&*on.reliances));
         let output = Output { port: self.port(), stripe: stripe.or(on.stripe), ..whole };
@@ -79,16 +87,26 @@ impl Node for Volume {
     fn words(&self) -> Option<String> {
         match self.stripe_size {
             Some(_) => Some("striped LVM".into()),
+            None if self.thin.is_some() => Some("thin LVM".into()),
             // The tier's own words say that there is a volume.
             None => self.cache.is_none().then(|| "linear LVM".into()),
         }
     }
 
     fn needs(&self) -> Needs {
+        if self.thin.is_some() {
+            return Needs::of("dm-thin-pool", &[LVCREATE, THIN_CHECK]);
+        }
         Needs::of(self.cache.as_ref().map_or("dm-mod", Cache::driver), &[LVCREATE])
     }
 
     fn flaw(&self) -> Option<Flaw> {
+        if let Some(cache) = self.thin.and(self.cache.as_ref()) {
+            return Some((
+                Axis::Tier,
+                format!("a thin volume takes bcache, and no `{}`", cache.kind),
+            ));
+        }
         (self.stripe_size.is_some() && self.on.count() < 2)
             .then(|| (Axis::Lvm, "striped LVM needs `level: none` and two members or more".into()))
     }
@@ -150,6 +168,8 @@ impl Node for Volume {
             args.extend(cache.arguments());
             args.push(Arg::Either { test: None, production: Some(cache::MANY_CHUNKS.into()) });
         }
+        let size = self.output().sizes.first().copied();
+        args.extend(self.thin.into_iter().flat_map(|thin| thin.arguments(size, &name.to_string())));
         args.push(group());
         args.extend(self.cache.as_ref().map(|_| Arg::Device(self.on.port)));
         let mut lvcreate = Step::run("lvcreate", args);
@@ -158,6 +178,9 @@ impl Node for Volume {
         }
         if let Some(size) = self.stripe_size {
             lvcreate = lvcreate.check(checks::Striped { volume: self.port(), stripes, size });
+        }
+        if let Some(Thin { chunk }) = self.thin {
+            lvcreate = lvcreate.expect(self.port(), "queue/discard_granularity", chunk.0);
         }
         if self.needs_flushes {
             // The volume passes flushes on only if it found a cache when its table was loaded.

@@ -11,3 +11,9 @@ check_volume_group() {
         caution "lvm.conf lists the volumes that may be activated, so $1 must be among them"
     fi
 }
+
+# What a thin pool's metadata and its spare leave of the volume group, so that the pool cannot run out.
+thin_size() {
+    vgs --noheadings --nosuffix --units k --options vg_free_count,vg_extent_size "$1" 2>/dev/null |
+        awk '{ size = sprintf("%.0fk", ($1 - 2 * int(($1 + 999) / 1000)) * $2) } END { print size ? size : "SIZE" }'
+}
