@@ -38,6 +38,13 @@ pub enum VdevKind {
     /// With so many parity disks.
     #[strum(to_string = "raidz{0}")]
     Raidz(u64),
+    #[strum(to_string = "draid{parity}:{data}d:{children}c:{spares}s")]
+    Draid {
+        parity: u64,
+        data: u64,
+        children: u64,
+        spares: u64,
+    },
     /// Any other, such as `logs mirror`.
     #[strum(to_string = "{0}")]
     Other(String),
@@ -158,7 +165,9 @@ impl Pool {
         };
         let amount =
             head.split_whitespace().tuple_windows().find(|(_, word)| *word == "resilvered,");
-        let resilvers = head.contains("resilver in progress");
+        // A sequential one names its vdev between the words.
+        let resilvers =
+            head.lines().any(|line| line.contains("resilver ") && line.contains("in progress"));
         let issued = head.split([',', '\t']).find(|part| part.contains(" issued"));
         let issued = issued.and_then(|part| part.split_whitespace().next()?.parse().ok());
         Some(Self {

@@ -81,10 +81,12 @@ macro_rules! axes {
 // An axis comes after those that decide whether it applies.
 axes! {
     Level "level" [Bare], "", Parsed(typed::<Level>),
-        "raid0, raid1, raid4, raid5, raid6, raid10, raidz3, or none for no RAID";
+        "raid0, raid1, raid4, raid5, raid6, raid10, raidz3, draid1 to draid3, or none for no RAID";
     Members "members" [], "", Count(1, 256), "How many of the devices to use";
     Groups "groups" [Added], "1", Count(1, 128),
         "Stripes over this many equal groups of the level: RAID50, RAID60, several vdevs";
+    Spares "spares" [Later], "", Count(0, 100), "The distributed spares of each dRAID vdev";
+    DataDisks "data_disks" [Later], "", Count(1, 254), "The data disks in a stripe of dRAID";
     Lvm "lvm" [], "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
     Chunk "chunk" [Bare], "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
     Layout "layout" [Bare], "", Setting(typed::<Layout>), "The md layout, as mdadm names it";

@@ -43,6 +43,7 @@ impl Configuration {
                 "filesystem"
             }
             Axis::RaidBy => "md",
+            Axis::Spares if self.typed(&Axis::Level).is_some_and(Level::is_draid) => "1",
             Axis::TierMode if self.typed(&Axis::Tier).is_some_and(|it: Tier| it.has_mode()) => {
                 "writethrough"
             }

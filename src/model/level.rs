@@ -17,6 +17,10 @@ pub enum Level {
     Raid10,
     /// ZFS alone has a third parity.
     Raidz3,
+    /// ZFS's dRAID, which spreads its stripes and its spares over all the disks.
+    Draid1,
+    Draid2,
+    Draid3,
     /// No RAID.
     None,
 }
@@ -24,15 +28,19 @@ pub enum Level {
 impl Level {
     pub fn parity_disks(self) -> u64 {
         match self {
-            Self::Raid4 | Self::Raid5 => 1,
-            Self::Raid6 => 2,
-            Self::Raidz3 => 3,
+            Self::Raid4 | Self::Raid5 | Self::Draid1 => 1,
+            Self::Raid6 | Self::Draid2 => 2,
+            Self::Raidz3 | Self::Draid3 => 3,
             Self::Raid0 | Self::Raid1 | Self::Raid10 | Self::None => 0,
         }
     }
 
     pub fn has_parity(self) -> bool {
         self.parity_disks() > 0
+    }
+
+    pub fn is_draid(self) -> bool {
+        matches!(self, Self::Draid1 | Self::Draid2 | Self::Draid3)
     }
 
     pub fn is_redundant(self) -> bool {
@@ -68,7 +76,7 @@ impl Level {
             Self::Raid1 => Some("raid1"),
             Self::Raid4 | Self::Raid5 | Self::Raid6 => Some("raid456"),
             Self::Raid10 => Some("raid10"),
-            Self::Raidz3 | Self::None => None,
+            Self::Raidz3 | Self::Draid1 | Self::Draid2 | Self::Draid3 | Self::None => None,
         }
     }
 }
@@ -85,6 +93,7 @@ impl FromStr for Level {
             "mirror" => return Ok(Self::Raid1),
             "raidz" | "raidz1" => return Ok(Self::Raid5),
             "raidz2" => return Ok(Self::Raid6),
+            "draid" => return Ok(Self::Draid1),
             "raid50" | "raid60" => {
                 return Err(format!("for `{text}`, write `{}` and add `groups: 2`", &name[..5]));
             }
@@ -94,7 +103,7 @@ impl FromStr for Level {
         let index = names.iter().position(|known| *known == name);
         index
             .map(|index| <Self as VariantArray>::VARIANTS[index])
-            .ok_or_else(|| format!("`{text}` is no md level; write one of {}", names.join(", ")))
+            .ok_or_else(|| format!("`{text}` is no RAID level; write one of {}", names.join(", ")))
     }
 }
 

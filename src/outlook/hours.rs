@@ -21,6 +21,7 @@ pub fn guessed(stack: &Stack, members: &[&Disk], assumed: &Assumptions) -> Optio
     let (_, most) = stack.repair().filter(|repair| repair.rebuild.is_some())?.speed_limits;
     let usual = members.iter().map(|disk| disk.usual_bytes_per_s()).reduce(f64::min)?;
     let rate = assumed.rebuild_rate.map_or(usual, |rate| rate.0 as f64).min(most);
+    let rate = rate * stack.raid.spare_speedup().unwrap_or(1.0);
     Some(bytes_to_rebuild(stack, members, assumed)? / rate / 3600.0)
 }
 

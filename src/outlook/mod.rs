@@ -129,7 +129,9 @@ impl Grounds<'_> {
             };
         let (fast, wait) = (stack.fast(&disks), self.assumed.replacement.as_secs_f64() / 3600.0);
         let chances = rebuild.map(|(hours, bytes)| {
-            let members = Exposure { hours: wait + hours, bytes };
+            // Nobody has to bring a disk before a distributed spare is rebuilt.
+            let has_spare = stack.raid.spare_speedup().is_some();
+            let members = Exposure { hours: if has_spare { hours } else { wait + hours }, bytes };
             let bytes = Disk::smallest(&fast).map_or(0.0, |size| size.0 as f64);
             let fast = Exposure { hours: wait + FAST_REBUILD_HOURS, bytes };
             Chances::of(&stack.reliance(), self.assumed, members, fast)

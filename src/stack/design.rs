@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{
-    Class, Conditions, Node, NodeId, Output, Raid, Stack, Tiering,
+    Class, Conditions, Draid, Node, NodeId, Output, Raid, Stack, Tiering,
     axes::Axes,
     filesystems::{self, Options},
     nodes::{
@@ -248,7 +248,10 @@ fn raid(axes: &mut Axes, filesystem: Filesystem) -> Result<(Raid, Lvm), String> 
     let md_stripes = !is_own && level != Level::None && (level != Level::Raid1 || groups > 1);
     let chunk = axes.when(md_stripes || lvm == Lvm::Striped, Axis::Chunk)?;
     let by = is_own.then_some(if filesystem.is_zfs() { Filesystem::Zfs } else { filesystem });
-    Ok((Raid { level, members, groups, by, chunk }, lvm))
+    let (spares, data_disks) =
+        (axes.when(level.is_draid(), Axis::Spares)?, axes.when(level.is_draid(), Axis::DataDisks)?);
+    let draid = spares.map(|spares| Draid::new(level, members / groups, spares, data_disks));
+    Ok((Raid { level, members, groups, by, chunk, draid }, lvm))
 }
 
 fn conditions(axes: &mut Axes, raid: Raid) -> Result<Conditions, String> {

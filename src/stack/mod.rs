@@ -35,7 +35,7 @@ use output::{Output, Stripe};
 use port::NodeId;
 pub use port::{Class, Devices, Port};
 pub use production::{Production, Standing};
-use raid::Raid;
+use raid::{Draid, Raid};
 pub use reliance::{Group, Reliance};
 pub use repair::{Gauge, Procedure, Repair};
 pub use review::{Flaw, Review};

@@ -36,7 +36,14 @@ impl Md {
     /// Of so many fast devices. They resync in minutes, so they need no bitmap.
     pub fn mirror(members: u64) -> Self {
         Self {
-            raid: Raid { level: Level::Raid1, members, groups: 1, by: None, chunk: None },
+            raid: Raid {
+                level: Level::Raid1,
+                members,
+                groups: 1,
+                by: None,
+                chunk: None,
+                draid: None,
+            },
             layout: None,
             bitmap: Some(Bitmap::None),
             bitmap_chunk: None,

@@ -23,9 +23,9 @@ use crate::{
     model::{ArrayState, Axis, Filesystem, Level, Site, Size, TierKind, Token, refuse},
     scratch::Thing,
     stack::{
-        Action, Arg, Class, Devices, Failure, Flaw, Gauge, Job, Mismatch, Name, Names, Needs, Node,
-        OnFailure, Output, Phase, Port, Procedure, Production, Raid, Reliance, Removal, Repair,
-        Review, Standing, Step, Teardown,
+        Action, Arg, Class, Devices, Draid, Failure, Flaw, Gauge, Job, Mismatch, Name, Names,
+        Needs, Node, OnFailure, Output, Phase, Port, Procedure, Production, Raid, Reliance,
+        Removal, Repair, Review, Standing, Step, Teardown,
         filesystems::{Options, zfs::ZFS},
     },
 };
@@ -55,6 +55,10 @@ impl Pool {
             _ if self.raid.by.is_none() => (VdevKind::Disk, 1),
             Level::Raid1 => (VdevKind::Mirror, self.raid.width()),
             Level::Raid10 => (VdevKind::Mirror, 2),
+            level if let Some(Draid { data_disks: data, spares }) = self.raid.draid => {
+                let (parity, children) = (level.parity_disks(), self.raid.width());
+                (VdevKind::Draid { parity, data, children, spares }, children)
+            }
             level if level.has_parity() => {
                 (VdevKind::Raidz(level.parity_disks()), self.raid.width())
             }
@@ -107,14 +111,26 @@ impl Pool {
     fn rebuild(&self) -> Procedure {
         // A disk that is still being resilvered cannot be replaced in its turn.
         let wait = zpool(&["wait", "-t", "resilver,replace"], [self.name()]);
-        Procedure {
-            fail: vec![Step::new(Action::AwaitSync), wait, self.manage_last("offline")],
-            start: vec![
-                Step::new(Action::EraseEnds(self.last_member())),
-                self.manage_last("replace"),
-            ],
-            stop: Vec::new(),
+        let mut fail = vec![Step::new(Action::AwaitSync), wait];
+        let mut replaced = vec![self.name(), Arg::InUse(self.last_member())];
+        let mut start = vec![Step::new(Action::EraseEnds(self.last_member()))];
+        let mut words = vec!["replace"];
+        if let Some(draid) = self.raid.draid {
+            // It rebuilds in the order of the disk, which checks nothing, so ZFS starts a scrub then.
+            words.push("-s");
+            fail.push(zpool(&["scrub", "-s"], [self.name()]).on_failure(OnFailure::GoOn));
+            if draid.spares > 0 {
+                let spare = Arg::from(format!("{}-{}-0", self.raid.level, self.raid.groups - 1));
+                fail.push(
+                    zpool(&["detach"], [self.name(), spare.clone()]).on_failure(OnFailure::GoOn),
+                );
+                replaced.push(spare);
+                start.clear();
+            }
         }
+        fail.push(self.manage_last("offline"));
+        start.push(zpool(&words, replaced).on_failure(OnFailure::Retry));
+        Procedure { fail, start, stop: Vec::new() }
     }
 
     /// In production ZFS mounts the dataset itself, unless that would leave out mount options.
@@ -133,15 +149,26 @@ impl Node for Pool {
             .then(|| space::usable(self.properties, self.block(), &vdev, &devices));
         let may_lose = match vdev.kind {
             VdevKind::Mirror => vdev.width - 1,
-            VdevKind::Raidz(parity) => parity,
+            VdevKind::Raidz(parity) | VdevKind::Draid { parity, .. } => parity,
             _ => 0,
         };
-        let vdevs = on.reliances.chunks(vdev.width as usize);
-        let mut vdevs = vdevs.map(|members| Reliance::on_all_but(may_lose, members)).collect_vec();
+        // dRAID's stripes lie on every choice of its disks, so any one more than its parity is fatal.
+        let (stripe, spares) =
+            self.raid.draid.map_or((vdev.width, 0), |it| (it.data_disks + may_lose, it.spares));
+        let data_disks = stripe.saturating_sub(may_lose);
+        let vdevs = on.reliances.chunks(vdev.width as usize).map(|members| {
+            let reliance = Reliance::on_all_but(may_lose, members);
+            if self.raid.draid.is_some() { reliance.reading(data_disks as usize) } else { reliance }
+        });
+        let mut vdevs = vdevs.collect_vec();
         vdevs.extend(self.fast_vdev(TierKind::Special).map(|special| special.on.as_mirror()));
-        let data = on.count() / vdev.width * vdev.width.saturating_sub(may_lose);
+        let data = on.count() / vdev.width * vdev.width.saturating_sub(spares) * data_disks;
         let port = self.zvol.map_or(on.port, Zvol::port);
-        Output { port, stripe: None, ..on.joined(size, data as f64, Reliance::on_all(&vdevs)) }
+        Output {
+            port,
+            stripe: None,
+            ..on.joined(size, data as f64 / stripe as f64, Reliance::on_all(&vdevs))
+        }
     }
 
     fn words(&self) -> Option<String> {

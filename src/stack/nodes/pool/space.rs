@@ -8,6 +8,9 @@ use crate::{
 
 /// Four labels and the boot area.
 const LABELS: Size = Size::kib(4608);
+/// dRAID keeps so much of each disk aside, and deals out the rest in rows of that height.
+const DRAID_RESERVE: Size = Size::mib(32);
+const DRAID_ROW: Size = Size::mib(16);
 
 /// What a block holds, over the space that it takes on all of a vdev's devices. A mirror counts as one.
 fn efficiency(properties: Properties, block: Size, vdev: &Vdev) -> f64 {
@@ -19,6 +22,8 @@ fn efficiency(properties: Properties, block: Size, vdev: &Vdev) -> f64 {
             // Padding leaves no gap too small to use.
             (data + parity * rows).next_multiple_of(parity + 1)
         }
+        // A block fills whole stripes, with zeros if need be.
+        VdevKind::Draid { parity, data: disks, .. } => data.div_ceil(disks) * (disks + parity),
         _ => data,
     };
     block.0 as f64 / (sectors * sector) as f64
@@ -38,6 +43,11 @@ pub fn fit(properties: Properties, block: Size, vdev: &Vdev) -> f64 {
 fn raw_size(vdev: &Vdev, each: u64) -> u64 {
     match vdev.kind {
         VdevKind::Raidz(_) => each * vdev.width,
+        VdevKind::Draid { parity, data, children, spares } => {
+            let rows = each.saturating_sub(DRAID_RESERVE.0) / DRAID_ROW.0
+                * children.saturating_sub(spares);
+            rows / (data + parity) * (data + parity) * DRAID_ROW.0
+        }
         _ => each,
     }
 }
