@@ -14,9 +14,9 @@ LINTERS := shellcheck node-typescript
 # The guest tests, with this command to boot their guest.
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
 # The longest first.
-APART := recovery:: tiers:: build_sh:: ageing:: hardware:: zfs:: udev:: repair:: loads:: record::
+APART := recovery:: tiers:: volumes:: build_sh:: ageing:: hardware:: zfs:: udev:: repair:: loads:: record::
 # Those that need ZFS run in Debian 13, unless another kernel is named.
-WITH_ZFS := recovery:: tiers:: zfs:: udev:: repair::
+WITH_ZFS := recovery:: tiers:: volumes:: zfs:: udev:: repair::
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/raidsweep
 ZFS_GUEST := $(if $(RAIDSWEEP_KERNEL),,$(if $(filter $(WITH_ZFS:=%),$(ONLY)),RAIDSWEEP_KERNEL=$(CACHE)/debian-13/root))
 # One emulated processor is about twice as quick as two that share a core. A recording has a buffer
@@ -83,7 +83,7 @@ rehearse: guest-zfs build
 	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done
 
 # ONLY="cpu report" runs those parts.
-bench: guest-tools $(if $(filter fairness flushes rebuild tiers,$(or $(ONLY),fairness)),guest-zfs guest-debian-13)
+bench: guest-tools $(if $(filter fairness flushes rebuild tiers space draid,$(or $(ONLY),fairness)),guest-zfs guest-debian-13)
 	@scripts/install-packages $(PEERS) time
 	cargo bench --locked --bench figures -- $(ONLY)
 

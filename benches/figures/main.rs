@@ -10,6 +10,7 @@ mod footprint;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
+mod pools;
 mod rebuild;
 mod recording;
 mod search;
@@ -22,7 +23,7 @@ mod tiers;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 19] = [
+const PARTS: [(&str, fn()); 21] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("fairness", fairness::against_fio),
@@ -31,6 +32,8 @@ const PARTS: [(&str, fn()); 19] = [
     ("zones", zones::against_fio),
     ("rebuild", rebuild::against_a_whole_one),
     ("tiers", tiers::on_modelled_disks),
+    ("space", pools::space),
+    ("draid", pools::draid),
     ("ageing", second_year::ageing),
     ("steadiness", second_year::steadiness),
     ("recorded", recording::picks_the_chunk),

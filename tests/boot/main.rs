@@ -22,13 +22,14 @@ build() {
     raidsweep run $name.yaml --out $name >/dev/null
     raidsweep choose $name --name $name >/dev/null
     sh $name/build.sh $(disks "$@") ${ssds:+--fast $ssds}
-    echo "the file of $name" >/srv/$name/file
+    if [ -e /dev/zvol/$name/volume ]; then mkdir /srv/$name; ln -s /dev/zvol/$name/volume /srv/$name/file; fi
+    echo "the file of $name" | dd of=/srv/$name/file conv=fsync status=none
     raidsweep verify $name
 }
 "#;
 
 const CHECK: &str = r#"
-check() { for name; do attempt cat /srv/$name/file; attempt raidsweep verify $name; done; }
+check() { for name; do attempt head -n 1 /srv/$name/file; attempt raidsweep verify $name; done; }
 "#;
 
 fn assert_intact(said: &str, names: &[&str]) {
@@ -209,6 +210,41 @@ fn each_tier_comes_back_on_reordered_disks() {
         "it reads writethrough, not writeback",
         "has no lvmcache",
         "the pool has 1 x cache and",
+    ] {
+        assert_has(&said, part);
+    }
+}
+
+#[test]
+fn volumes_and_draid_come_back_on_reordered_disks() {
+    let (spread, thin) = (numbered("d", 5), numbered("t", 1));
+    let disks = spread.iter().chain(&thin).map(String::as_str).collect_vec();
+    let server = Server::new(&disks.iter().map(|disk| (*disk, "256M")).collect_vec());
+    server.boot(
+        &disks,
+        &format!(
+            "{BUILD}
+            build spread 'level: draid1, data_disks: 2, filesystem: zvol, recordsize: 32K' {}
+            build thin 'lvm: thin, filesystem: ext4' t1",
+            spread.join(" ")
+        ),
+    );
+    let said = server.boot(
+        &disks.iter().rev().copied().collect_vec(),
+        &format!(
+            "{CHECK} check spread thin
+            systemctl is-system-running
+            lvs --noheadings --options lv_size thin | uniq | wc -l
+            zfs destroy spread/volume; zfs create -V 16M -b 8K spread/volume; udevadm settle
+            attempt raidsweep verify spread"
+        ),
+    );
+    assert_intact(&said, &["thin"]);
+    for part in [
+        "the file of spread exit 0 /dev/zvol/spread/volume is built as recommended",
+        // The thin volume is just as large as its pool.
+        "exit 0 running 1",
+        "volblocksize: it is 8192, not 32768",
     ] {
         assert_has(&said, part);
     }

@@ -16,7 +16,7 @@ pub const BRIEF: &str =
 const INVENTORY: &str = "
     grep -v /tmp /proc/mounts
     grep ^md /proc/mdstat
-    ls -d /sys/block/dm-* /sys/block/loop*/loop /run/raidsweep-* /dev/rs* /dev/md/rs* /dev/md1* /sys/block/bcache* /sys/fs/bcache/*-* /proc/spl/kstat/zfs/rs* state/runs/* 2>/dev/null || true
+    ls -d /sys/block/dm-* /sys/block/loop*/loop /run/raidsweep-* /dev/rs* /dev/md/rs* /dev/md1* /sys/block/zd* /sys/block/bcache* /sys/fs/bcache/*-* /proc/spl/kstat/zfs/rs* state/runs/* 2>/dev/null || true
     grep . /sys/block/vd?/queue/scheduler /sys/block/vd?/queue/nr_requests /sys/block/vd?/queue/read_ahead_kb /sys/block/vd?/cache_type
     awk '{ print $7 }' /sys/block/vdi/stat /sys/block/vdj/stat
     dd if=/run/bystander/precious iflag=direct bs=64K status=none | cksum";

@@ -24,4 +24,5 @@ mod stacks;
 mod tiers;
 mod tripwire;
 mod udev;
+mod volumes;
 mod zfs;

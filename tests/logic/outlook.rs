@@ -197,3 +197,35 @@ fn fast_devices_wear_by_what_was_measured_to_reach_them() {
     assert_near(life(Some(4.0)), 2.0, 0.001, "each of the two takes every write twice");
     assert_eq!(life(None), None);
 }
+
+#[test]
+fn draid_rebuilds_sooner_and_has_more_fatal_sets() {
+    let assumed = "replacement=0h rebuild_rate=65.707MB/s fullness=100%";
+    let draid = outlook("level=draid2 filesystem=zfs", 90, assumed);
+    assert_near(draid.rebuild_hours, 7.6, 0.01, "89 disks share the work of 10");
+    assert_near(draid.array_loss, 8.95e-7, 0.01, "any three of 90");
+    let waiting = |values| outlook(values, 12, "replacement=1000h").array_loss;
+    assert!(
+        waiting("level=draid2 filesystem=zfs spares=0")
+            > waiting("level=draid2 filesystem=zfs").map(|chance| 100.0 * chance)
+    );
+}
+
+#[test]
+fn small_blocks_lose_space_to_padding() {
+    let usable = |values: &str, block| {
+        let values = format!("{values} filesystem=zvol recordsize={block}");
+        outlook(&values, 11, "").usable_bytes.unwrap().0 as f64
+    };
+    // The KiB that a block of 8K, 16K, 64K and 128K takes.
+    for (values, taken) in [
+        ("level=raid5 members=4", [16.0, 24.0, 88.0, 176.0]),
+        ("level=raid6 members=8", [24.0, 24.0, 96.0, 180.0]),
+        ("level=draid2 data_disks=8", [40.0, 40.0, 80.0, 160.0]),
+    ] {
+        for (kib, own) in [8.0, 16.0, 64.0].iter().zip(taken) {
+            let ratio = usable(values, format!("{kib}K")) / usable(values, "128K".into());
+            assert_near(Some(ratio), kib / own / (128.0 / taken[3]), 0.001, values);
+        }
+    }
+}

@@ -21,7 +21,9 @@ const FAST: usize = 2;
 fn values(axis: &Axis) -> Vec<&'static str> {
     let own: &[&str] = match (axis, axis.domain()) {
         (Axis::Level, _) => {
-            return vec!["raid6", "raid0", "raid1", "raid4", "raid5", "raid10", "raidz3", "none"];
+            return vec![
+                "raid6", "raid0", "raid1", "raid4", "raid5", "raid10", "raidz3", "draid2", "none",
+            ];
         }
         (Axis::Filesystem, Domain::Words(words)) => return [words, &["zfs", "btrfs"]].concat(),
         (Axis::Directory, _) => &[],
@@ -32,7 +34,7 @@ fn values(axis: &Axis) -> Vec<&'static str> {
         (Axis::Tier, _) => {
             &["bcache", "lvmcache", "writecache", "md_journal", "log", "log+special+l2arc"]
         }
-        (Axis::FastMembers, _) => &["2"],
+        (Axis::FastMembers | Axis::Spares | Axis::DataDisks, _) => &["2"],
         (Axis::SpecialSmallBlocks, _) => &["16K"],
         (Axis::Fullness | Axis::TierShare, _) => &["50%"],
         (Axis::Layout, _) => &["f2", "n3", "parity-last"],

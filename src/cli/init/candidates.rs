@@ -28,6 +28,8 @@ pub struct Candidates {
     tiers: String,
     /// Whether they can be mirrored, and so may hold the only copy of something.
     mirrored: bool,
+    has_zvol: bool,
+    has_thin: bool,
     claimed: bool,
     free: Vec<String>,
     /// Claimed disks that are unlike the members.
@@ -44,8 +46,8 @@ pub struct Candidates {
 
 impl Candidates {
     /// A general starter takes only claimed disks. One with a purpose takes free disks where none is
-    /// claimed.
-    pub fn here(has_purpose: bool) -> Result<Self> {
+    /// claimed. A host of virtual machines `takes_volumes` as well as files.
+    pub fn here(has_purpose: bool, takes_volumes: bool) -> Result<Self> {
         let entries = inventory::list()?;
         let with = |standing| {
             let entries = entries.iter().filter(|entry| entry.standing == standing);
@@ -77,11 +79,18 @@ impl Candidates {
         let schedulers = schedulers.filter(|one| machine.drivers.contains(**one));
         let quoted =
             |disks: &[&Disk]| disks.iter().map(|disk| json!(disk.path).to_string()).collect();
-        let filesystems = usable_filesystems(&machine, !disks.is_empty());
+        let mut filesystems = usable_filesystems(&machine, !disks.is_empty());
+        let tiers = tiers(&filesystems, &machine, fast.len() > 1);
+        let has_zvol = takes_volumes && filesystems.contains(&Filesystem::Zfs);
+        let has_thin = takes_volumes && machine.tools.contains_key("thin_check");
+        filesystems.extend(has_zvol.then_some(Filesystem::Zvol));
+        filesystems.extend(has_thin.then_some(Filesystem::None));
         Ok(Self {
             disks: quoted(&disks),
             fast: quoted(&fast),
-            tiers: tiers(&filesystems, &machine, fast.len() > 1),
+            tiers,
+            has_zvol,
+            has_thin,
             mirrored: fast.len() > 1,
             claimed: !claimed.is_empty(),
             free: free.iter().map(|disk| disk.path.clone()).collect(),

@@ -103,7 +103,7 @@ impl Args {
         let load = self.load.as_deref().map(|load| self.refer_to(load)).transpose()?;
         let (workloads, goal): (Vec<_>, Vec<_>) =
             self.preset.iter().unique().map(|one| one.lines()).unzip();
-        let candidates = Candidates::here(has_purpose)?;
+        let candidates = Candidates::here(has_purpose, self.preset == [Preset::VirtualMachines])?;
         let hot = if candidates.fast.is_empty() { "" } else { HOT };
         let skewed = |line: &str| match line.strip_suffix('}') {
             Some(start) if line.contains("pattern: random") => format!("{start}{hot}}}"),
