@@ -11,8 +11,9 @@ use crate::model::{
 const SMALLEST: Size = Size::mib(64);
 /// What ext4 gives a large filesystem. xfs takes twice that at most.
 const JOURNAL: Size = Size::mib(1024);
-/// The metadata of md, LVM and dm-cache.
-const OVERHEAD: Size = Size::mib(14);
+/// What md and LVM take of a slice. dm-cache has 8M of metadata besides, and a spare as large.
+const OVERHEAD: Size = Size::mib(3);
+const CACHE_METADATA: Size = Size::mib(16);
 
 #[derive(Clone)]
 pub struct Tiering {
@@ -62,10 +63,9 @@ impl Tiering {
         let size = match kind {
             TierKind::L2arc => Size(scaled / self.count()).max(SMALLEST),
             TierKind::Special => Size(scaled).max(SMALLEST),
-            TierKind::Bcache => Size(scaled.max(SMALLEST.0) + Size::mib(3).0),
-            TierKind::Lvmcache | TierKind::Writecache => {
-                Size(scaled.max(SMALLEST.0 / 4) + OVERHEAD.0)
-            }
+            TierKind::Bcache => Size(scaled.max(SMALLEST.0) + OVERHEAD.0),
+            TierKind::Lvmcache => Size(scaled.max(SMALLEST.0 / 4) + OVERHEAD.0 + CACHE_METADATA.0),
+            TierKind::Writecache => Size(scaled.max(SMALLEST.0 / 4) + OVERHEAD.0),
             TierKind::Log if !self.is_on_zfs => JOURNAL,
             TierKind::Log | TierKind::MdJournal => Size(u64::MAX),
         };
@@ -118,7 +118,7 @@ impl Tiering {
         let fast = self.places.iter().filter_map(|place| inventory.get(*place)).collect_vec();
         let interior = Tracks::interior(Disk::smallest(&fast)?);
         let room = Size((interior.end - interior.start) / tier.kinds().len() as u64);
-        if room < Size(SMALLEST.0 + Size::mib(3).0) {
+        if room < Size(SMALLEST.0 + OVERHEAD.0) {
             let room = room.rounded();
             return Some(format!(
                 "`{tier}` needs over {SMALLEST} of each fast device for each use, and has {room}"

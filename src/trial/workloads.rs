@@ -285,6 +285,10 @@ impl<'b> Measurer<'_, 'b> {
             }
             return Ok(());
         };
+        // Closing a raw device has udev read it, and it must not be taken away from under that.
+        if stack.filesystem.kind.is_raw() {
+            udev::settle();
+        }
         stack.eviction().iter().try_for_each(|step| self.executor.apply(step))
     }
 

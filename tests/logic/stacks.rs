@@ -92,7 +92,7 @@ fn made_by(action: &Action) -> Option<Undo> {
         }
         Action::Attach { .. } => Removal::StopBcache,
         Action::SetParameter { name, .. } => return Some(Undo::RestoreParameter((*name).into())),
-        Action::Run { program, .. } if program == "lvcreate" => Removal::RemoveVolume,
+        Action::Run { program, .. } if program == "vgcreate" => Removal::RemoveVolume,
         Action::Mount { .. } => Removal::Unmount,
         Action::Set { port, attribute, .. } if port.class == Class::Disk => {
             return Some(Undo::Restore(attribute.clone()));

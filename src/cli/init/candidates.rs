@@ -162,7 +162,7 @@ fn usable_filesystems(machine: &Machine, on_real_disks: bool) -> Vec<Filesystem>
 fn tiers(filesystems: &[Filesystem], machine: &Machine, are_mirrored: bool) -> String {
     let is_installed = |(_, program): &(&str, &str)| machine.tools.contains_key(*program);
     let caches =
-        [("bcache", "make-bcache"), ("lvmcache", "lvcreate")].into_iter().filter(is_installed);
+        [("bcache", "make-bcache"), ("lvmcache", "cache_check")].into_iter().filter(is_installed);
     let caches = ["none"].into_iter().chain(caches.map(|(tier, _)| tier)).join(", ");
     let on_md = filesystems.iter().rfind(|one| **one != Filesystem::Zfs);
     let on_md = on_md.map(|filesystem| format!("{filesystem}: [{caches}]"));

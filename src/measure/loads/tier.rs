@@ -46,8 +46,8 @@ pub struct Cache {
 pub struct Warming {
     is_level: bool,
     taken: Duration,
-    /// In requests a second, while the cache was clean.
-    first_rate: f64,
+    /// In requests a second, while the cache was clean. `None` for a workload that only reads.
+    first_rate: Option<f64>,
 }
 
 struct Round {
@@ -75,11 +75,12 @@ impl Watcher<'_> {
         if !std::mem::take(&mut self.is_resting) {
             return Ok(());
         }
-        // A cache that takes every write is dirty again from the preparing.
-        if self.dirty()? > Size(0) {
+        // A cache that takes every write is dirty again from the preparing, and never quite clean.
+        let clean = Size(self.cache().map_or(0, |cache| cache.size.0 / 200));
+        if self.dirty()? > clean {
             self.parent.ask(Errand::Rest(true))?;
         }
-        while self.dirty()? > Size(0) {
+        while self.dirty()? > clean {
             thread::sleep(GLANCE);
         }
         self.parent.ask(Errand::Rest(false))
@@ -142,7 +143,11 @@ pub fn warm(
     }
     watcher.is_warming = false;
     watcher.inspector.begin_anew();
-    Ok(Some(Warming { is_level, taken: start.elapsed(), first_rate: first_rate.unwrap_or(0.0) }))
+    Ok(Some(Warming {
+        is_level,
+        taken: start.elapsed(),
+        first_rate: first_rate.filter(|_| pattern.writes()),
+    }))
 }
 
 fn has_levelled(rounds: &[Round], size: Size) -> bool {
@@ -175,7 +180,7 @@ pub fn settle(
             row.burst_ratio = Some(1.0 + debt);
         }
         let Some(Warming { is_level, taken, first_rate }) = warming else { continue };
-        if row.tier_dirty_bytes > Some(0.0) {
+        if let Some(first_rate) = first_rate.filter(|_| row.tier_dirty_bytes > Some(0.0)) {
             let at_first = row.ops_per_s.map_or(1.0, |sustained| first_rate / sustained);
             row.burst_ratio = Some(at_first.max(row.burst_ratio.unwrap_or(1.0)));
         }

@@ -48,6 +48,7 @@ pub fn programs_for(wanted: impl Fn(&Axis, &str) -> bool) -> Vec<&'static str> {
         luks::CRYPTSETUP,
         lvm::LVCREATE,
         lvm::THIN_CHECK,
+        lvm::CACHE_CHECK,
         bcache::MAKE_BCACHE,
     ]
     .into_iter();

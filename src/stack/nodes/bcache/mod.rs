@@ -17,6 +17,8 @@ use crate::{
 pub const MAKE_BCACHE: Tool =
     Tool { program: "make-bcache", package: "bcache-tools", used_by: &[(Axis::Tier, "bcache")] };
 const HEADER: Size = Size::kib(8);
+/// The kernel wants over 512 buckets, which are usually of 512K.
+const FEWEST_BUCKETS: Size = Size::mib(256);
 const MODE: &str = "bcache/cache_mode";
 
 pub struct Bcache {
@@ -60,6 +62,9 @@ impl Node for Bcache {
             // With the usual 8K, no write would be in step with the stripes.
             format!("--data-offset={}", self.on.aligned(HEADER) / Size::SECTOR).into(),
         ];
+        if self.tiering.cache_size(job.data) <= FEWEST_BUCKETS {
+            args.push(Arg::test_only("--bucket=64k"));
+        }
         args.extend((self.mode() == TierMode::Writeback).then(|| "--writeback".into()));
         args.extend(["-C".into(), Arg::Device(cache), "-B".into(), Arg::Device(backing)]);
         let mut steps = vec![

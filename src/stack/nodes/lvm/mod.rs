@@ -2,12 +2,13 @@
 
 mod cache;
 mod checks;
+mod create;
 mod thin;
 
 use std::{fs, path::Path};
 
 use anyhow::Result;
-pub use cache::Cache;
+pub use cache::{CACHE_CHECK, Cache};
 use itertools::Itertools;
 pub use thin::{THIN_CHECK, Thin};
 
@@ -17,7 +18,7 @@ use crate::{
     model::{Axis, Site, Size, TierKind, Token},
     stack::{
         Arg, Class, Flaw, Job, Mismatch, Name, Names, Needs, Node, NodeId, Output, Port,
-        Production, Reliance, Removal, Review, Standing, Step, Stripe, Teardown, Tool,
+        Production, Reliance, Review, Standing, Step, Stripe, Teardown, Tool,
     },
 };
 
@@ -32,8 +33,6 @@ pub const LVCREATE: Tool = Tool {
         (Axis::Tier, "writecache"),
     ],
 };
-/// No trace in /etc/lvm.
-const NO_BACKUPS: &str = "--config=backup{backup=0 archive=0}";
 const DEFAULT_EXTENT: Size = Size::mib(4);
 /// The space before the first extent, unless a wider stripe below moves that.
 const METADATA: Size = Size::mib(1);
@@ -58,6 +57,12 @@ impl Volume {
     /// Its physical volumes.
     fn below(&self) -> impl Iterator<Item = Port> {
         [self.on.port].into_iter().chain(self.cache.as_ref().map(|cache| cache.on.port))
+    }
+
+    /// What each of LVM's commands is told. A trial leaves no trace in /etc/lvm.
+    fn common(&self, confine: fn(Port) -> Arg) -> Vec<Arg> {
+        let no_backups = Arg::test_only("--config=backup{backup=0 archive=0}");
+        self.below().map(confine).chain(["--yes".into(), no_backups]).collect()
     }
 
     /// LVM would cut the stripe size down to the extent's, with only a notice.
@@ -94,10 +99,12 @@ impl Node for Volume {
     }
 
     fn needs(&self) -> Needs {
-        if self.thin.is_some() {
-            return Needs::of("dm-thin-pool", &[LVCREATE, THIN_CHECK]);
+        match self.cache.as_ref().map(|cache| cache.kind) {
+            _ if self.thin.is_some() => Needs::of("dm-thin-pool", &[LVCREATE, THIN_CHECK]),
+            Some(TierKind::Writecache) => Needs::of("dm-writecache", &[LVCREATE]),
+            Some(_) => Needs::of("dm-cache", &[LVCREATE, CACHE_CHECK]),
+            None => Needs::of("dm-mod", &[LVCREATE]),
         }
-        Needs::of(self.cache.as_ref().map_or("dm-mod", Cache::driver), &[LVCREATE])
     }
 
     fn flaw(&self) -> Option<Flaw> {
@@ -132,67 +139,12 @@ impl Node for Volume {
     }
 
     fn build(&self, job: Job) -> Result<Vec<Step>, String> {
-        let (name, stripes) = (&job.site.name, self.on.count());
-        let group = || Arg::either(job.token.name(), name.to_string());
-        let mut common = self.below().map(Arg::Confine).chain(["--yes".into()]).collect_vec();
-        // Or udev would activate it behind our back.
-        common.extend(["--setautoactivation=n", NO_BACKUPS].map(Arg::test_only));
-
-        let mut vgcreate = common.clone();
-        let extent = self.extent();
-        if extent > DEFAULT_EXTENT {
-            vgcreate.push(format!("--physicalextentsize={extent}").into());
-        }
-        vgcreate.extend([group()].into_iter().chain(self.below().map(Arg::Device)));
-
-        let mut args = common;
-        args.extend([
-            "--wipesignatures=y".into(),
-            Arg::either("--name=bench", format!("--name={name}")),
-        ]);
-        args.push(match self.on.limit {
-            Some(size) => format!("--size={}k", size.round_down(extent).in_kib() * stripes).into(),
-            None if self.cache.is_some() => "--extents=100%PVS".into(),
-            None => "--extents=100%FREE".into(),
-        });
-        if let Some(size) = self.stripe_size {
-            args.push(format!("--stripes={stripes}").into());
-            args.push(format!("--stripesize={}k", size.in_kib()).into());
-        }
-        // At each activation LVM sets the read-ahead that it has on record, after udev's rules.
-        args.extend(self.read_ahead.map(|size| match size.in_kib() {
-            0 => "--readahead=none".into(),
-            kib => format!("--readahead={kib}k").into(),
-        }));
-        if let Some(cache) = &self.cache {
-            args.extend(cache.arguments());
-            args.push(Arg::Either { test: None, production: Some(cache::MANY_CHUNKS.into()) });
-        }
-        let size = self.output().sizes.first().copied();
-        args.extend(self.thin.into_iter().flat_map(|thin| thin.arguments(size, &name.to_string())));
-        args.push(group());
-        args.extend(self.cache.as_ref().map(|_| Arg::Device(self.on.port)));
-        let mut lvcreate = Step::run("lvcreate", args);
-        if let Some(cache) = &self.cache {
-            lvcreate = lvcreate.check(cache.check(self.port()));
-        }
-        if let Some(size) = self.stripe_size {
-            lvcreate = lvcreate.check(checks::Striped { volume: self.port(), stripes, size });
-        }
-        if let Some(Thin { chunk }) = self.thin {
-            lvcreate = lvcreate.expect(self.port(), "queue/discard_granularity", chunk.0);
-        }
-        if self.needs_flushes {
-            // The volume passes flushes on only if it found a cache when its table was loaded.
-            lvcreate = lvcreate.expect(self.port(), "queue/write_cache", "write back");
-        }
-        Ok(vec![Step::run("vgcreate", vgcreate).undo(Removal::RemoveVolume), lvcreate])
+        Ok(create::steps(self, job))
     }
 
     fn resting(&self, rests: bool, job: Job) -> Vec<Step> {
-        let lvm = self.below().map(Arg::Among).chain(["--yes".into(), NO_BACKUPS.into()]).collect();
-        let name = format!("{}/bench", job.token.name());
-        self.cache.as_ref().map_or(Vec::new(), |cache| cache.resting(rests, self.port(), lvm, name))
+        let lvchange = [self.common(Arg::Among), vec![create::volume_name(job)]].concat();
+        self.cache.as_ref().map_or(Vec::new(), |cache| cache.resting(rests, self.port(), lvchange))
     }
 
     fn path(&self, _: u16, job: Job) -> Option<Name> {

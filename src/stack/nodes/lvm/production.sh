@@ -12,8 +12,7 @@ check_volume_group() {
     fi
 }
 
-# What a thin pool's metadata and its spare leave of the volume group, so that the pool cannot run out.
-thin_size() {
-    vgs --noheadings --nosuffix --units k --options vg_free_count,vg_extent_size "$1" 2>/dev/null |
-        awk '{ size = sprintf("%.0fk", ($1 - 2 * int(($1 + 999) / 1000)) * $2) } END { print size ? size : "SIZE" }'
+size_of_volume() {
+    size=$(lvs --noheadings --units k --options lv_size "$1" 2>/dev/null) || size=SIZE
+    echo "${size##* }"
 }

@@ -4,7 +4,7 @@ use num_integer::lcm;
 
 use crate::{
     model::{Axis, Size},
-    stack::{Arg, Output, Tool},
+    stack::{Arg, Job, Output, Tool},
 };
 
 /// Without it LVM activates a pool unchecked.
@@ -30,21 +30,29 @@ impl Thin {
         Size(least.0.next_multiple_of(lcm(self.chunk.0, Size::kib(128).0)))
     }
 
-    /// What the metadata and its spare leave of a volume group. `thin_size` in build.sh agrees.
+    /// What the metadata and its spare leave of a volume group.
     pub(super) fn room(group: Size, extent: Size) -> Size {
         let metadata = (group.0 / 1000).max(1).next_multiple_of(extent.0);
         Size(group.0.saturating_sub(2 * metadata))
     }
 
-    /// For `lvcreate`. The trial's `size` is unknown where its disks are.
-    pub(super) fn arguments(self, size: Option<Size>, group: &str) -> Vec<Arg> {
+    pub(super) fn pool_arguments(self) -> Vec<Arg> {
+        let chunk = format!("--chunksize={}k", self.chunk.in_kib());
+        vec!["--type=thin-pool".into(), "--name=thin_pool".into(), chunk.into(), unwatched()]
+    }
+
+    /// The trial's `size` is unknown where its disks are.
+    pub(super) fn volume_arguments(self, size: Option<Size>, job: Job) -> Vec<Arg> {
         let size = Arg::Computed {
             test: Some(size.map_or("SIZE".into(), |size| format!("{}k", size.in_kib()))),
-            shell: format!("\"$(thin_size {group})\""),
+            shell: format!("\"$(size_of_volume {}/thin_pool)\"", job.site.name),
         };
-        let chunk = format!("--chunksize={}k", self.chunk.in_kib());
-        let words = ["--type=thin", "--thinpool=thin_pool", &chunk, "--virtualsize"].map(Arg::from);
-        // dmeventd would hold the pool against the teardown.
-        words.into_iter().chain([size, Arg::test_only("--monitor=n")]).collect()
+        let words = ["--type=thin", "--thinpool=thin_pool", "--virtualsize"].map(Arg::from);
+        words.into_iter().chain([size, unwatched()]).collect()
     }
+}
+
+/// dmeventd would hold the pool against the teardown.
+fn unwatched() -> Arg {
+    Arg::test_only("--monitor=n")
 }
