@@ -157,6 +157,10 @@ impl BlockDevice {
         syscalls::zvol_name(&is_zvol.then(|| self.open(File::options().read(true)))?.ok()?)
     }
 
+    pub fn is_bcache(&self) -> bool {
+        self.0.starts_with("bcache")
+    }
+
     pub fn is_attached_loop(&self) -> bool {
         self.sysfs().join("loop").exists()
     }

@@ -27,8 +27,8 @@ pub struct Statistics([u64; 16]);
 
 impl Statistics {
     fn of(device: &BlockDevice) -> Option<Self> {
-        // At 0 the counters stand still.
-        device.whole_disk().count("queue/iostats").filter(|on| *on != 0)?;
+        // At 0 the counters stand still, but for those of bcache.
+        device.whole_disk().count("queue/iostats").filter(|on| *on != 0 || device.is_bcache())?;
         device.text("stat")?.parse().ok()
     }
 

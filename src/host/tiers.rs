@@ -73,10 +73,6 @@ fn external_journal(mount: &Mount) -> Option<BlockDevice> {
     BlockDevice::all().into_iter().find(|one| one.name() == device && device != name)
 }
 
-pub fn is_bcache(device: &BlockDevice) -> bool {
-    device.name().starts_with("bcache")
-}
-
 /// The backing device of a bcache device, whose folder in sysfs the two share.
 fn backing_of(bcache: &BlockDevice) -> Option<BlockDevice> {
     let folder = |device: &BlockDevice| device.sysfs().join("bcache").canonicalize().ok();
@@ -90,7 +86,7 @@ impl BlockCache {
                 |one: &BlockDevice| one.text("dm/name").is_some_and(|it| it.ends_with(suffix));
             Some((kind, device.slaves().into_iter().find(is_it)?))
         };
-        let (kind, origin) = match is_bcache(device) {
+        let (kind, origin) = match device.is_bcache() {
             true => (TierKind::Bcache, backing_of(device)?),
             false => by_lvm(TierKind::Lvmcache, "_corig")
                 .or_else(|| by_lvm(TierKind::Writecache, "_wcorig"))?,

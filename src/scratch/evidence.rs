@@ -9,7 +9,7 @@ use super::{
     mark,
 };
 use crate::{
-    host::{BlockDevice, boot, md, tiers},
+    host::{BlockDevice, boot, md},
     model::Token,
 };
 
@@ -72,7 +72,7 @@ fn bcache_name(device: &BlockDevice) -> Option<String> {
         let folder = device.sysfs().join("bcache/cache").canonicalize().ok()?;
         Some(folder.file_name()?.to_str()?.to_owned())
     };
-    tiers::is_bcache(device).then(|| device.text("bcache/label").or_else(set))?
+    device.is_bcache().then(|| device.text("bcache/label").or_else(set))?
 }
 
 pub fn array_uuid(device: &BlockDevice) -> Option<String> {

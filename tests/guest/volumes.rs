@@ -83,7 +83,7 @@ fn clean_undoes_a_kill_of_each_under_udev() {
         for matrix in [ZVOL, THIN, DRAID] {
             lab.sweep(6, &format!("matrix: {{{matrix}}}\nbenchmark: {{size: 1M, duration: 5m, workloads: [seeks]}}"));
             let running = lab.start("run sweep.yaml");
-            wait_until(|| lab.shell("raidsweep status results/sweep").stdout.contains("seeks"));
+            wait_until(|| lab.shell("pgrep --full 'exe worker$'").status == Some(0));
             running.signal(Signal::SIGKILL).wait();
             lab.run("clean").exits(0, "Cleaned up after 1 killed run");
             lab.shell(

@@ -6,7 +6,7 @@ use anyhow::Result;
 pub use stop::stop;
 
 use crate::{
-    host::{BlockDevice, boot, tiers},
+    host::{BlockDevice, boot},
     model::{Axis, Site, Size, TierKind, TierMode, Token},
     stack::{
         Action, Arg, Class, Devices, Failure, Job, Mismatch, Name, Names, Needs, Node, NodeId,
@@ -97,7 +97,7 @@ impl Node for Bcache {
     }
 
     fn recognise(&self, device: &BlockDevice, _: Option<Token>) -> Option<u16> {
-        tiers::is_bcache(device).then_some(0)
+        device.is_bcache().then_some(0)
     }
 
     fn failure(&self, all: &Devices<BlockDevice>, is_built: bool) -> Option<Failure> {

@@ -3,15 +3,15 @@
 use anyhow::{Result, ensure};
 
 use crate::{
-    host::{BlockDevice, sysfs, tiers, udev},
+    host::{BlockDevice, sysfs, udev},
     scratch::bcache_names,
     stack::Teardown,
 };
 
 pub fn stop(teardown: &Teardown) -> Result<()> {
-    teardown.require_unused(&teardown.made(tiers::is_bcache))?;
+    teardown.require_unused(&teardown.made(BlockDevice::is_bcache))?;
     let is_registered =
-        |device: &BlockDevice| !tiers::is_bcache(device) && device.sysfs().join("bcache").exists();
+        |device: &BlockDevice| !device.is_bcache() && device.sysfs().join("bcache").exists();
     let is_signed =
         |device: &BlockDevice| bcache_names(device).is_ok_and(|names| !names.is_empty());
     // udev registers a device again at any event, for as long as it bears the superblock.

@@ -1,8 +1,9 @@
-//! A ZFS pool with its one dataset or volume: making it, emptying its cache, and breaking it on purpose.
+//! A ZFS pool with its one dataset or volume: making it, and emptying its cache.
 
 mod boot;
 mod fast;
 mod properties;
+mod repair;
 mod space;
 mod zvol;
 
@@ -23,9 +24,9 @@ use crate::{
     model::{ArrayState, Axis, Filesystem, Level, Site, Size, TierKind, Token, refuse},
     scratch::Thing,
     stack::{
-        Action, Arg, Class, Devices, Draid, Failure, Flaw, Gauge, Job, Mismatch, Name, Names,
-        Needs, Node, OnFailure, Output, Phase, Port, Procedure, Production, Raid, Reliance,
-        Removal, Repair, Review, Standing, Step, Teardown,
+        Arg, Class, Devices, Draid, Failure, Flaw, Job, Mismatch, Name, Names, Needs, Node,
+        OnFailure, Output, Port, Production, Raid, Reliance, Removal, Repair, Review, Standing,
+        Step, Teardown,
         filesystems::{Options, zfs::ZFS},
     },
 };
@@ -98,39 +99,6 @@ impl Pool {
         });
         let step = Step::run("zfs", words.map(Arg::from).into_iter().chain([self.name()]));
         Vec::from_iter((!self.options.mkfs.contains(property)).then_some(step))
-    }
-
-    fn last_member(&self) -> Port {
-        self.on.part(self.on.count().saturating_sub(1))
-    }
-
-    fn manage_last(&self, verb: &str) -> Step {
-        zpool(&[verb], [self.name(), Arg::InUse(self.last_member())]).on_failure(OnFailure::Retry)
-    }
-
-    fn rebuild(&self) -> Procedure {
-        // A disk that is still being resilvered cannot be replaced in its turn.
-        let wait = zpool(&["wait", "-t", "resilver,replace"], [self.name()]);
-        let mut fail = vec![Step::new(Action::AwaitSync), wait];
-        let mut replaced = vec![self.name(), Arg::InUse(self.last_member())];
-        let mut start = vec![Step::new(Action::EraseEnds(self.last_member()))];
-        let mut words = vec!["replace"];
-        if let Some(draid) = self.raid.draid {
-            // It rebuilds in the order of the disk, which checks nothing, so ZFS starts a scrub then.
-            words.push("-s");
-            fail.push(zpool(&["scrub", "-s"], [self.name()]).on_failure(OnFailure::GoOn));
-            if draid.spares > 0 {
-                let spare = Arg::from(format!("{}-{}-0", self.raid.level, self.raid.groups - 1));
-                fail.push(
-                    zpool(&["detach"], [self.name(), spare.clone()]).on_failure(OnFailure::GoOn),
-                );
-                replaced.push(spare);
-                start.clear();
-            }
-        }
-        fail.push(self.manage_last("offline"));
-        start.push(zpool(&words, replaced).on_failure(OnFailure::Retry));
-        Procedure { fail, start, stop: Vec::new() }
     }
 
     /// In production ZFS mounts the dataset itself, unless that would leave out mount options.
@@ -243,32 +211,11 @@ impl Node for Pool {
     }
 
     fn condition(&self, _: Job) -> Vec<Step> {
-        let Procedure { fail, start, .. } = self.rebuild();
-        let steps = match self.state {
-            _ if self.raid.by.is_none() => Vec::new(),
-            ArrayState::Healthy => Vec::new(),
-            ArrayState::Degraded => vec![self.manage_last("offline")],
-            ArrayState::Rebuilding => {
-                fail.into_iter().chain(start).map(|step| step.at(Phase::Workload)).collect()
-            }
-        };
-        steps.into_iter().map(Step::test_only).collect()
+        self.steps_to_its_state()
     }
 
     fn repair(&self) -> Option<Repair> {
-        let (vdev, members) = (self.vdev(), self.on.count());
-        let scrub = |words: &[&str]| vec![zpool(words, [self.name()])];
-        let scrub =
-            Procedure { fail: Vec::new(), start: scrub(&["scrub"]), stop: scrub(&["scrub", "-s"]) };
-        // A scrub counts a mirror's blocks once, and those of raidz with their parity.
-        let disks = if vdev.kind == VdevKind::Mirror { members / vdev.width } else { members };
-        Some(Repair {
-            gauge: Gauge::Pool { disks },
-            rebuild: (vdev.kind != VdevKind::Disk).then(|| self.rebuild()),
-            scrub: (self.state == ArrayState::Healthy).then_some(scrub),
-            speed_limits: Repair::ANY_SPEED,
-            needs_early_failure: false,
-        })
+        Some(self.procedures())
     }
 
     /// Nothing less empties the ARC. The import is told its devices, and looks at no others.
