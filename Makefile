@@ -8,7 +8,7 @@ GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 bcache-too
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
 PEERS := fio bonnie++
 TESTS := udev systemd cryptsetup-bin fdisk dosfstools procps bsdutils smartmontools postgresql \
-	nfs-kernel-server slurmctld slurmd slurm-client munge chromium
+	nfs-kernel-server slurmctld slurmd slurm-client munge chromium poppler-utils
 LINTERS := shellcheck node-typescript
 
 # The guest tests, with this command to boot their guest.

@@ -48,7 +48,15 @@ pub struct Settling {
 
 impl Settling {
     /// What every configuration gets under `repeats: auto`.
-    pub const FIRST_REPEATS: u32 = 2;
+    pub const FIRST_REPEATS: u32 = 1;
+    /// The same in shards, where it takes a configuration on two hosts to tell them apart.
+    pub const SHARDED_REPEATS: u32 = 2;
+
+    /// How many trials it usually takes after that, for so many configurations.
+    pub fn usual_trials(self, configurations: usize, conditions: usize) -> usize {
+        let usual = (configurations / 3 + 4 * conditions).min(2 * configurations);
+        usual.min(configurations * (self.max_repeats as usize).saturating_sub(1))
+    }
 }
 
 impl Default for Settling {

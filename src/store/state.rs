@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::host::presence;
+use crate::{host::presence, model::Forecast};
 
 pub const STATE: &str = "run.json";
 /// A run holds a lock on it for as long as it lives.
@@ -28,16 +28,16 @@ pub struct RunState {
     /// Of a long phase.
     pub phase_percent: Option<u64>,
     pub failures: Vec<Failure>,
-    /// The best bet so far.
+    /// The label of the best bet so far, and its name in words.
     pub leader: Option<String>,
+    pub leader_stack: Option<String>,
     /// What stopped the run.
     pub error: Option<String>,
     #[serde(with = "humantime_serde")]
     pub started_at: Option<SystemTime>,
     #[serde(with = "humantime_serde")]
     pub updated_at: Option<SystemTime>,
-    #[serde(with = "humantime_serde")]
-    pub expected_end: Option<SystemTime>,
+    pub forecast: Option<Forecast>,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +77,7 @@ impl RunState {
     }
 
     pub fn time_left(&self) -> Option<Duration> {
-        let end = self.expected_end.filter(|_| self.state == Life::Running)?;
-        Some(end.duration_since(SystemTime::now()).unwrap_or_default())
+        let forecast = self.forecast.filter(|_| self.state == Life::Running)?;
+        Duration::try_from_secs_f64(forecast.seconds_left()).ok()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Error, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Configuration, Disk, Engine, Fault, Hooks, Method, Trial, Workload};
+use crate::model::{Configuration, Disk, Engine, Fault, Forecast, Hooks, Method, Trial, Workload};
 
 pub trait Rig {
     /// An error means that the rig itself is lost.
@@ -55,7 +55,7 @@ pub enum Event {
         repeat: u32,
         done: usize,
         total: usize,
-        seconds_left: f64,
+        forecast: Forecast,
     },
     /// The step or workload in hand.
     Activity(String),
