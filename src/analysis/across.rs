@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{Minimax, minimax::least_loss, number_namesakes};
+use super::{CloseCall, Merit, Minimax, Names, minimax::least_loss, number_namesakes};
 use crate::model::{Configuration, varying_axes};
 
 #[derive(Serialize)]
@@ -17,6 +17,8 @@ pub struct Across {
     pub for_safety: bool,
     /// The share by which its worst loss exceeds the least at most, with the same confidence.
     pub could_lose: Option<f64>,
+    /// Set where settling would take more than a night, so that speed does not decide.
+    pub too_close: Option<CloseCall>,
     /// The recommended one first, and the others by their worst loss.
     pub contenders: Vec<Contender>,
 }
@@ -24,6 +26,8 @@ pub struct Across {
 #[derive(Serialize)]
 pub struct Contender {
     pub label: String,
+    #[serde(rename = "stack")]
+    pub name: String,
     pub configuration: Configuration,
     /// Under each condition, its expected score over the highest under any.
     pub scores: Vec<Option<f64>>,
@@ -35,7 +39,7 @@ pub struct Contender {
 }
 
 impl Across {
-    pub(super) fn of(minimax: &Minimax) -> Self {
+    pub(super) fn of(minimax: &Minimax, names: &Names) -> Self {
         let selections = &minimax.selections;
         let highest = selections
             .iter()
@@ -57,6 +61,7 @@ impl Across {
                 .map(|(selection, place)| selection.expected[(*place)?]);
             contenders.push(Contender {
                 label: String::new(),
+                name: names.stack(&row.choices),
                 configuration: row.choices.clone(),
                 scores: logs.map(|log| log.map(|log| (log - highest).exp())).collect(),
                 worst_loss: loss.as_ref().map(|loss| 1.0 - (-loss.size).exp()),
@@ -78,8 +83,12 @@ impl Across {
                 .map(|selection| selection.set.conditions.clone())
                 .collect(),
             recommended,
-            for_safety: minimax.choice != least_loss(minimax.expected_losses()),
-            settled: confidence.is_settled,
+            for_safety: match minimax.close_call {
+                Some(call) => call.decided_by == Some(Merit::Safety),
+                None => minimax.choice != least_loss(&minimax.expected_losses()),
+            },
+            too_close: minimax.close_call,
+            settled: confidence.is_settled && minimax.close_call.is_none(),
             could_lose: confidence.could_lose,
             contenders,
         }

@@ -1,6 +1,6 @@
 //! One figure before and after, and whether its change stands out from the noise.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -25,6 +25,8 @@ pub enum Direction {
 #[derive(Serialize)]
 pub struct Change<'a> {
     pub label: String,
+    #[serde(rename = "stack")]
+    pub name: String,
     pub configuration: &'a Configuration,
     pub workload: &'a str,
     pub figure: Metric,
@@ -36,6 +38,9 @@ pub struct Change<'a> {
     pub verdict: Direction,
     /// The flags of a side whose figure cannot be trusted. Such a change is never clear.
     pub spoiled_by: Vec<Flag>,
+    /// The flags of either side, whether they spoil it or not.
+    #[serde(skip)]
+    pub flags: BTreeSet<Flag>,
     /// How often noise alone would change it this much. `None` where one cannot tell.
     pub p_value: Option<f64>,
     /// Before and after, for showing a rate in requests.
@@ -67,7 +72,7 @@ impl<'a> Noises<'a> {
 impl<'a> Change<'a> {
     /// `None` unless both sides have the figure. Its verdict waits for [`judge`].
     pub(super) fn of(
-        (label, configuration): (&str, &'a Configuration),
+        ([label, name], configuration): (&[String; 2], &'a Configuration),
         (workload, figure): (&'a str, Metric),
         sides: [(&Figures, &Noises); 2],
     ) -> Option<Self> {
@@ -81,7 +86,8 @@ impl<'a> Change<'a> {
         let spoiled_by = spoiled.flat_map(|figures| &figures.flags).copied().unique().collect_vec();
         let difference = after.mean - before.mean;
         Some(Self {
-            label: label.into(),
+            label: label.clone(),
+            name: name.clone(),
             configuration,
             workload,
             figure,
@@ -94,6 +100,7 @@ impl<'a> Change<'a> {
                 .filter(|_| spoiled_by.is_empty())
                 .map(|noise| noise.chance_of(difference.powi(2), 1.0)),
             spoiled_by,
+            flags: sides.iter().flat_map(|side| &side.0.flags).copied().collect(),
             request_bytes: sides.map(|(figures, _)| figures.request_bytes),
             half_widths: [(old, before), (new, after)]
                 .map(|(noise, sample)| Some(noise?.half_width(sample.count))),

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{
-    Change, Figures, Pattern,
+    Change, Figures, Names, Pattern,
     change::{self, COMPARED, Noises},
     entry, table,
 };
@@ -19,10 +19,22 @@ pub struct Comparison<'a> {
     pub patterns: Vec<Pattern<'a>>,
     /// The rates, and then the latencies.
     pub changes: Vec<Change<'a>>,
-    pub only_before: Vec<String>,
-    pub only_after: Vec<String>,
+    pub only_before: Vec<Unmatched>,
+    pub only_after: Vec<Unmatched>,
     /// What differs between the machines and the benchmarks.
     pub differences: Vec<Difference>,
+}
+
+/// A configuration, or some of its figures, that the other folder lacks.
+pub struct Unmatched {
+    label: String,
+    pub name: String,
+}
+
+impl Serialize for Unmatched {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.label)
+    }
 }
 
 #[derive(Serialize)]
@@ -40,29 +52,38 @@ impl<'a> Comparison<'a> {
         let [old, new] = sides([before, after]);
         let axes =
             varying_axes(old.values().chain(new.values()).map(|trials| &trials[0].configuration));
+        let names = Names::of(&[before, after]);
+        let call = |trial: &Trial| match &trial.label {
+            Some(name) if trial.series.is_some() => [name.clone(), name.clone()],
+            _ => [trial.configuration.label(&axes), names.with_conditions(&trial.configuration)],
+        };
         let summarise =
             |side: &Side<'a>| table::summarise(&side.values().cloned().collect_vec(), None, &[]);
         let (old_figures, new_figures) = (summarise(&old), summarise(&new));
         let mut comparison = Self { differences: differences(before, after), ..Self::default() };
-        comparison.only_before = unmatched((&old, &old_figures), (&new, &new_figures), &axes);
-        comparison.only_after = unmatched((&new, &new_figures), (&old, &old_figures), &axes);
+        comparison.only_before = unmatched((&old, &old_figures), (&new, &new_figures), &call);
+        comparison.only_after = unmatched((&new, &new_figures), (&old, &old_figures), &call);
 
         let [old_noise, new_noise] =
             [&old_figures, &new_figures].map(|all| Noises::of(all.iter().flatten()));
         let matches = old.iter().zip(&old_figures).filter_map(|((key, trials), figures)| {
             let (index, _, theirs) = new.get_full(key)?;
-            let names = [trials[0], theirs[0]].map(|trial| entry::label(trial, &axes));
-            Some((names.iter().dedup().join(" to "), trials, figures, index))
+            let sides = [trials[0], theirs[0]].map(&call);
+            let both =
+                [0, 1].map(|which| sides.iter().map(|side| &side[which]).dedup().join(" to "));
+            Some((both, trials, figures, index))
         });
         let mut matches = matches.collect_vec();
-        entry::number_namesakes(matches.iter_mut().map(|one| &mut one.0));
-        for (figure, (label, trials, figures, index)) in
+        for which in [0, 1] {
+            entry::number_namesakes(matches.iter_mut().map(|one| &mut one.0[which]));
+        }
+        for (figure, (called, trials, figures, index)) in
             COMPARED.into_iter().cartesian_product(&matches)
         {
             let change = |(workload, was): (&&'a str, &Figures)| {
                 let is = new_figures[*index].get(workload).filter(|is| is.unit == was.unit)?;
                 let sides = [(was, &old_noise), (is, &new_noise)];
-                Change::of((label, &trials[0].configuration), (workload, figure), sides)
+                Change::of((called, &trials[0].configuration), (workload, figure), sides)
             };
             comparison.changes.extend(figures.iter().filter_map(change));
         }
@@ -110,10 +131,17 @@ fn sides(folders: [&Results; 2]) -> [Side<'_>; 2] {
 
 type Summaries<'a> = [IndexMap<&'a str, Figures>];
 
-fn unmatched(ours: (&Side, &Summaries), theirs: (&Side, &Summaries), axes: &[Axis]) -> Vec<String> {
+/// `call` gives the label and the name of a trial.
+fn unmatched(
+    ours: (&Side, &Summaries),
+    theirs: (&Side, &Summaries),
+    call: &dyn Fn(&Trial) -> [String; 2],
+) -> Vec<Unmatched> {
     let lines = izip!(ours.0, ours.1).filter_map(|((key, trials), figures)| {
-        let label = entry::label(trials[0], axes);
-        let Some(index) = theirs.0.get_index_of(key) else { return Some(label) };
+        let [label, name] = call(trials[0]);
+        let Some(index) = theirs.0.get_index_of(key) else {
+            return Some(Unmatched { label, name });
+        };
         let alone = |(name, own): (&&str, &Figures)| {
             let Some(other) = theirs.1[index].get(name).filter(|other| other.unit == own.unit)
             else {
@@ -125,7 +153,8 @@ fn unmatched(ours: (&Side, &Summaries), theirs: (&Side, &Summaries), axes: &[Axi
             COMPARED.iter().filter(lost).map(|figure| format!("{name}.{figure}")).collect()
         };
         let alone = figures.iter().flat_map(alone).join(", ");
-        (!alone.is_empty()).then(|| format!("{label}: {alone}"))
+        let [label, name] = [label, name].map(|whose| format!("{whose}: {alone}"));
+        (!alone.is_empty()).then_some(Unmatched { label, name })
     });
     lines.collect()
 }

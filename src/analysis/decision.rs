@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Across, Objections, Question, Verdict};
+use super::{Across, CloseCall, Objections, Question, Verdict};
 use crate::{
     model::{Allowance, Configuration, Site, Size, Trial},
     outlook::Outlook,
@@ -13,6 +13,8 @@ use crate::{
 pub struct Decision<'a> {
     /// What tells it from the other configurations.
     pub label: String,
+    /// Its name in words.
+    pub stack: String,
     /// Without the conditions of the test.
     pub configuration: Configuration,
     #[serde(flatten)]
@@ -23,6 +25,8 @@ pub struct Decision<'a> {
     pub settled: bool,
     /// The share by which it trails the best at most, with the same confidence.
     pub could_lose: Option<f64>,
+    /// Set where settling would take more than a night, so that speed did not decide.
+    pub too_close: Option<CloseCall>,
     /// Some of the planned trials have not run, or some conditions have no score.
     pub partial: bool,
     pub survives: Option<u64>,
@@ -49,22 +53,29 @@ impl<'a> Decision<'a> {
         question: &Question,
         results: &Results,
     ) -> Option<Self> {
-        let (configuration, settled, could_lose) = match across {
-            Some(across) => (across.recommended.clone()?, across.settled, across.could_lose),
+        let (configuration, settled, could_lose, too_close) = match across {
+            Some(across) => {
+                (across.recommended.clone()?, across.settled, across.could_lose, across.too_close)
+            }
             None => {
                 let verdict = verdicts.iter().find(|one| one.recommended.is_some())?;
-                (verdict.recommended.clone()?, verdict.settled, verdict.could_lose)
+                (
+                    verdict.recommended.clone()?,
+                    verdict.settled,
+                    verdict.could_lose,
+                    verdict.too_close,
+                )
             }
         };
         let entries = || verdicts.iter().filter_map(|verdict| verdict.entry(Some(&configuration)));
         let entry = entries().next()?;
         let is_scored_throughout = across.map_or(1, |across| across.conditions.len()) == conditions;
         let objections = entries().map(|one| &one.objections).find(|found| found.any());
+        let contender = across.and_then(|across| across.contenders.first());
         Some(Self {
-            label: across
-                .and_then(|across| across.contenders.first())
-                .map_or(&entry.label, |one| &one.label)
-                .clone(),
+            label: contender.map_or(&entry.label, |one| &one.label).clone(),
+            stack: contender.map_or(&entry.name, |one| &one.name).clone(),
+            too_close,
             site: question.choice.site(),
             picked: question.choice.pick.is_some(),
             settled: settled && is_scored_throughout,

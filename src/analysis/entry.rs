@@ -8,13 +8,17 @@ use serde::Serialize;
 
 use super::{Estimate, Figures, Objections, Sample};
 use crate::{
-    model::{Axis, Configuration, Redundancy, Size, Trial},
+    model::{Configuration, Redundancy, Size, Trial},
     outlook::Outlook,
 };
 
 #[derive(Serialize)]
 pub struct Entry<'a> {
+    /// The values that tell it from the others of its ranking.
     pub label: String,
+    /// What people are shown.
+    #[serde(rename = "stack")]
+    pub name: String,
     pub configuration: &'a Configuration,
     /// The prose before an imported run.
     pub introduction: Option<&'a String>,
@@ -32,6 +36,9 @@ pub struct Entry<'a> {
     /// It matches the user's pick or, without one, nothing rules it out.
     #[serde(skip)]
     pub is_eligible: bool,
+    /// It is the one thing to build.
+    #[serde(skip)]
+    pub is_decided: bool,
     /// The workloads of the goal that do not apply to it.
     pub lacks: Vec<String>,
     pub redundancy: Option<Redundancy>,
@@ -62,13 +69,6 @@ impl Entry<'_> {
     /// The workload's figures, unless a flag bars them from winning.
     pub fn sound(&self, workload: &str) -> Option<&Figures> {
         self.workloads.get(workload).filter(|figures| !figures.spoiled)
-    }
-}
-
-pub(super) fn label(trial: &Trial, axes: &[Axis]) -> String {
-    match &trial.label {
-        Some(name) if trial.series.is_some() => name.clone(),
-        _ => trial.configuration.label(axes),
     }
 }
 

@@ -41,7 +41,12 @@ impl Contest {
 
     /// For a difference that was picked for being large, which a plain interval would overstate.
     pub fn half_width(&self, one: &Sample, other: &Sample) -> Option<f64> {
-        self.noise.map(|noise| self.critical.max(noise.t) * noise.between(one, other))
+        self.noise.map(|noise| self.widening() * noise.t * noise.between(one, other))
+    }
+
+    /// How many times as wide as a plain interval that is.
+    pub fn widening(&self) -> f64 {
+        self.noise.map_or(1.0, |noise| (self.critical / noise.t).max(1.0))
     }
 }
 

@@ -8,8 +8,10 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
-    Basis, Candidate, Question, Selection,
-    selection::{LESSER_THREAT, MOST_RIVALS, MOST_SAFER, RISK},
+    Basis, Candidate, CloseCall, Question, Selection,
+    close_call::takes_over_a_night,
+    rivals::{LESSER_THREAT, MOST_RIVALS, RISK},
+    selection::MOST_SAFER,
 };
 use crate::model::{Axis, Configuration};
 
@@ -24,6 +26,8 @@ pub struct Minimax<'a> {
     pub(super) rows: Vec<Row>,
     /// The place of the row to build.
     pub(super) choice: Option<usize>,
+    /// Set once speed has been given up as what decides.
+    pub(super) close_call: Option<CloseCall>,
     /// In each selection, the places of those against whose best a loss is counted.
     yardsticks: Vec<Vec<usize>>,
     margin: f64,
@@ -37,12 +41,15 @@ pub(super) struct Row {
 }
 
 /// What the draws say of the choice.
+#[derive(Default)]
 pub(super) struct Confidence {
     pub is_settled: bool,
     /// By how much its worst loss exceeds the least of any at most, with 95% confidence.
     pub could_lose: Option<f64>,
     /// How much the uncertainty of each cell adds to the draws in which the choice is wrong.
     blame: HashMap<Cell, f64>,
+    /// The row that loses least, in each of those draws.
+    winners: Vec<usize>,
 }
 
 /// A row's worst loss on the log scale, with the two cells that it is the difference of.
@@ -72,9 +79,10 @@ impl<'a> Minimax<'a> {
             yardsticks: selections.iter().map(yardsticks).collect(),
             selections,
             choice: None,
+            close_call: None,
             margin: question.margin(),
         };
-        minimax.choice = least_loss(minimax.expected_losses());
+        minimax.choice = least_loss(&minimax.expected_losses());
         if question.defaults.weighs_risk {
             minimax.prefer_safety();
         }
@@ -104,6 +112,36 @@ impl<'a> Minimax<'a> {
             }
         }
         self.choice = choice;
+    }
+
+    /// As [`Selection::call_if_close`]. Each condition's verdict is settled before this choice, so
+    /// that takes at least as long as they do together.
+    pub(super) fn call_if_close(&mut self, question: &Question, seconds_each: Option<f64>) {
+        let projections = self.selections.iter().flat_map(|selection| selection.projection());
+        let trials = projections.map(|(_, trials)| trials).sum();
+        if !takes_over_a_night(trials, seconds_each)
+            || !self.selections.iter().all(|selection| selection.knows_noise())
+        {
+            return;
+        }
+        let (losses, confidence) = (self.expected_losses(), self.confidence());
+        let Some(choice) = self.choice.filter(|_| !confidence.is_settled) else { return };
+        let size = |row: usize| Some(losses[row].as_ref()?.size);
+        let wins = confidence.winners.iter().counts();
+        let is_close = |row: &usize| {
+            size(*row) <= size(choice).map(|least| least + self.margin)
+                || wins.get(row).is_some_and(|wins| *wins as f64 >= RISK * DRAWS as f64)
+        };
+        let close = (0..self.rows.len()).filter(|row| size(*row).is_some()).filter(is_close);
+        let close =
+            close.sorted_by_key(|row| (*row != choice, size(*row).map(|loss| (loss * 1e7) as i64)));
+        let leaders =
+            close.filter_map(|row| Some((row, &self.candidate(losses[row].as_ref()?.own).outlook)));
+        if let Some((row, call)) =
+            CloseCall::among(leaders.collect(), question.defaults.weighs_risk)
+        {
+            (self.choice, self.close_call) = (Some(row), Some(call));
+        }
     }
 
     pub(super) fn candidate(&self, (selection, place): Cell) -> &'a Candidate<'a> {
@@ -146,8 +184,7 @@ impl<'a> Minimax<'a> {
     }
 
     pub(super) fn confidence(&self) -> Confidence {
-        let mut confidence =
-            Confidence { is_settled: false, could_lose: None, blame: HashMap::new() };
+        let mut confidence = Confidence::default();
         let is_listed = self.selections.iter().all(|selection| selection.set.unlisted == 0);
         let Some(choice) = self.choice.filter(|_| is_listed) else { return confidence };
         if self.rows.iter().filter_map(|row| self.cells(row)).count() == 1 {
@@ -161,11 +198,13 @@ impl<'a> Minimax<'a> {
                 self.selections.iter().map(|selection| selection.draw(&mut random)).collect();
             let Some(drawn) = drawn else { return confidence };
             let losses = self.losses(|(selection, place)| Some(drawn[selection][place]));
-            let least =
-                losses.iter().flatten().min_by(|one, other| one.size.total_cmp(&other.size));
-            let Some((own, rival)) = losses[choice].as_ref().zip(least) else { return confidence };
+            let Some(winner) = least_loss(&losses) else { return confidence };
+            let (Some(own), Some(rival)) = (&losses[choice], &losses[winner]) else {
+                return confidence;
+            };
             regrets.push(own.size - rival.size);
             if own.size - rival.size > self.margin {
+                confidence.winners.push(winner);
                 for (cell, sign) in
                     [(own.best, 1.0), (own.own, -1.0), (rival.best, -1.0), (rival.own, 1.0)]
                 {
@@ -198,7 +237,7 @@ impl<'a> Minimax<'a> {
                 .map(|one| one.configuration)
         };
         // After a search, the likeliest row may not have been measured under every condition.
-        let likeliest = least_loss(self.losses(|cell| self.posterior_means(cell)));
+        let likeliest = least_loss(&self.losses(|cell| self.posterior_means(cell)));
         let confidence = self.confidence();
         if confidence.is_settled {
             return None;
@@ -219,8 +258,9 @@ impl<'a> Minimax<'a> {
 }
 
 /// The place of the row that has it.
-pub(super) fn least_loss(losses: Vec<Option<Loss>>) -> Option<usize> {
-    let sizes = losses.into_iter().enumerate().filter_map(|(row, loss)| Some((row, loss?.size)));
+pub(super) fn least_loss(losses: &[Option<Loss>]) -> Option<usize> {
+    let sizes =
+        losses.iter().enumerate().filter_map(|(row, loss)| Some((row, loss.as_ref()?.size)));
     sizes.min_by(|one, other| one.1.total_cmp(&other.1)).map(|one| one.0)
 }
 

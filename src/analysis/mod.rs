@@ -3,17 +3,22 @@
 mod across;
 mod candidates;
 mod change;
+mod close_call;
 mod comparison;
 mod decision;
 mod effects;
 mod entry;
 mod evidence;
 mod hsu;
+mod lone_score;
 mod minimax;
+mod names;
 mod noise;
+mod outcome;
 mod pattern;
 mod posterior;
 mod question;
+mod rivals;
 mod rules;
 mod scoring;
 mod selection;
@@ -29,14 +34,17 @@ pub use across::{Across, Contender};
 use anyhow::Result;
 pub use candidates::{Basis, Candidate, CandidateSet};
 pub use change::{Change, Direction};
-pub use comparison::Comparison;
+pub use close_call::{CloseCall, Merit};
+pub use comparison::{Comparison, Unmatched};
 pub use decision::Decision;
 use effects::{Factor, Hosts};
 pub use entry::{Entry, number_namesakes};
 use itertools::{Itertools, izip};
 pub use minimax::Minimax;
+pub use names::Names;
 pub use noise::Estimate;
 use noise::{Noise, Sample};
+pub use outcome::Outcome;
 pub use pattern::Pattern;
 pub use question::Question;
 pub use rules::{Breach, Objections};
@@ -62,6 +70,7 @@ pub struct Analysis<'a> {
     pub workloads: Vec<&'a str>,
     /// The axes that were swept, conditions included.
     pub axes: Vec<Axis>,
+    pub names: Names,
     pub verdicts: Vec<Verdict<'a>>,
     pub across: Option<Across>,
     /// `None` where nothing is recommended.
@@ -73,6 +82,8 @@ pub struct Analysis<'a> {
 #[derive(Serialize)]
 pub struct LeftOut {
     pub label: String,
+    #[serde(skip)]
+    pub name: String,
     pub repeat: u32,
     pub status: Status,
     pub reason: String,
@@ -96,22 +107,37 @@ impl<'a> Analysis<'a> {
         let axes = varying_axes(results.trials.iter().map(|trial| &trial.configuration).unique());
         let selections =
             izip!(&sets, &questions).map(|(set, question)| Selection::of(set, question));
-        let selections = selections.collect_vec();
+        let (mut selections, names) = (selections.collect_vec(), Names::of(&[results]));
+        // While planned trials are missing, it is too early to give up on speed.
+        let is_whole = results.running.is_none() && results.shortfall().is_none();
+        let seconds_each = results.seconds_per_trial();
+        if is_whole {
+            selections.iter_mut().for_each(|one| one.call_if_close(&question, seconds_each));
+        }
         let is_measured =
             |set: &CandidateSet| set.candidates.iter().any(|one| !one.finished().is_empty());
         let measured = izip!(&sets, &selections, &questions).filter(|(set, ..)| is_measured(set));
-        let verdicts = measured
-            .map(|(set, selection, question)| Verdict::of(set, selection, question, results));
-        let verdicts = verdicts.collect_vec();
+        let verdicts = measured.map(|(set, selection, question)| {
+            Verdict::of(set, selection, question, results, &names)
+        });
+        let mut verdicts = verdicts.collect_vec();
         // Rankings of one workload each add up to no decision.
         let (mut across, mut decision) = (None, None);
         if alone.is_empty() {
-            across = Minimax::of(&selections, &question).as_ref().map(Across::of);
+            across = Minimax::of(&selections, &question).map(|mut minimax| {
+                if is_whole {
+                    minimax.call_if_close(&question, seconds_each);
+                }
+                Across::of(&minimax, &names)
+            });
             decision = Decision::of(&verdicts, across.as_ref(), sets.len(), &question, results);
+        }
+        if let Some(decision) = &decision {
+            verdicts.iter_mut().for_each(|verdict| verdict.mark(&decision.configuration));
         }
         Ok(Self {
             results,
-            left_out: left_out(&sets, &axes),
+            left_out: left_out(&sets, &axes, &names),
             goal: question.goal,
             criteria: question.criteria,
             assumptions: question.assumptions,
@@ -119,6 +145,7 @@ impl<'a> Analysis<'a> {
             asked: asked.clone(),
             workloads: results.workloads(),
             axes,
+            names,
             verdicts,
             across,
             decision,
@@ -130,15 +157,21 @@ impl<'a> Analysis<'a> {
         Self::of(results, &Choice::default())
     }
 
-    /// The label of the decision, or for other tools' runs of the highest score.
-    pub fn leader(&self) -> Option<String> {
+    /// Whether several configurations have a score.
+    pub fn has_a_contest(&self) -> bool {
+        let mut rankings = self.verdicts.iter().map(|verdict| &verdict.ranking);
+        rankings.any(|ranking| ranking.iter().filter(|entry| entry.score.is_some()).count() > 1)
+    }
+
+    /// The label and the name of the decision, or for other tools' runs of the highest score.
+    pub fn leader(&self) -> Option<(String, String)> {
         let highest = || self.verdicts.iter().find(|one| one.basis == Basis::Runs)?.ranking.first();
-        let decided = self.decision.as_ref().map(|decision| &decision.label);
-        decided.or_else(|| Some(&highest()?.label)).cloned()
+        let decided = self.decision.as_ref().map(|one| (one.label.clone(), one.stack.clone()));
+        decided.or_else(|| highest().map(|one| (one.label.clone(), one.name.clone())))
     }
 }
 
-fn left_out(sets: &[CandidateSet], axes: &[Axis]) -> Vec<LeftOut> {
+fn left_out(sets: &[CandidateSet], axes: &[Axis], names: &Names) -> Vec<LeftOut> {
     let candidates = sets.iter().flat_map(|set| &set.candidates);
     let attempts =
         candidates.flat_map(|one| one.attempts.iter().map(|attempt| (attempt, &one.scoring)));
@@ -149,11 +182,12 @@ fn left_out(sets: &[CandidateSet], axes: &[Axis]) -> Vec<LeftOut> {
             Status::Ok => scoring.trusted_log_score(trial).err()?,
             _ => trial.reason.clone().unwrap_or_default(),
         };
-        let label = entry::label(trial, axes);
+        let label = names.run(trial).unwrap_or_else(|| trial.configuration.label(axes));
+        let name = names.of_trial(trial);
         let disqualifier = scoring.goal.disqualifier(trial).filter(|_| trial.status == Status::Ok);
         let disqualifier = disqualifier.map(|(workload, flag)| (workload.to_owned(), flag));
         let (repeat, status) = (trial.repeat, trial.status);
-        Some((attempt.place, LeftOut { label, repeat, status, reason, disqualifier }))
+        Some((attempt.place, LeftOut { label, name, repeat, status, reason, disqualifier }))
     });
     left_out.dedup_by(|one, other| one.0 == other.0).map(|(_, one)| one).collect()
 }

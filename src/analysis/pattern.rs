@@ -23,6 +23,8 @@ pub struct Pattern<'a> {
     pub setting: Option<(&'a Axis, &'a str)>,
     /// The configuration, where it is only one.
     pub label: Option<String>,
+    #[serde(skip)]
+    pub name: Option<String>,
     /// So many figures changed this way, `of` those that the pattern speaks of.
     pub figures: usize,
     pub of: usize,
@@ -31,6 +33,12 @@ pub struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
+    pub fn covers(&self, change: &Change) -> bool {
+        (change.verdict, change.figure) == (self.direction, self.figure)
+            && self.workload.is_none_or(|workload| workload == change.workload)
+            && self.setting.is_none_or(|(axis, value)| change.configuration.get(axis) == value)
+    }
+
     /// What became slower comes first, and then what covers most.
     pub(super) fn find(changes: &[Change<'a>]) -> Vec<Self> {
         let mut groups: IndexMap<_, Vec<usize>> = IndexMap::new();
@@ -65,6 +73,7 @@ impl<'a> Pattern<'a> {
                     workload,
                     setting,
                     label: told.iter().map(|one| &one.label).all_equal_value().ok().cloned(),
+                    name: told.iter().map(|one| &one.name).all_equal_value().ok().cloned(),
                     figures: told.len(),
                     of: members.len(),
                     ratio: (logs / told.len() as f64).exp(),

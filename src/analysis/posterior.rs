@@ -13,6 +13,7 @@ use rand_distr::StandardNormal;
 use super::{
     Factor,
     evidence::{Evidence, normalise},
+    lone_score::Gaussian,
 };
 use crate::model::{Configuration, varying_axes};
 
@@ -28,6 +29,8 @@ const NEGLIGIBLE_CHANCE: f64 = 0.005;
 
 pub struct Posterior {
     pub expected: Vec<f64>,
+    /// What the components are relative to.
+    level: f64,
     design: Design,
     /// One for each likely size of the configurations' own effects, with its chance.
     components: Vec<(Component, f64)>,
@@ -51,6 +54,8 @@ struct Fit {
 
 struct Component {
     expected: Vec<f64>,
+    /// What the shared effects add up to, for each configuration.
+    shared: Vec<f64>,
     /// How much of each expectation comes from the shared effects.
     borrowed: Vec<f64>,
     own_variance: f64,
@@ -81,7 +86,24 @@ impl Posterior {
         let expected = |index: usize| {
             level + components.iter().map(|(one, chance)| chance * one.expected[index]).sum::<f64>()
         };
-        Some(Self { expected: (0..evidence.len()).map(expected).collect(), design, components })
+        let expected = (0..evidence.len()).map(expected).collect();
+        Some(Self { expected, level, design, components })
+    }
+
+    /// What the other configurations predict for one, had it not been `measured`.
+    pub fn predicted(&self, place: usize, measured: Gaussian) -> Gaussian {
+        let row = &self.design.rows[place];
+        let (mut mean, mut squares) = (0.0, 0.0);
+        for (Component { shared, own_variance, covariance, .. }, chance) in &self.components {
+            let pairs = row.iter().cartesian_product(row);
+            let doubt: f64 = pairs.map(|(one, other)| covariance[(*one, *other)]).sum();
+            let leverage = (doubt / (own_variance + measured.variance)).clamp(0.0, 1.0 - 1e-9);
+            let without =
+                (shared[place] - leverage * (measured.mean - self.level)) / (1.0 - leverage);
+            mean += chance * without;
+            squares += chance * (doubt / (1.0 - leverage) + own_variance + without.powi(2));
+        }
+        Gaussian { mean: self.level + mean, variance: squares - mean.powi(2) }
     }
 
     /// One draw of all the scores from the posterior, with its deviations multiplied by `stretch`.
@@ -210,15 +232,17 @@ impl Design {
 
     fn component(&self, fit: &Fit, evidence: &[Option<Evidence>]) -> Component {
         let own_variance = fit.own_variance;
-        let blend = |(row, evidence): (&Vec<usize>, &Option<Evidence>)| {
-            let shared: f64 = row.iter().map(|effect| fit.effects[*effect]).sum();
+        let sum = |row: &Vec<usize>| row.iter().map(|effect| fit.effects[*effect]).sum();
+        let shared: Vec<f64> = self.rows.iter().map(sum).collect();
+        let blend = |(&shared, evidence): (&f64, &Option<Evidence>)| {
             let Some(Evidence { mean, variance, .. }) = evidence else { return (shared, 1.0) };
             let borrowed = variance / (variance + own_variance);
             (borrowed * shared + (1.0 - borrowed) * mean, borrowed)
         };
-        let (expected, borrowed) = izip!(&self.rows, evidence).map(blend).unzip();
+        let (expected, borrowed) = izip!(&shared, evidence).map(blend).unzip();
         Component {
             expected,
+            shared,
             borrowed,
             own_variance,
             covariance: fit.precision.inverse(),

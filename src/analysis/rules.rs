@@ -51,6 +51,13 @@ impl Objections {
             || self.unflushed.is_some()
             || self.unplanned
     }
+
+    /// Whether all that rules it out is measured figures, each within a factor of two of its limit.
+    pub(super) fn are_near_misses(&self) -> bool {
+        let is_near = |one: &Breach| one.workload.is_some() && one.shortfall() <= 0.5;
+        let has_others = Self { breaches: Vec::new(), ..self.clone() }.any();
+        !has_others && self.breaches.iter().all(is_near)
+    }
 }
 
 /// By its settings, or by what its finished trials showed.

@@ -7,7 +7,8 @@ use itertools::{Itertools, izip};
 use serde::Serialize;
 
 use super::{
-    Basis, Candidate, CandidateSet, Entry, Estimate, Noise, Question, Selection, entry,
+    Basis, Candidate, CandidateSet, CloseCall, Entry, Estimate, Merit, Names, Noise, Question,
+    Selection, entry,
     hsu::Contest,
     table,
     variation::{self, Variation},
@@ -15,6 +16,7 @@ use super::{
 use crate::{
     model::{Axis, Configuration, Stage, Workload, varying_axes},
     outlook,
+    stack::{Stack, Usage},
     store::Results,
 };
 
@@ -28,16 +30,21 @@ pub struct Verdict<'a> {
     pub settled: bool,
     /// The share by which it trails the best at most, with the same confidence.
     pub could_lose: Option<f64>,
+    /// Set where settling would take more than a night, so that speed does not decide.
+    pub too_close: Option<CloseCall>,
     /// What settling takes, if the expected scores hold.
     pub more_trials: usize,
     pub more_seconds: Option<f64>,
-    /// The configurations that those trials go to, and the most repeats that any then has.
+    /// The most repeats that any configuration then has.
     #[serde(skip)]
-    pub contenders: (Vec<String>, usize),
+    pub most_repeats: usize,
     /// All that cannot be ruled out as the best.
     pub tied: Vec<Configuration>,
     /// The recommended score over the baseline's.
     pub gain: Option<Estimate>,
+    /// How many times as wide as a plain one its interval is, since the highest of many was picked.
+    #[serde(skip)]
+    pub widening: f64,
     #[serde(flatten)]
     pub variation: Variation,
     pub baseline: Option<Configuration>,
@@ -71,19 +78,17 @@ impl<'a> Verdict<'a> {
         selection: &Selection,
         question: &Question,
         results: &Results,
+        names: &Names,
     ) -> Self {
         let noise = set.noise();
         let measured = set.candidates.iter().filter(|one| !one.finished().is_empty());
         let axes = varying_axes(measured.map(|one| one.configuration));
-        let ranking = ranking(set, selection, &axes, question, results);
+        let ranking = ranking(set, selection, &axes, question, results, names);
         let label = |place: usize| set.candidates[place].configuration.label(&axes);
 
         let projection = selection.projection();
         let repeats = |(place, more): &(usize, usize)| set.candidates[*place].attempts.len() + more;
-        let contenders = (
-            projection.iter().map(|(place, _)| label(*place)).collect(),
-            projection.iter().map(repeats).max().unwrap_or(0),
-        );
+        let too_close = selection.close_call();
         let more_trials = projection.iter().map(|(_, more)| more).sum::<usize>() + set.unlisted;
         let with_score = ranking.iter().filter(|entry| entry.repeats > 0).collect_vec();
         let recommended =
@@ -97,19 +102,22 @@ impl<'a> Verdict<'a> {
             more_seconds: results
                 .seconds_per_trial()
                 .map(|each| (each * more_trials as f64).round()),
-            contenders,
+            too_close,
+            most_repeats: projection.iter().map(repeats).max().unwrap_or(0),
             tied: Vec::new(),
             gain: None,
+            widening: 1.0,
             variation: Variation::of(&with_score, &axes, noise),
             baseline: set.baseline.map(Configuration::choices),
             keeps_baseline: recommended.is_some()
                 && selection.choice == selection.baseline_worth_keeping(question),
             recommended,
-            for_safety: selection.is_for_safety,
+            for_safety: selection.is_for_safety
+                || too_close.is_some_and(|call| call.decided_by == Some(Merit::Safety)),
             basis: set.basis,
             noise: noise.map(|noise| noise.variance.sqrt()),
             noisy: noise.map(|noise| variation::noisy(&with_score, noise)).unwrap_or_default(),
-            outliers: selection.with_outliers.iter().copied().map(label).collect(),
+            outliers: selection.with_outliers().iter().copied().map(label).collect(),
             drift: noise
                 .filter(|_| set.basis != Basis::Runs)
                 .and_then(|noise| variation::drift(&set.scores_over_time(), noise)),
@@ -133,6 +141,7 @@ impl<'a> Verdict<'a> {
                     || contest.is_tied(&entry.sample)
                     || self.recommended == Some(entry.configuration.choices()));
         }
+        self.widening = contest.widening();
         let Some(chosen) = self.recommendation() else { return };
         let gain_over = |base: &Entry| {
             let half_width = contest.half_width(&chosen.sample, &base.sample);
@@ -152,6 +161,19 @@ impl<'a> Verdict<'a> {
             entry.configuration.iter().filter(|(axis, _)| !axis.is_condition()).eq(choices.iter())
         };
         self.ranking.iter().find(is_it)
+    }
+
+    /// Notes which of its entries is the decision.
+    pub(super) fn mark(&mut self, decided: &Configuration) {
+        // It is the one choice that applies under some conditions only.
+        let untuned = decided.only(|axis| *axis != Axis::SyncSpeedMin);
+        for entry in &mut self.ranking {
+            entry.is_decided = [decided, &untuned].contains(&&entry.configuration.choices());
+        }
+    }
+
+    pub fn decided(&self) -> Option<&Entry<'a>> {
+        self.ranking.iter().find(|entry| entry.is_decided)
     }
 
     pub fn recommendation(&self) -> Option<&Entry<'a>> {
@@ -174,20 +196,18 @@ impl<'a> Verdict<'a> {
         let scored = scored.filter(|one| {
             one.expected.is_some() && (one.objections.unflushed.is_none() || one.is_eligible)
         });
-        let is_chosen =
-            |entry: &Entry| self.recommendation().is_some_and(|chosen| std::ptr::eq(chosen, entry));
         let by_speed = scored.sorted_by(|one, other| {
             other.expected.partial_cmp(&one.expected).unwrap_or(Ordering::Equal)
         });
         let mut front = Vec::<&Entry>::new();
         for entry in by_speed {
-            if is_chosen(entry) {
+            if entry.is_decided {
                 front.retain(|faster| {
                     !entry.outlook.offers_all_of(&faster.outlook)
                         || !faster.outlook.offers_all_of(&entry.outlook)
                 });
             }
-            if is_chosen(entry)
+            if entry.is_decided
                 || front.iter().all(|faster| !faster.outlook.offers_all_of(&entry.outlook))
             {
                 front.push(entry);
@@ -197,12 +217,14 @@ impl<'a> Verdict<'a> {
         front
     }
 
-    /// The highest score of each level and width, where those trade space for safety differently.
+    /// The highest score of each level, provider and width, where those trade space for safety differently.
     pub fn best_of_each_level(&self) -> Vec<&Entry<'a>> {
         let level = |entry: &&Entry<'a>| {
             let trade =
                 entry.redundancy.map(|one| (one.failures_survived, one.data_members.to_bits()));
-            (entry.configuration.get(&Axis::Level), trade)
+            let stack = Stack::of(entry.configuration, &[], Usage::Production);
+            let provider = stack.and_then(|stack| stack.raid.by);
+            (entry.configuration.get(&Axis::Level), provider, trade)
         };
         let best = self
             .ranking
@@ -220,6 +242,7 @@ fn ranking<'a>(
     axes: &[Axis],
     question: &Question,
     results: &Results,
+    names: &Names,
 ) -> Vec<Entry<'a>> {
     let measured =
         izip!(&set.candidates, &selection.expected).filter(|one| !one.0.finished().is_empty());
@@ -238,7 +261,9 @@ fn ranking<'a>(
         };
         let trial = trials[trials.len() - 1];
         ranking.push(Entry {
-            label: entry::label(trial, axes),
+            label: names.run(trial).unwrap_or_else(|| trial.configuration.label(axes)),
+            name: names.run(trial).unwrap_or_else(|| names.stack(&trial.configuration)),
+            is_decided: false,
             configuration: &trial.configuration,
             redundancy: outlook::redundancy(&trial.configuration, results.machines.first()),
             tied: false,
@@ -260,6 +285,7 @@ fn ranking<'a>(
         });
     }
     entry::number_namesakes(ranking.iter_mut().map(|entry| &mut entry.label));
+    entry::number_namesakes(ranking.iter_mut().map(|entry| &mut entry.name));
     let merit = |entry: &Entry| if entry.repeats > 0 { entry.sample.mean } else { f64::MIN };
     ranking.sort_by(|one, other| merit(other).total_cmp(&merit(one)));
     ranking

@@ -72,6 +72,6 @@ impl Args {
         writer.save(&manifest)?;
         let report = Report::new(&analysis);
         publish::all(&report, folder)?;
-        output::print(format!("{}\n{}", report.summary(), publish::paths(&report, folder)))
+        output::print(format!("{}{}", report.summary(), publish::paths(&report, folder)))
     }
 }

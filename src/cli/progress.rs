@@ -1,16 +1,19 @@
 //! Shows a run's events: as bars on a terminal, and as plain lines elsewhere.
 
-use std::time::{Duration, Instant};
+use std::{
+    fmt::Write,
+    time::{Duration, Instant},
+};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 use super::output;
 use crate::{
-    model::{printable, roughly},
+    model::{Forecast, printable, roughly},
     trial::Event,
 };
 
-const TEMPLATE: &str = "{wide_bar:.cyan/blue} {prefix}\n{spinner:.cyan} {wide_msg}";
+const TEMPLATE: &str = "{wide_bar:.cyan/blue} {prefix}{left}\n{spinner:.cyan} {wide_msg}";
 /// A long phase gets a line at each quarter, and between them after this long.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
@@ -22,11 +25,20 @@ pub struct Progress {
     told: (u64, Instant),
 }
 
+/// The time left is worked out at each tick, since one phase may take hours.
+fn style(forecast: Option<Forecast>) -> ProgressStyle {
+    let left = move |_: &ProgressState, text: &mut dyn Write| {
+        if let Some(forecast) = forecast {
+            write!(text, ", about {} left", roughly(forecast.seconds_left())).ok();
+        }
+    };
+    let style = ProgressStyle::with_template(TEMPLATE);
+    style.unwrap_or_else(|_| ProgressStyle::default_bar()).with_key("left", left)
+}
+
 impl Progress {
     pub fn new(activity: &str) -> Self {
-        let style =
-            ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::new(1).with_style(style).with_message(activity.to_owned());
+        let bar = ProgressBar::new(1).with_style(style(None)).with_message(activity.to_owned());
         if bar.is_hidden() {
             output::note(activity);
         } else {
@@ -37,12 +49,14 @@ impl Progress {
 
     pub fn show(&mut self, event: Event) {
         match event {
-            Event::TrialStarted { label, repeat, done, total, seconds_left } => {
+            Event::TrialStarted { label, repeat, done, total, forecast } => {
                 self.trial = format!("{}, repeat {repeat}: ", printable(&label));
-                let (place, left) = (format!("{}/{total}", done + 1), roughly(seconds_left));
+                let (place, left) =
+                    (format!("{}/{total}", done + 1), roughly(forecast.seconds_left()));
                 self.bar.set_length(total as u64);
                 self.bar.set_position(done as u64);
-                self.bar.set_prefix(format!("trial {place}, about {left} left"));
+                self.bar.set_prefix(format!("trial {place}"));
+                self.bar.set_style(style(Some(forecast)));
                 self.line(&format!("[{place}] {}about {left} left", self.trial));
             }
             Event::Activity(activity) => self.begin(&activity),

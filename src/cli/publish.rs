@@ -13,8 +13,8 @@ use crate::{
     store::{Ledger, PAGE, PLOTS, Results, SCRIPT},
 };
 
-/// Writes the page alone, and returns the leader.
-pub fn page(results: &Results, folder: &Path) -> Result<Option<String>> {
+/// Writes the page alone, and returns the label and the name of the leader.
+pub fn page(results: &Results, folder: &Path) -> Result<Option<(String, String)>> {
     let analysis = Analysis::as_decided(results)?;
     let page = Report::new(&analysis).render(Format::Html, None)?;
     Ledger::of_folder(folder).write(&folder.join(PAGE), page.as_bytes())?;

@@ -24,7 +24,7 @@ pub struct Args {
     /// The budget
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), required_unless_present = "settle")]
     trials: Option<u32>,
-    /// Measure everything twice, and then what can still win, as `repeats: auto` does
+    /// Measure everything once, and then what can still win, as `repeats: auto` does
     #[arg(long)]
     settle: bool,
     /// [default: the sweep's own]

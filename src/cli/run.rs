@@ -18,10 +18,9 @@ use crate::{
     host::signals,
     measure::loads::require_available,
     model::{
-        Defaults, DeviceKind, Fault, Hooks, Machine, Shard, Skip, Status, bad_input, counted,
-        varying_axes,
+        Defaults, DeviceKind, Fault, Hooks, Machine, Settling, Shard, Skip, Status, bad_input,
+        counted, shell_word,
     },
-    page::Format,
     plan::Plan,
     report::Report,
     run::{Extent, Pace, Schedule, resume, run_trials},
@@ -32,7 +31,7 @@ use crate::{
     vm::{Guest, Kernel},
 };
 
-/// Run or resume a sweep, print the verdict, and write the report. Erases the sweep's disks
+/// Run or resume a sweep, say what to build, and write the report. Erases the sweep's disks
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  raidsweep run sweep.yaml --rehearse\n  sudo raidsweep run sweep.yaml\n  sudo raidsweep run sweep.yaml --settle"
@@ -57,6 +56,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        refuse_result_folder(&self.sweep)?;
         let mut sweep = Sweep::load(&self.sweep)?;
         if self.shard.is_some() && sweep.budget.is_some() {
             let cause = "a search picks each trial from all before it, so it cannot be split; \
@@ -88,6 +88,10 @@ impl Args {
         if self.rehearse {
             plan.notes.extend(rehearsal::shrink_benchmark(&mut plan.benchmark));
             (sweep.hooks, sweep.budget) = (Hooks::default(), None);
+        }
+        let Settling { auto, max_repeats } = sweep.settings.settling;
+        if auto && destination.shard.is_some() {
+            plan.benchmark.repeats = Settling::SHARDED_REPEATS.min(max_repeats);
         }
         plan.notes.iter().for_each(|note| output::warn(note));
         let record = self.record(&sweep, &plan, destination.shard)?;
@@ -121,7 +125,7 @@ impl Args {
             output::note(&format!(
                 "Resuming {} after {}",
                 folder.display(),
-                counted(schedule.progress().0, "trial")
+                counted(schedule.tally(None).done, "trial")
             ));
         }
         reset.iter().for_each(|notice| output::note(notice));
@@ -130,11 +134,11 @@ impl Args {
         }
 
         let phase = if guest.is_some() { "Booting the guest" } else { "Checking the devices" };
-        let (workloads, so_far) = (&plan.benchmark.workloads, schedule.progress());
+        let (workloads, so_far) = (&plan.benchmark.workloads, schedule.tally(None));
         let mut watch = Watch::begin(&destination, workloads, &machine.host, so_far, phase)?;
         let mut progress = Progress::new(phase);
         let mut rig = rig(&sweep, guest, &machine, &folder)
-            .inspect_err(|error| watch.end(so_far.0, Some(error)))?;
+            .inspect_err(|error| watch.end(so_far.done, Some(error)))?;
         let mut measure = || {
             publish::withdraw_script(&folder)?;
             writer.save(&manifest)?;
@@ -160,7 +164,7 @@ impl Args {
         let finished = rig.finish();
         drop(progress);
         let concluded = self.conclude(&destination, schedule.failures);
-        watch.end(schedule.progress().0, measured.as_ref().and(finished.as_ref()).err());
+        watch.end(schedule.tally(None).done, measured.as_ref().and(finished.as_ref()).err());
         // The first error is the one that the exit status tells of.
         let mut errors = [measured, finished, concluded].into_iter().filter_map(Result::err);
         let Some(first) = errors.next() else { return Ok(()) };
@@ -281,9 +285,9 @@ impl Args {
         let (failed, sound): (Vec<_>, Vec<_>) =
             results.trials.iter().partition(|trial| trial.status != Status::Ok);
         if self.rehearse {
-            let axes = varying_axes(results.skipped.iter().map(|skip| &skip.configuration));
             for Skip { configuration, reason } in &results.skipped {
-                output::note(&format!("skipped {}: {reason}", configuration.label(&axes)));
+                let name = analysis.names.with_conditions(configuration);
+                output::note(&format!("skipped {name}: {reason}"));
             }
             output::print(format!(
                 "Rehearsal: {} ok, {} failed, {} skipped\n",
@@ -292,7 +296,7 @@ impl Args {
                 results.skipped.len()
             ))?;
         } else {
-            output::print(report.render(Format::Text, None)? + "\n")?;
+            output::print(format!("\n{}", report.summary()))?;
         }
         output::print(publish::paths(&report, folder))?;
         ensure!(
@@ -302,6 +306,21 @@ impl Args {
         );
         Ok(())
     }
+}
+
+/// It is easily named in the place of its sweep file.
+fn refuse_result_folder(path: &Path) -> Result<()> {
+    if !Manifest::exists_in(path) {
+        return Ok(());
+    }
+    let file = Manifest::read(path)?.sweep.and_then(|sweep| sweep.path);
+    let (file, folder) = (file.unwrap_or("SWEEP".into()), path.to_string_lossy());
+    Err(bad_input!(
+        "{folder} is a result folder, and `run` takes a sweep file. To measure anew, name another \
+         --out; to go on in it: raidsweep run {} --out {}",
+        shell_word(&file),
+        shell_word(&folder)
+    ))
 }
 
 /// Takes the devices.

@@ -60,9 +60,10 @@ impl Args {
 /// With what the trials themselves say, which is all there is where no run left its state.
 fn at_rest(folder: &Path, last: Option<RunState>) -> Result<RunState> {
     let results = Results::merge(&[folder.into()])?;
+    let analysis = Analysis::as_decided(&results)?;
     let failed = results.trials.iter().filter(|trial| trial.status == Status::Failed);
     let failures = failed.map(|trial| Failure {
-        trial: format!("{}, repeat {}", trial.label.as_deref().unwrap_or_default(), trial.repeat),
+        trial: format!("{}, repeat {}", analysis.names.of_trial(trial), trial.repeat),
         reason: trial.reason.clone().unwrap_or_default(),
     });
     let run = last.unwrap_or_else(|| {
@@ -71,15 +72,15 @@ fn at_rest(folder: &Path, last: Option<RunState>) -> Result<RunState> {
         let state = if left == 0 { Life::Finished } else { Life::Stopped };
         RunState { state, done, total: done + left, ..RunState::default() }
     });
-    let leader = Analysis::as_decided(&results)?.leader();
-    Ok(RunState { failures: failures.collect(), leader, ..run })
+    let (leader, leader_stack) = analysis.leader().unzip();
+    Ok(RunState { failures: failures.collect(), leader, leader_stack, ..run })
 }
 
 impl Seen {
     fn text(&self, folder: &Path) -> String {
-        let RunState { done, total, trial, phase, phase_percent, failures, leader, .. } = &self.run;
+        let RunState { done, total, trial, phase, phase_percent, failures, .. } = &self.run;
         let time = self.seconds_left.map(|seconds| match seconds {
-            0 => "about to end, or slower than expected".into(),
+            0 => "about to end".into(),
             _ => format!("about {}", roughly(seconds as f64)),
         });
         let percent = phase_percent.iter().map(|percent| format!(" {percent}%")).join("");
@@ -90,7 +91,7 @@ impl Seen {
             (if self.running { "now" } else { "was at" }, trial.clone()),
             ("phase", phase.as_ref().map(|phase| format!("{phase}{percent}"))),
             ("time left", time),
-            ("leader", Some(leader.clone().unwrap_or("none yet".into()))),
+            ("leader", Some(self.run.leader_stack.clone().unwrap_or("none yet".into()))),
             ("failed", Some(counted(failures.len(), "trial"))),
         ];
         let latest = failures.iter().tail(MOST_FAILURES);

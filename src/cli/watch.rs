@@ -10,6 +10,7 @@ use anyhow::{Error, Result};
 use super::{destination::Destination, output, publish};
 use crate::{
     model::{Fault, Trial, Workload, roughly},
+    run::Tally,
     store::{Failure, Life, Logbook, Results, RunState},
     trial::Event,
 };
@@ -28,12 +29,11 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    /// `progress` is the trials done, the trials in all, and the seconds left.
     pub fn begin(
         destination: &'a Destination,
         workloads: &'a [Workload],
         host: &str,
-        progress: (usize, usize, f64),
+        tally: Tally,
         phase: &str,
     ) -> Result<Self> {
         let mut watch = Self {
@@ -51,7 +51,7 @@ impl<'a> Watch<'a> {
             spent_refreshing: Duration::ZERO,
             has_complained: false,
         };
-        watch.count(progress);
+        watch.count(tally);
         let arguments = std::env::args_os().skip(1).collect::<Vec<_>>().join(" ".as_ref());
         watch.note(&format!("{} on {host}: {}", Trial::OUR_TOOL, arguments.display()));
         watch.enter(&phase.to_lowercase());
@@ -60,9 +60,10 @@ impl<'a> Watch<'a> {
 
     pub fn see(&mut self, event: &Event) {
         match event {
-            Event::TrialStarted { label, repeat, done, total, seconds_left } => {
-                let (trial, left) = (format!("{label}, repeat {repeat}"), roughly(*seconds_left));
-                self.count((*done, *total, *seconds_left));
+            Event::TrialStarted { label, repeat, done, total, forecast } => {
+                let trial = format!("{label}, repeat {repeat}");
+                let left = roughly(forecast.seconds_left());
+                self.count(Tally { done: *done, total: *total, forecast: *forecast });
                 self.note(&format!("trial {} of {total}: {trial}; about {left} left", done + 1));
                 self.run.trial = Some(trial);
                 self.refresh_page();
@@ -106,10 +107,8 @@ impl<'a> Watch<'a> {
         self.publish();
     }
 
-    fn count(&mut self, (done, total, seconds_left): (usize, usize, f64)) {
-        let left = Duration::try_from_secs_f64(seconds_left.min(u32::MAX.into()));
-        (self.run.done, self.run.total) = (done, total);
-        self.run.expected_end = Some(SystemTime::now() + left.unwrap_or_default());
+    fn count(&mut self, Tally { done, total, forecast }: Tally) {
+        (self.run.done, self.run.total, self.run.forecast) = (done, total, Some(forecast));
     }
 
     fn enter(&mut self, phase: &str) {
@@ -143,7 +142,7 @@ impl<'a> Watch<'a> {
         let start = Instant::now();
         let results = Results::merge(&self.destination.all());
         match results.and_then(|results| publish::page(&results, &self.destination.folder)) {
-            Ok(leader) => self.run.leader = leader,
+            Ok(leader) => (self.run.leader, self.run.leader_stack) = leader.unzip(),
             Err(error) => self.note(&format!("warning: the page was not refreshed: {error:#}")),
         }
         self.spent_refreshing += start.elapsed();

@@ -4,12 +4,16 @@ use itertools::Itertools;
 
 use super::fit;
 use crate::{
-    model::{Axis, Benchmark, Configuration, Disk, Effort, Machine, Size, Status, Trial, Workload},
+    model::{
+        Axis, Benchmark, Configuration, Disk, Effort, Load, Machine, Size, Status, Trial, Workload,
+    },
     stack::{SlowStep, Stack, Usage},
 };
 
 const FILES_PER_S: f64 = 3000.0;
 const BUILD_SECONDS: f64 = 5.0;
+/// In a directory nothing is built.
+const START_SECONDS: f64 = 0.2;
 
 /// What the slowest member streams.
 fn bytes_per_s(stack: &Stack, machine: &Machine) -> f64 {
@@ -79,8 +83,11 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
     let builds = benchmark.workloads.iter().map(is_apart).unique().count() as f64;
     // A rebuild or a scrub goes over about as much as the data, on ZFS, on btrfs and under a zone.
     let tasks = benchmark.workloads.iter().filter_map(Workload::task).count() as f64;
-    builds * (BUILD_SECONDS + slow.sum::<f64>())
-        + (1.0 + tasks) * streaming(benchmark.size)
+    let build = if stack.is_some() { BUILD_SECONDS } else { START_SECONDS };
+    // A command brings its own data.
+    let fills = benchmark.workloads.iter().any(|one| !matches!(one.load, Load::Command(_)));
+    builds * (build + slow.sum::<f64>())
+        + (f64::from(fills) + tasks) * streaming(benchmark.size)
         + benchmark.workloads.iter().flat_map(Workload::efforts).map(seconds).sum::<f64>()
 }
 

@@ -7,5 +7,5 @@ mod schedule;
 mod trials;
 
 pub use pace::Pace;
-pub use schedule::{Extent, Schedule};
+pub use schedule::{Extent, Schedule, Tally};
 pub use trials::run_trials;

@@ -11,7 +11,7 @@ pub struct Pace {
     /// For each configuration, in seconds.
     guesses: Vec<f64>,
     /// What the timed trials took, and what they were guessed to take.
-    spent: f64,
+    pub(super) spent: f64,
     guessed: f64,
     /// Serves until a trial has been timed.
     first_correction: f64,

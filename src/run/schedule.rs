@@ -1,14 +1,17 @@
 //! Which trial comes next: the plan's own order, a search's choice under a budget, a trial that was
 //! disturbed, or one that helps to settle a verdict.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    time::SystemTime,
+};
 
 use anyhow::Result;
 
 use super::{Pace, retakes::Retakes};
 use crate::{
-    analysis::Question,
-    model::{Budget, Choice, Configuration, Shard, Stage, Status, Trial},
+    analysis::{Names, Question},
+    model::{Budget, Choice, Configuration, Forecast, Shard, Stage, Status, Trial},
     plan::{Plan, Slot},
     search::{self, Search},
     store::Results,
@@ -26,8 +29,17 @@ pub struct Extent {
     pub retakes: bool,
 }
 
+/// How far a run has come, in trials.
+#[derive(Clone, Copy)]
+pub struct Tally {
+    pub done: usize,
+    pub total: usize,
+    pub forecast: Forecast,
+}
+
 pub struct Schedule<'a> {
     pub plan: &'a Plan,
+    pub names: Names,
     extent: Extent,
     places: HashMap<&'a Configuration, usize>,
     /// What the report will see, without earlier runs' failures, which are tried again.
@@ -40,7 +52,9 @@ pub struct Schedule<'a> {
     retakes: Retakes,
     pace: Pace,
     done: usize,
-    /// How many more trials settling is expected to take, once it has begun.
+    /// The trials that were disturbed and then measured again, which cost a budget nothing.
+    in_vain: usize,
+    /// How many more trials settling is expected to take.
     to_settle: usize,
     /// In this run. An earlier failure has been tried again, or is no longer asked for.
     pub failures: usize,
@@ -57,8 +71,12 @@ impl<'a> Schedule<'a> {
             plan.slots(extent.shard).filter(|slot| extent.follows_plan && !taken.contains(slot));
         let mut waiting: Vec<_> = slots.collect();
         waiting.reverse();
+        let settles = extent.settles && plan.benchmark.repeats < results.settling().max_repeats;
+        let usual =
+            results.settling().usual_trials(plan.configurations.len(), plan.baselines.len().max(1));
         Ok(Self {
             plan,
+            names: Names::of(&[&results]),
             extent,
             places,
             question: Question::of(&results, &Choice::default())?,
@@ -69,7 +87,8 @@ impl<'a> Schedule<'a> {
             retakes: Retakes::default(),
             pace,
             done: 0,
-            to_settle: 0,
+            in_vain: 0,
+            to_settle: if settles { usual } else { 0 },
             failures: 0,
         })
     }
@@ -102,7 +121,7 @@ impl<'a> Schedule<'a> {
         self.failures += usize::from(trial.status == Status::Failed);
         let disturbed = self.extent.retakes && self.question.goal.was_disturbed(trial);
         let again = self.retakes.record(slot, trial.stage, disturbed);
-        self.done += usize::from(!again);
+        *(if again { &mut self.in_vain } else { &mut self.done }) += 1;
         again
     }
 
@@ -119,21 +138,27 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Trials done, trials in all, and seconds left.
-    pub fn progress(&self) -> (usize, usize, f64) {
-        let (open, affordable) = (self.open_slots().count(), self.affordable());
-        let further = self.retakes.len() + self.to_settle;
-        if affordable < open + further {
-            return (self.done, self.done + affordable, affordable as f64 * self.pace.average());
-        }
+    /// `next` is the trial that is about to begin.
+    pub fn tally(&self, next: Option<Slot>) -> Tally {
+        let (open, further) = (self.open_slots().count(), self.retakes.len() + self.to_settle);
+        let left = (open + further).min(self.affordable());
         let planned: f64 = self.open_slots().map(|slot| self.pace.of(slot.configuration)).sum();
-        (self.done, self.done + open + further, planned + further as f64 * self.pace.average())
+        let seconds = match left.checked_sub(open) {
+            Some(further) => planned + further as f64 * self.pace.average(),
+            None => left as f64 * self.pace.average(),
+        };
+        let trial = next.map_or(seconds, |slot| self.pace.of(slot.configuration));
+        let (rest, timed) = ((seconds - trial).max(0.0), self.pace.spent);
+        let forecast = Forecast { made_at: SystemTime::now(), trial, rest, timed };
+        let done = self.done + self.in_vain;
+        Tally { done, total: done + left, forecast }
     }
 
     pub fn next(&mut self) -> Option<(Slot, Option<Stage>)> {
         let affordable = Some(self.affordable()).filter(|trials| *trials > 0)?;
-        // A budget that covers all the rest needs no search.
-        let searches = self.open_slots().nth(affordable.min(self.waiting.len())).is_some();
+        let (open, planned) = (self.open_slots().count(), self.plan.configurations.len());
+        let is_single = self.extent.settles && self.plan.benchmark.repeats == 1;
+        let searches = search::is_needed(affordable, open, if is_single { planned } else { 0 });
         // What disturbed a trial is likelier to be over later on, so the plan goes first.
         if let Some(slot) = self.open_slots().next().filter(|_| !searches) {
             return Some((*slot, None));

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::Schedule;
+use super::{Schedule, Tally};
 use crate::{
     host::signals,
-    model::{ArrayState, Axis, Flag, Status, varying_axes},
+    model::{ArrayState, Axis, Flag, Status, Trial, varying_axes},
     store::Writer,
     trial::{Event, Rig, TrialOutcome, TrialRequest},
 };
@@ -24,19 +24,14 @@ pub fn run_trials(
         signals::check()?;
         request.configuration = schedule.plan.configurations[slot.configuration].clone();
         request.repeat = slot.repeat;
-        let label = request.configuration.label(&axes);
-        let (done, total, seconds_left) = schedule.progress();
-        tell(Event::TrialStarted {
-            label: label.clone(),
-            repeat: slot.repeat,
-            done,
-            total,
-            seconds_left,
-        });
+        let label = schedule.names.with_conditions(&request.configuration);
+        let Tally { done, total, forecast } = schedule.tally(Some(slot));
+        let repeat = slot.repeat;
+        tell(Event::TrialStarted { label: label.clone(), repeat, done, total, forecast });
 
         let TrialOutcome { trial, stop } = rig.trial(&request, &mut |event| match event {
             Event::Printed { workload, text } => {
-                let heading = format!("{label}, repeat {}: {workload}", slot.repeat);
+                let heading = format!("{label}, repeat {repeat}: {workload}");
                 if let Err(error) = writer.note_output(&heading, &text) {
                     tell(Event::Warning(format!("{error:#}")));
                 }
@@ -45,7 +40,7 @@ pub fn run_trials(
         })?;
         let was_cut_short = |status| status == Status::Failed && signals::is_coming();
         if let Some(mut trial) = trial.filter(|trial| !was_cut_short(trial.status)) {
-            trial.label = Some(label.clone());
+            trial.label = Some(request.configuration.label(&axes));
             trial.stage = stage;
             // What the sweep has asked for is no alarm.
             let intended: &[Flag] = match trial.configuration.typed(&Axis::State) {
@@ -60,8 +55,8 @@ pub fn run_trials(
             writer.append(std::slice::from_ref(&trial))?;
             if schedule.record(slot, &trial) {
                 tell(Event::Warning(format!(
-                    "{label}, repeat {}: other load or a sync disturbed it, so it will be measured again",
-                    slot.repeat
+                    "{label}, repeat {repeat}: {}, so it will be measured again",
+                    disturbance(&trial)
                 )));
             }
             tell(Event::TrialEnded {
@@ -74,4 +69,14 @@ pub fn run_trials(
         signals::check()?;
     }
     Ok(())
+}
+
+/// What disturbed a trial, as far as its checks could name it.
+fn disturbance(trial: &Trial) -> String {
+    let mut measurements = trial.measurements.iter();
+    let found = measurements.find_map(|one| Some((one, trial.disqualifier(one)?)));
+    found.map_or("it was disturbed".into(), |(one, flag)| {
+        let notes: String = one.notes.iter().map(|note| format!(" ({note})")).collect();
+        format!("{} {}{notes}", one.workload, flag.meaning())
+    })
 }

@@ -99,6 +99,13 @@ fn auto_finds_the_best_in_few_trials_and_mostly_settles() {
 }
 
 #[test]
+fn at_the_usual_noise_auto_takes_well_under_two_trials_each() {
+    let tally = Tally::over(150, Terrain::Structured, Noise::USUAL, true);
+    let passes = tally.near >= 0.97 * tally.sweeps && tally.trials_each <= 1.7 * tally.sweeps;
+    assert!(passes && tally.settles_rightly(), "{tally:?}");
+}
+
+#[test]
 fn among_near_equals_a_settled_verdict_is_right() {
     for terrain in [Terrain::NearlyEqual, Terrain::Needle] {
         let tally = Tally::over(60, terrain, Noise::USUAL, true);
@@ -161,18 +168,19 @@ fn a_settled_choice_across_conditions_is_right_and_auto_mostly_settles_it() {
 }
 
 #[test]
-fn contenders_take_turns_and_losers_get_no_more() {
+fn contenders_take_turns_and_losers_seldom_get_one() {
     let landscape = Landscape::new(&[8], |point| if point[0] < 2 { 0.0 } else { -0.6 });
-    let mut turns = 0;
+    let (mut turns, mut to_losers) = (0, 0);
     for seed in 0..10 {
         let mut results = landscape.measured(12, NOISY, &mut Dice::new(seed));
         settle(&mut results, seed);
-        let further = results.trials[16..].iter().map(|trial| &trial.configuration).collect_vec();
+        let further = results.trials[8..].iter().map(|trial| &trial.configuration).collect_vec();
         assert!(further.iter().tuple_windows().all(|(one, next)| one != next), "{seed}");
-        assert!(further.iter().all(|one| [configuration(&[0]), configuration(&[1])].contains(one)));
+        let contenders = [configuration(&[0]), configuration(&[1])];
+        to_losers += further.iter().filter(|one| !contenders.contains(one)).count();
         turns += further.len();
     }
-    assert!(turns > 50, "{turns}");
+    assert!(turns > 50 && to_losers * 10 < turns, "{to_losers} of {turns}");
 }
 
 fn searches(sweeps: u64, shape: &[usize], budget: usize, noise: Noise) -> (Tally, f64) {

@@ -14,4 +14,4 @@ mod surrogate;
 
 pub use replay::Replay;
 pub use settle::{settle, trials_to_settle};
-pub use stages::Search;
+pub use stages::{Search, is_needed};

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Search, settle};
+use super::{Search, is_needed, settle};
 use crate::{
     analysis::Question,
     model::{Configuration, Settling, Stage, Trial},
@@ -42,7 +42,7 @@ impl Replay {
             trials.map(|trial| Trial { stage: None, ..trial.clone() })
         });
         results.trials = rounds.collect();
-        let searches = !self.settles || budget < results.trials.len();
+        let searches = !self.settles || is_needed(budget, results.trials.len(), piles.len());
         if searches {
             results.trials.clear();
         }

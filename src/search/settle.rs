@@ -46,14 +46,19 @@ pub(super) fn next_among(
     within.or_else(|| Minimax::of(&selections, question)?.next(&is_open)).cloned()
 }
 
-/// If the expected scores hold.
+/// If the expected scores hold. Until the noise is known, it is what settling usually takes.
 pub fn trials_to_settle(results: &Results, question: &Question, allowance: Allowance) -> usize {
     let needed = |set: &CandidateSet| -> usize {
         let allowed = |(place, more): (usize, usize)| {
             let Candidate { configuration, attempts, .. } = &set.candidates[place];
             more.min(allowance(configuration).saturating_sub(attempts.len()))
         };
-        Selection::of(set, question).projection().into_iter().map(allowed).sum()
+        let selection = Selection::of(set, question);
+        if selection.knows_noise() || selection.choice.is_none() {
+            return selection.projection().into_iter().map(allowed).sum();
+        }
+        let repeats = set.candidates.iter().map(|one| one.attempts.len().saturating_sub(1));
+        results.settling().usual_trials(set.candidates.len(), 1).saturating_sub(repeats.sum())
     };
     CandidateSet::all(results, question).iter().map(needed).sum()
 }

@@ -15,6 +15,12 @@ use crate::{
 const SETTLING_SHARE: f64 = 0.4;
 const LEAST_TO_SETTLE: usize = 4;
 
+/// Whether a budget of so many trials is better spent on a search than on the `open` trials of the
+/// plan. Where that has one trial each of `unrepeated` configurations, some must be left to settle.
+pub fn is_needed(budget: usize, open: usize, unrepeated: usize) -> bool {
+    open > 0 && budget < open + unrepeated / 4
+}
+
 pub struct Search {
     seed: u64,
     /// One for each combination of conditions. They share the budget evenly.

@@ -48,16 +48,62 @@ fn assert_went_on_with_the_contenders(desk: &Desk, folders: &str) {
     assert!(counts.values().all(|count| *count <= 2), "{counts:?}");
 }
 
-#[test]
-fn auto_measures_everything_twice_and_then_what_can_still_win() {
-    let desk = Desk::new();
-    desk.settling_sweep("auto", "budget: {trials: 6}");
-    assert_has(&desk.run("plan sweep.yaml").ok(), "more of those that can still win");
-    desk.run("run sweep.yaml").ok();
-    assert_eq!(
-        desk.trials("results/sweep"),
-        ["x=1/1", "x=1/2", "x=2/1", "x=2/2", "x=3/1", "x=3/2"]
+/// Runs `repeats: auto` on a command that prints `x`, or at its first trial what `first` makes of
+/// it. Returns the leader, and how many trials each value got.
+fn race(desk: &Desk, values: &str, first: &str, rest: &str) -> (String, String) {
+    desk.write(
+        "sweep.yaml",
+        format!(
+            "devices: {{directory: /dev/shm}}
+parameters: {{x: [{values}]}}
+benchmark:
+  repeats: auto
+  workloads:
+    - name: work
+      metric: '^(\\d+)'
+      command: |
+        x=$RAIDSWEEP_PARAM_X
+        [ $RAIDSWEEP_REPEAT != 1 ] || x=$(({first}))
+        echo $((x + RAIDSWEEP_REPEAT))
+{rest}"
+        ),
     );
+    desk.run("run sweep.yaml").ok();
+    let rows = desk.rows("results/sweep");
+    let counts = rows.iter().map(|row| text(&row["param_x"])).counts();
+    let each = values.split(", ").map(|value| counts[value]).join(" ");
+    (text(&desk.json("status results/sweep")["leader"]).into(), each)
+}
+
+#[test]
+fn auto_repeats_the_contenders_and_the_baseline_but_not_the_hopeless_or_the_ruled_out() {
+    let desk = Desk::new();
+    let values = "1000, 1010, 1020, 1030, 3000, 3010, 99000";
+    let (leader, trials) = race(&desk, values, "x", "require: [work <= 5000/s]");
+    assert_eq!((&*leader, &*trials), ("x=3010", "2 1 1 1 2 2 1"));
+    assert_has(&desk.run("plan sweep.yaml").ok(), "more of those that can still win");
+    assert_eq!(race(&desk, values, "x", "require: [work <= 5000/s]"), (leader, trials));
+}
+
+#[test]
+fn a_stall_in_its_first_trial_neither_hides_the_best_nor_rules_it_out() {
+    let values = "1000, 1010, 1020, 1030, 1040, 1300";
+    for rest in ["", "require: [work >= 900/s]"] {
+        let (leader, trials) = race(&Desk::new(), values, "x == 1300 ? 700 : x", rest);
+        assert_eq!(leader, "x=1300", "{rest}: {trials}");
+    }
+}
+
+#[test]
+fn auto_repeats_a_lone_configuration_so_that_it_can_be_compared_later() {
+    assert_eq!(race(&Desk::new(), "1000", "x", "").1, "2");
+}
+
+#[test]
+fn auto_goes_on_from_a_folder_that_has_two_trials_of_everything() {
+    let desk = Desk::new();
+    desk.settling_sweep("2", "");
+    desk.run("run sweep.yaml").ok();
     desk.stage_a_close_race("results/sweep");
 
     desk.settling_sweep("auto", "");
@@ -123,7 +169,7 @@ fn a_replay_settles_with_far_fewer_trials_than_were_recorded() {
     desk.import("full", landscape.csv_on(12, noise, &mut dice, |_, _| ("lab", 1.0)));
     let report = desk.json("replay full --settle --seed 1");
     let verdict = &report["verdicts"][0];
-    assert!((48.0..=96.0).contains(&number(&report["trials"])));
+    assert!((25.0..48.0).contains(&number(&report["trials"])));
     assert!(verdict["settled"] == true && landscape.share_of_best(&verdict["recommended"]) > 0.97);
     assert_eq!(desk.json("replay full --settle --seed 1"), report);
     desk.run("replay full").exits(2, "--trials");

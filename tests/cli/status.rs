@@ -91,3 +91,19 @@ fn a_folder_that_no_run_has_marked_has_a_status_too() {
     assert!(status["running"] == false && status["done"] == 6 && status["leader"].is_string());
     desk.run("status nowhere").exits(2, "nowhere");
 }
+
+#[test]
+fn the_time_left_starts_from_the_plan_with_the_trials_that_usually_follow() {
+    let desk = Desk::new();
+    let sweep = SWEEP.replace("repeats: 1", "repeats: auto").replace("4) touch", "1) touch");
+    let sweep = sweep.replace("      command:", "      duration: 1h\n      command:");
+    desk.write("sweep.yaml", sweep.replace("DESK", &desk.path("").to_string_lossy()));
+    let planned = number(&desk.json("plan sweep.yaml")["estimated_seconds"]);
+    let run = desk.start("run sweep.yaml --out folder");
+    wait_until(|| desk.path("waiting").exists());
+    let status = desk.json("status folder");
+    assert_eq!([&status["done"], &status["total"]], [0, 9]);
+    assert!((number(&status["seconds_left"]) / planned - 1.0).abs() < 0.1, "{planned}: {status}");
+    desk.write("go", "");
+    assert_has(&run.wait().stderr, "repeat 1: about 9.0 h left");
+}
