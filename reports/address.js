@@ -20,15 +20,17 @@ function follow(name, show) {
   view();
 }
 
-/** All that is typed into one field is one step for Back.
- * @param {string} name @param {string} value @param {boolean} [isTyped] */
-function choose(name, value, isTyped) {
+/** A link then opens at `place`. What is chosen by typing or by the arrow keys comes in a `stream`,
+ * which is one step for Back.
+ * @param {string} name @param {string} value @param {Element} place @param {boolean} [stream] */
+function choose(name, value, place, stream) {
   if (value) choices.set(name, value);
   else choices.delete(name);
   const address = new URL(location.href);
   address.search = choices.toString();
+  address.hash = place.id;
   try {
-    history[isTyped && lastChosen === name ? "replaceState" : "pushState"](null, "", address);
+    history[stream && lastChosen === name ? "replaceState" : "pushState"](null, "", address);
   } catch {
     // A mail program's preview has no address of its own.
   }
@@ -48,4 +50,16 @@ function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
+}
+
+/** Without the unit below it.
+ * @param {Element | undefined} header */
+function headingOf(header) {
+  return (header?.querySelector("button") ?? header)?.firstChild?.textContent?.trim() ?? "";
+}
+
+/** The text of a cell, without a description below it.
+ * @param {Element} cell */
+function nameIn(cell) {
+  return [...cell.childNodes].map((node) => (node.nodeName === "SMALL" ? "" : node.textContent)).join("");
 }

@@ -2,22 +2,7 @@
 // Any two configurations, or two values of one axis, side by side.
 "use strict";
 
-/** @typedef {[estimate: number, halfWidth: number | null, flagged: number] | null} Figure */
-/** @typedef {{label: string, tool: string | null, values: string[], figures: Figure[]}} Side */
-/** @typedef {{name: string, unit: string, lower_is_better: boolean, needs_one_tool: boolean}} Measure */
-/** @typedef {{axes: string[], measures: Measure[], entries: Side[], first: number[]}} Pairs */
-
-/** An interval wider than this, on the log scale, could hide a difference that matters. */
-const VAGUE = Math.log(1.25);
-
-/** The geometric mean of independent figures.
- * @param {NonNullable<Figure>[]} figures @returns {NonNullable<Figure>} */
-function meanOf(figures) {
-  const logs = figures.reduce((sum, [estimate]) => sum + Math.log(estimate), 0);
-  const squares = figures.reduce((sum, [, half]) => sum + (half ?? NaN) ** 2, 0);
-  const half = Number.isNaN(squares) ? null : Math.sqrt(squares) / figures.length;
-  return [Math.exp(logs / figures.length), half, Math.max(...figures.map((one) => one[2]))];
-}
+/** @typedef {{axes: string[], measures: Measure[], entries: Side[], first: number[], widenings: number[]}} Pairs */
 
 /** The other axes that only ever change together with this one, as fullness may with age.
  * @param {Pairs} pairs @param {number} axis @param {string[]} values */
@@ -47,44 +32,37 @@ function matched(pairs, axis, values) {
     .filter((sides) => sides.every((side) => side.length));
 }
 
-/** @param {number} value @param {number} digits */
-function rounded(value, digits) {
-  return value >= 10 ** digits ? value.toFixed(0) : value.toPrecision(digits);
+/** The names that the filter of All figures leaves out. */
+function filteredOut() {
+  const rows = /** @type {HTMLTableRowElement[]} */ ([...document.querySelectorAll('[data-filter="all-figures"] tbody tr')]);
+  const names = new Set(rows.map((row) => nameIn(row.cells[0])));
+  rows.filter((row) => !row.hidden).forEach((row) => names.delete(nameIn(row.cells[0])));
+  return names;
 }
 
-/** @param {NonNullable<Figure>} figure @param {string} unit */
-function figureCell([estimate, half], unit) {
-  const bounds = [-1, 1].map((sign) => rounded(estimate * Math.exp(sign * (half ?? 0)), 5));
-  const range = half === null ? "no interval without repeats" : `95% interval ${bounds.join(" to ")}`;
-  const cell = make("td", { title: `${rounded(estimate, 5)} ${unit} (${range})` }, rounded(estimate, 3));
-  cell.dataset.value = `${estimate}`;
-  return cell;
+/** The rows of the table, and the sentences above it.
+ * @param {Pairs} pairs @param {string[]} labels */
+function twoRows(pairs, labels) {
+  const sides = labels.flatMap((label) => pairs.entries.find((entry) => entry.label === label) ?? []);
+  const [one, other] = sides;
+  const contest = one.verdict === other.verdict ? { widening: pairs.widenings[one.verdict], areTied: one.tied && other.tied } : undefined;
+  // The score comes first.
+  const rows = pairs.measures.flatMap((measure, at) => pairRow([[[one], [other]]], measure, at, at ? undefined : contest));
+  const notes = sides.map((side, which) => `${"AB"[which]} is ${side.label}${side.description ? `: “${side.description}”` : "."}`);
+  const judged = "The score is judged as in the ranking, which allows for having many to pick from; each other figure by itself.";
+  return { rows, notes: contest && one.figures[0]?.[1] ? [...notes, judged] : notes };
 }
 
-/** @param {Side[][][]} groups @param {Measure} measure @param {number} place */
-function pairRow(groups, measure, place) {
-  const measured = groups
-    .map((sides) => sides.map((side) => side.map((one) => one.figures[place]).flatMap((one) => (one ? [one] : []))))
-    .filter((sides) => sides.every((side) => side.length));
-  if (!measured.length) return [];
-  const [one, other] = [0, 1].map((side) => meanOf(measured.map((sides) => meanOf(sides[side]))));
-  const ratio = one[0] / other[0];
-  const half = one[1] === null || other[1] === null ? null : Math.hypot(one[1], other[1]);
-  const isBetter = ratio > 1 !== measure.lower_is_better;
-  const verdict = make("td", {});
-  const tools = new Set(groups.flat(2).map((side) => side.tool));
-  if (one[2] || other[2]) verdict.append("cannot tell: flagged");
-  else if (measure.needs_one_tool && tools.size > 1) verdict.append("cannot tell: different tools");
-  else if (half === null) verdict.append("cannot tell: too few repeats");
-  else if (Math.abs(Math.log(ratio)) <= half + 0.001) {
-    verdict.append(half > VAGUE ? "cannot tell: too noisy" : "no clear difference");
-  } else {
-    verdict.className = isBetter ? "better" : "worse";
-    verdict.append(`${isBetter ? "A" : "B"} is clearly better`);
-  }
-  const name = make("td", {}, `${measure.name} (${measure.unit})`);
-  const figures = [one, other].map((side) => figureCell(side, measure.unit));
-  return [make("tr", {}, name, ...figures, figureCell([ratio, half, 0], "times"), verdict)];
+/** @param {Pairs} pairs @param {number} axis @param {string[]} values */
+function twoValues(pairs, axis, values) {
+  const [groups, also] = [matched(pairs, axis, values), companions(pairs, axis, values)];
+  const [a, b] = values.map((value) => `${pairs.axes[axis]}=${value || "not set"}`);
+  const count = groups.flat(2).length;
+  const notes = [`A is ${a}, and B is ${b}.`];
+  if (!count) notes.push("They were never measured with the other settings alike.");
+  if (count > 2) notes.push(`These are means over ${count} configurations, paired so that their other settings are alike.`);
+  if (also.length) notes.push(`They also differ in ${also.join(" and ")}.`);
+  return { rows: pairs.measures.flatMap((measure, at) => pairRow(groups, measure, at)), notes };
 }
 
 /** @param {HTMLElement} place @param {Pairs} pairs */
@@ -104,40 +82,43 @@ function addPairs(place, pairs) {
   const region = make("div", { className: "table", role: "region", ariaLabel: "Side by side", tabIndex: 0 }, table);
   place.append(make("div", { className: "controls" }, ...labels.filter((label) => !label.hidden)), said, region);
 
-  kind.onchange = () => choose("pair", kind.value);
+  kind.onchange = () => choose("pair", kind.value, place, true);
   for (const side of sides) {
-    side.onchange = () => choose("pair", [kind.value, ...sides.map((one) => one.value)].join("\n"));
+    side.onchange = () => choose("pair", [kind.value, ...sides.map((one) => one.value)].join("\n"), place, true);
   }
-  follow("pair", (chosen) => {
-    const [name, ...wanted] = chosen.split("\n");
+  const show = () => {
+    const [name, ...wanted] = (choices.get("pair") ?? "").split("\n");
     const axis = axes.includes(name) ? pairs.axes.indexOf(name) : -1;
     const values = axis < 0 ? pairs.entries.map((entry) => entry.label) : valuesOf(axis);
-    if (kind.dataset.listed !== `${axis}`) {
-      for (const side of sides) {
-        side.replaceChildren(...values.map((value) => new Option(value || "not set", value)));
-      }
-    }
-    [kind.value, kind.dataset.listed] = [pairs.axes[axis] ?? "", `${axis}`];
-    sides.forEach((side, which) => {
-      const found = values.indexOf(wanted[which]);
-      side.selectedIndex = found >= 0 ? found : axis < 0 ? pairs.first[which] : which;
+    const chosen = [0, 1].map((which) => (values.includes(wanted[which]) ? wanted[which] : values[axis < 0 ? pairs.first[which] : which]));
+    const hidden = axis < 0 ? filteredOut() : new Set();
+    const offered = values.flatMap((value, at) => {
+      const entry = axis < 0 ? pairs.entries[at] : undefined;
+      const text = entry?.description ? `${value}: ${entry.description.slice(0, 70)}` : value || "not set";
+      return hidden.has(entry?.name) && !chosen.includes(value) ? [] : [[text, value]];
     });
-    const groups =
-      axis < 0
-        ? [sides.map((side) => [pairs.entries[side.selectedIndex]])]
-        : matched(pairs, axis, sides.map((side) => side.value));
-    body.replaceChildren(...pairs.measures.flatMap((measure, at) => pairRow(groups, measure, at)));
-    const [a, b] = sides.map((side) => (axis < 0 ? "" : `${name}=`) + side.selectedOptions[0].text);
-    const means = axis >= 0 && groups.flat(2).length > 2;
-    const how = !body.rows.length
-      ? " They were never measured at the same work, with the other settings alike."
-      : means
-        ? ` These are means over ${groups.flat(2).length} configurations, paired so that their other settings are alike.`
-        : "";
-    const also = axis < 0 ? [] : companions(pairs, axis, sides.map((side) => side.value));
-    const confounded = also.length ? ` They also differ in ${also.join(" and ")}.` : "";
-    said.textContent = `A is ${a}, and B is ${b}.${how}${confounded} For a latency, less is better.`;
-  });
+    kind.value = pairs.axes[axis] ?? "";
+    sides.forEach((side, which) => {
+      // An open list that is filled anew loses its place.
+      if ([...side.options].map((option) => option.value).join("\n") !== offered.map(([, value]) => value).join("\n")) {
+        side.replaceChildren(...offered.map(([text, value]) => new Option(text, value)));
+      }
+      side.value = chosen[which];
+    });
+    const { rows, notes } =
+      chosen[0] === chosen[1]
+        ? { rows: [], notes: ["A and B are the same, so choose another for one of them."] }
+        : axis < 0
+          ? twoRows(pairs, chosen)
+          : twoValues(pairs, axis, chosen);
+    body.replaceChildren(...rows);
+    region.hidden = !rows.length;
+    if (rows.some((row) => row.cells[0].textContent?.includes("latency"))) notes.push("For a latency, less is better.");
+    if (hidden.size) notes.push("The lists follow the filter of All figures.");
+    said.textContent = notes.join(" ");
+  };
+  follow("pair", show);
+  follow("all-figures.filter", show);
   addArrowKeys(region);
 }
 

@@ -28,57 +28,64 @@ function sortRows(table, rows, order) {
   scrollTo({ top: page });
 }
 
-/** `axis=value` must be that value, or one of several with `|` between them.
- * @param {string} word @param {string[]} settings @param {string} text */
-function matches(word, settings, text) {
-  const [axis, values] = word.split(/=(.*)/);
-  if (!values || !settings.some((setting) => setting.startsWith(`${axis}=`))) {
-    // 4K is no part of 64K.
-    const before = text.split(word).slice(0, -1);
-    return before.some((start) => !(/^\d/.test(word) && /[\d.]$/.test(start)));
-  }
-  return values.split("|").some((value) => settings.includes(`${axis}=${value}`));
-}
-
-/** @param {HTMLElement} region */
-function addSortAndFilter(region) {
-  const table = /** @type {HTMLTableElement} */ (region.querySelector("table"));
-  const rows = [...table.tBodies[0].rows];
-  const [sort, filter] = [`${region.id}.sort`, `${region.id}.filter`];
+/** @param {HTMLElement} region @param {HTMLTableElement} table @param {HTMLTableRowElement[]} rows */
+function addSort(region, table, rows) {
+  const sort = `${region.id}.sort`;
   for (const header of table.rows[0].cells) {
     const place = header.cellIndex + 1;
     const first = header.classList.contains("number") ? -place : place;
-    const onclick = () => choose(sort, `${Number(choices.get(sort)) === first ? -first : first}`);
+    const onclick = () => choose(sort, `${Number(choices.get(sort)) === first ? -first : first}`, region);
     header.append(make("button", { onclick }, ...header.childNodes));
   }
   follow(sort, (order) => {
     if (order || table.querySelector("[aria-sort]")) sortRows(table, rows, Number(order));
   });
-  if (rows.length < 3) return;
+}
 
-  const example = rows[0].dataset.settings?.split("\n").find((setting) => !setting.includes(" "));
+/** A row that was found by its description shows that.
+ * @param {HTMLTableRowElement} row @param {boolean} isShown */
+function showDescription(row, isShown) {
+  row.querySelector(".description")?.remove();
+  const words = row.dataset.description;
+  if (words && isShown) row.cells[0].append(make("small", { className: "description" }, words));
+}
+
+/** @param {HTMLElement} region @param {HTMLTableRowElement[]} rows */
+function addFilter(region, rows) {
+  const [name, filter] = [`${region.dataset.filter}.filter`, new Filter(region, rows)];
+  const setting = rows[0].dataset.settings?.split("\n").find((one) => !one.includes(" "));
+  const examples = filter.quantities.slice(0, 1).map(({ key, unit }) => `${key}>${limitIn(unit)[1]}`);
   const input = make("input", {
     type: "search",
-    placeholder: example ? `Filter by text, or like ${example}` : "Filter by text",
+    placeholder: ["Filter by words", ...(setting ? [setting] : []), ...examples].join(", "),
     ariaLabel: `Filter ${region.ariaLabel}`,
   });
-  input.oninput = () => choose(filter, input.value, true);
-  const count = make("output", {});
-  region.before(make("div", { className: "controls" }, input, count));
-  follow(filter, (typed) => {
+  input.oninput = () => choose(name, input.value, region, true);
+  const [count, said, fold] = [make("output", {}), make("p", { role: "status" }), region.closest("details")];
+  const [folded, hits] = [fold?.querySelector("summary"), make("span", {})];
+  folded?.append(hits);
+  region.before(make("div", { className: "controls filter" }, input, count, said));
+  follow(name, (typed) => {
     if (input.value !== typed) input.value = typed;
-    const words = typed.toLowerCase().replace(/\s*=\s*/g, "=").split(/\s+/).filter(Boolean);
-    /** @param {HTMLTableRowElement} row */
-    const isWanted = (row) => {
-      const settings = `${region.dataset.settings}\n${row.dataset.settings}`.toLowerCase().split("\n");
-      const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
-      return words.every((word) => matches(word, settings, text));
-    };
-    rows.forEach((row) => (row.hidden = words.length > 0 && !isWanted(row)));
-    const left = rows.filter((row) => !row.hidden).length;
-    count.value = words.length ? `${left} of ${rows.length} rows` : `${rows.length} rows`;
-    count.toggleAttribute("data-filtered", words.length > 0);
+    const [{ test, notes }, isFiltered] = [filter.read(typed), typed.trim() !== ""];
+    rows.forEach((row) => showDescription(row, false));
+    const left = new Set(rows.filter(test));
+    for (const row of rows) {
+      row.hidden = !left.has(row);
+      showDescription(row, isFiltered && !row.hidden);
+    }
+    count.value = isFiltered ? `${left.size} of ${rows.length} rows` : `${rows.length} rows`;
+    count.toggleAttribute("data-filtered", isFiltered);
+    hits.textContent = isFiltered ? ` (${left.size} pass the filter)` : "";
+    said.textContent = notes.join(" ");
   });
 }
 
-/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".interactive")).forEach(addSortAndFilter);
+for (const region of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".interactive"))) {
+  const table = /** @type {HTMLTableElement} */ (region.querySelector("table"));
+  const rows = [...table.tBodies[0].rows];
+  addSort(region, table, rows);
+  const siblings = document.querySelectorAll(`[data-filter="${region.dataset.filter}"] tbody tr`);
+  if (siblings.length > 2) addFilter(region, rows);
+  if (location.hash === `#${region.id}`) region.closest("details")?.setAttribute("open", "");
+}

@@ -4,6 +4,11 @@
 
 const TELLING = ".marks rect, td[title], td[data-tip]";
 const tip = document.body.appendChild(make("div", { id: "tip", role: "tooltip", hidden: true }));
+/** In pixels, how far from a point a pointer still means it. */
+const NEAR = 14;
+/** The mark that the tip is about, and where on the page it was.
+ * @type {{mark: Element, spot: string} | undefined} */
+let told;
 
 /** The title is taken away, or the browser would show it as well.
  * @param {HTMLElement | SVGElement} mark */
@@ -18,9 +23,8 @@ function tipOf(mark) {
     const row = /** @type {HTMLTableRowElement} */ (mark.parentElement);
     const names = [...row.cells].slice(0, mark.cellIndex);
     const figure = row.closest("table")?.rows[0].cells[1].textContent === "figure" ? 2 : 1;
-    const whose = names.slice(0, figure).map((cell) => cell.textContent);
-    const column = row.closest("table")?.rows[0].cells[mark.cellIndex];
-    const name = (column?.querySelector("button") ?? column)?.firstChild?.textContent?.trim();
+    const whose = names.slice(0, figure).map(nameIn);
+    const name = headingOf(row.closest("table")?.rows[0].cells[mark.cellIndex]);
     mark.dataset.tip = `${whose.join(", ")}\n${name}: ${mark.title}`;
     mark.setAttribute("aria-description", mark.title);
     mark.removeAttribute("title");
@@ -28,10 +32,28 @@ function tipOf(mark) {
   return mark.dataset.tip ?? "";
 }
 
+/** @param {Element} mark */
+function spotOf(mark) {
+  const { left, top } = mark.getBoundingClientRect();
+  return `${Math.round(left + scrollX)} ${Math.round(top + scrollY)}`;
+}
+
+/** What is under a pointer or, in a plot, the nearest point.
+ * @param {MouseEvent} event */
+function pointedAt({ target, clientX, clientY }) {
+  if (!(target instanceof SVGElement) || target.closest(TELLING)) return target;
+  const marks = [...(target.closest("svg")?.querySelectorAll(TELLING) ?? [])].map((mark) => {
+    const { left, top, width, height } = mark.getBoundingClientRect();
+    return { mark, distance: Math.hypot(left + width / 2 - clientX, top + height / 2 - clientY) };
+  });
+  return marks.filter(({ distance }) => distance < NEAR).sort((a, b) => a.distance - b.distance)[0]?.mark ?? null;
+}
+
 /** @param {EventTarget | null} target */
 function tell(target) {
   const mark = target instanceof Element ? target.closest(TELLING) : null;
   tip.hidden = !mark;
+  told = mark ? { mark, spot: spotOf(mark) } : undefined;
   if (!(mark instanceof HTMLElement || mark instanceof SVGElement)) return;
   tip.textContent = tipOf(mark);
   tip.style.left = "0";
@@ -73,12 +95,20 @@ function addArrowKeys(group) {
     event.preventDefault();
     tipOf(next);
     next.tabIndex = -1;
-    next.focus();
+    next.focus({ preventScroll: true });
+    if (group instanceof HTMLElement) {
+      // The first column stays where it is, and would cover the cell.
+      group.style.scrollPaddingLeft = `${group.querySelector("th")?.offsetWidth}px`;
+    }
+    next.scrollIntoView({ block: "nearest", inline: "nearest" });
+    tell(next);
   });
 }
 
-for (const name of ["pointerover", "click", "focusin"]) {
-  document.addEventListener(name, (event) => tell(event.target));
-}
+document.addEventListener("pointermove", (event) => tell(pointedAt(event)));
+document.addEventListener("click", (event) => tell(pointedAt(event)));
+document.addEventListener("focusin", (event) => tell(event.target));
+// A table that scrolls takes the cell away from under its tip.
+document.addEventListener("scroll", () => told && told.spot !== spotOf(told.mark) && tell(null), true);
 document.addEventListener("keydown", (event) => event.key === "Escape" && tell(null));
 document.querySelectorAll("svg, .table").forEach(addArrowKeys);

@@ -7,7 +7,7 @@ devices:
 matrix:
   level: raid6
   chunk: [16K, 64K, 512K]
-  filesystem: [ext3, xfs, jfs]
+  filesystem: [ext3, xfs, reiserfs, jfs]
   zone: all
 
 benchmark:

@@ -7,11 +7,11 @@ use crate::{
     analysis::{Comparison, Direction},
     model::{counted, spelling},
     page::Format,
-    report::compare,
+    report::compare::{self, Recommendation},
     store::Results,
 };
 
-/// Set two result folders side by side, like for like, with what differs between their machines
+/// Say whether a recommendation still holds, and what changed between two result folders
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  raidsweep compare results/old-kernel results/new-kernel --fail-if-slower 5%"
@@ -44,7 +44,12 @@ impl Args {
         let sides =
             [(&*self.before.to_string_lossy(), &before), (&*self.after.to_string_lossy(), &after)];
         output::no_colour_in(file);
-        output::deliver(compare::render(&comparison, sides, format)?, file)?;
+        // A decision may rest on further folders, such as the other shards.
+        let whole = |folder| Results::merge(std::slice::from_ref(folder)).ok();
+        let recommendation = whole(&self.before)
+            .zip(whole(&self.after))
+            .and_then(|(before, after)| Recommendation::between(&before, &after, sides[1].0));
+        output::deliver(compare::render(&comparison, sides, recommendation, format)?, file)?;
 
         let Some(percent) = self.fail_if_slower else { return Ok(()) };
         ensure!(

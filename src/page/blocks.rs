@@ -49,8 +49,8 @@ pub enum Block {
     Answer {
         title: Option<String>,
         headline: String,
+        facts: Vec<Fact>,
         details: Vec<String>,
-        cautions: Vec<String>,
     },
     /// The contents go before the `first`.
     Heading {
@@ -73,8 +73,10 @@ pub enum Block {
     Download {
         file: &'static str,
         address: String,
+        /// Stands beside the link, and alone where there can be none.
+        text: String,
     },
-    Table(Table),
+    Table(Box<Table>),
     Plots {
         id: String,
         tabs: Vec<Tab>,
@@ -85,10 +87,29 @@ pub enum Block {
     },
 }
 
+/// One of the few figures that an answer shows at a glance.
+#[derive(Clone, Serialize)]
+pub struct Fact {
+    pub name: &'static str,
+    pub value: String,
+    /// It goes on from the value, and may be empty.
+    pub note: String,
+}
+
+impl Fact {
+    pub fn sentence(&self) -> String {
+        format!("Its {}: {}.", self.name, self.text())
+    }
+
+    pub fn text(&self) -> String {
+        format!("{} {}", self.value, self.note).trim_end().into()
+    }
+}
+
 impl Block {
-    pub fn download(file: &'static str, text: &str) -> Self {
-        let address = format!("data:application/x-sh;base64,{}", BASE64_STANDARD.encode(text));
-        Self::Download { file, address }
+    pub fn download(file: &'static str, contents: &str, text: String) -> Self {
+        let address = format!("data:application/x-sh;base64,{}", BASE64_STANDARD.encode(contents));
+        Self::Download { file, address, text }
     }
 }
 
@@ -161,18 +182,21 @@ impl Page {
         let (count, most) = (rows.len(), if self.depth == Depth::Terminal { 24 } else { 2500 });
         table.rows.extend(rows.take(most));
         table.tidy();
+        if self.depth == Depth::Full && table.has_gaps() {
+            table.note("An empty cell was not measured, is not known, or does not apply.");
+        }
         table.name =
             [self.last_heading(), table.name].iter().filter(|one| !one.is_empty()).join(", ");
         table.id = self.id(&format!("{} table", table.name));
-        self.add(Block::Table(table));
         if count > most {
             let rest = if self.depth == Depth::Terminal {
                 "the HTML report has more"
             } else {
                 "the JSON has them all"
             };
-            self.text(format!("These are the first {most} of {count} rows; {rest}."));
+            table.note(&format!("These are the first {most} of {count} rows; {rest}."));
         }
+        self.add(Block::Table(table.into()));
     }
 
     /// A table under a heading of its own, or nothing without rows.

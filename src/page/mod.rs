@@ -10,7 +10,7 @@ mod table;
 pub mod templates;
 pub mod terminal;
 
-pub use blocks::{Block, Depth, Page, Tab};
+pub use blocks::{Block, Depth, Fact, Page, Tab};
 pub use format::Format;
 pub use numbers::{
     Scale, amount, bracketed, change, exact, figure, interval, measure, odds, percent, reading,
@@ -19,5 +19,5 @@ pub use numbers::{
 pub use plot::{
     Bar, Colour, Curve, Curves, Grid, Key, Line, Lines, Plot, Point, Shape, Spread, Stop,
 };
-pub use table::{Cell, Row, Table};
+pub use table::{Cell, Quantity, Row, Table};
 pub use templates::render as render_template;

@@ -8,10 +8,14 @@ use regex::Regex;
 use crate::model::printable;
 
 /// A date, or a number with a sign or a unit, at which a browser might break the line.
-static BREAKABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let unit = r" (?:[KMGTP]iB(?:/s)?|IOPS|ops/s|µs|ms|s|min|h|°C)\b";
-    Regex::new(&format!(r"\d{{4}}-\d\d-\d\d(?:T[\d:]+Z)?|\B[-+]\d[\d.]*%|\b\d[\d.]*{unit}")).ok()
+const FIGURE: &str = r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|\B[-+]\d[\d.]*%|\b\d[\d.]* (?:[KMGTP]i?B(?:/s)?|IOPS|ops/s|µs|ms|s|min|h|°C)\b";
+static BREAKABLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(FIGURE).ok());
+/// A narrow column would also break a value such as `scheduler=mq-deadline`.
+static BREAKABLE_IN_A_CELL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(&format!(r"{FIGURE}|\b[\w=]{{1,16}}(?:-\w{{1,12}}){{1,2}}\b")).ok()
 });
+/// A longer word must be able to break, or it would not fit a phone.
+const LONGEST_WHOLE_WORD: usize = 32;
 
 /// Its parts, each with whether it is code. A backtick without a partner is text.
 fn parts(text: &str) -> impl Iterator<Item = (&str, bool)> {
@@ -24,15 +28,37 @@ pub fn escape_html(text: &str) -> String {
     html_escape::encode_quoted_attribute(text).into_owned()
 }
 
+/// Commands, whose options a browser would break at their hyphens.
+pub fn code(text: &str) -> String {
+    let word = |piece: &str| {
+        let word = piece.trim_end();
+        match word.contains('-') && word.len() <= LONGEST_WHOLE_WORD {
+            true => format!("<span>{}</span>{}", escape_html(word), &piece[word.len()..]),
+            false => escape_html(piece),
+        }
+    };
+    text.split_inclusive(char::is_whitespace).map(word).collect()
+}
+
 pub fn html(text: &str) -> String {
+    marked_up(text, BREAKABLE.as_ref())
+}
+
+pub fn cell(text: &str) -> String {
+    marked_up(text, BREAKABLE_IN_A_CELL.as_ref())
+}
+
+fn marked_up(text: &str, breakable: Option<&Regex>) -> String {
     // Such a command has no backticks, so that it can be copied from a terminal.
     if let Some((lead, command)) = text.split_once(": raidsweep ") {
-        return format!("{}: <code>raidsweep {}</code>", html(lead), escape_html(command));
+        return format!("{}: <code>raidsweep {}</code>", html(lead), code(command));
     }
-    let part = |(part, is_code): (&str, bool)| match (escape_html(part), &*BREAKABLE) {
-        (part, _) if is_code => format!("<code>{part}</code>"),
-        (part, Some(breakable)) => breakable.replace_all(&part, "<span>$0</span>").into_owned(),
-        (part, None) => part,
+    let part = |(part, is_code): (&str, bool)| match breakable {
+        _ if is_code => format!("<code>{}</code>", code(part)),
+        Some(breakable) => {
+            breakable.replace_all(&escape_html(part), "<span>$0</span>").into_owned()
+        }
+        None => escape_html(part),
     };
     parts(text).map(part).collect()
 }

@@ -13,12 +13,17 @@ use crate::model::{Trial, bad_input, printable};
 const SCRIPT: &str = concat!(
     include_str!("../../reports/address.js"),
     include_str!("../../reports/tips.js"),
+    include_str!("../../reports/rules.js"),
+    include_str!("../../reports/filter.js"),
     include_str!("../../reports/tables.js"),
+    include_str!("../../reports/ratios.js"),
     include_str!("../../reports/pairs.js"),
     include_str!("../../reports/page.js"),
 );
 
 handlebars_helper!(html_prose: |text: str| prose::html(text));
+handlebars_helper!(html_cell: |text: str| prose::cell(text));
+handlebars_helper!(html_code: |text: str| prose::code(text));
 handlebars_helper!(markdown_prose: |text: str| prose::markdown(text));
 
 pub fn html(mut page: Page) -> Result<String> {
@@ -35,7 +40,7 @@ pub fn html(mut page: Page) -> Result<String> {
 pub fn markdown(mut page: Page, plots: Option<&Path>) -> Result<String> {
     page.blocks.retain(|block| match block {
         Block::Plots { .. } => plots.is_some(),
-        Block::Pairs { .. } | Block::Download { .. } => false,
+        Block::Pairs { .. } => false,
         _ => true,
     });
     let is_heading = |block: &Block| matches!(block, Block::Heading { .. });
@@ -59,6 +64,8 @@ pub fn render(template: &str, model: &impl Serialize, format: Format) -> Result<
         Format::Html => {
             engine.register_escape_fn(prose::escape_html);
             engine.register_helper("prose", Box::new(html_prose));
+            engine.register_helper("cell", Box::new(html_cell));
+            engine.register_helper("code", Box::new(html_code));
         }
         Format::Markdown => {
             engine.register_escape_fn(prose::escape_markdown);

@@ -4,7 +4,7 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use console::{Term, measure_text_width, style};
 use itertools::Itertools;
 
-use super::{Block, Page, Table, table::Column};
+use super::{Block, Fact, Page, Table, table::Column};
 use crate::model::printable;
 
 const LONGEST_LINE: usize = 100;
@@ -24,37 +24,56 @@ pub fn paragraph(lead: &str, text: &str) -> String {
 }
 
 pub fn page(page: &Page) -> String {
-    let warnings = |items: &[String]| {
-        items.iter().map(|item| style(paragraph("! ", item)).yellow().to_string()).collect_vec()
-    };
-    let mut parts = vec![format!(
-        "{}\n{}",
-        style(paragraph("", &page.title)).bold(),
-        style(paragraph("", &page.subtitle)).dim()
-    )];
-    for block in &page.blocks {
-        parts.push(match block {
-            Block::Answer { title, headline, details, cautions } => {
+    let (title, subtitle) = (paragraph("", &page.title), paragraph("", &page.subtitle));
+    format!("{}\n{}\n\n{}", style(title).bold(), style(subtitle).dim(), blocks(&page.blocks))
+}
+
+pub fn blocks(blocks: &[Block]) -> String {
+    let mut text = String::new();
+    for block in blocks {
+        let part = match block {
+            Block::Answer { title, headline, facts, details } => {
                 let headline = paragraph("", &title.iter().chain([headline]).join(": "));
-                let details = details.iter().map(|detail| paragraph("  ", detail));
+                let width = facts.iter().map(|fact| fact.name.len()).max().unwrap_or(0);
+                let fact =
+                    |fact: &Fact| paragraph(&format!("  {:width$}  ", fact.name), &fact.text());
                 std::iter::once(style(headline).green().bold().to_string())
-                    .chain(details)
-                    .chain(warnings(cautions))
+                    .chain(facts.iter().map(fact))
+                    .chain(details.iter().map(|detail| sentence("  ", detail)))
                     .join("\n")
             }
             Block::Heading { text, .. } => {
                 style(paragraph("", text)).bold().underlined().to_string()
             }
-            Block::Text { text } => paragraph("", text),
-            Block::Warnings { items } => warnings(items).join("\n"),
+            Block::Text { text } | Block::Download { text, .. } => sentence("", text),
+            Block::Warnings { items } => {
+                items.iter().map(|item| style(sentence("! ", item)).yellow()).join("\n")
+            }
             Block::Code { text, .. } => {
                 text.lines().map(|line| format!("  {}", printable(line))).join("\n")
             }
-            Block::Table(rows) => table(rows),
-            Block::Plots { .. } | Block::Pairs { .. } | Block::Download { .. } => continue,
-        });
+            Block::Table(rows) if rows.caption.is_empty() => table(rows),
+            Block::Table(rows) => {
+                format!("{}\n{}", table(rows), style(paragraph("", &rows.caption)).dim())
+            }
+            Block::Plots { .. } | Block::Pairs { .. } => continue,
+        };
+        // Warnings are about what stands above them.
+        let is_apart = !text.is_empty() && !matches!(block, Block::Warnings { .. });
+        text += &format!("{}{part}\n", if is_apart { "\n" } else { "" });
     }
-    parts.join("\n\n") + "\n"
+    text
+}
+
+/// A command at its end stays on one line, so that it can be copied.
+fn sentence(lead: &str, text: &str) -> String {
+    let wrapped = paragraph(lead, text);
+    match text.split_once(": raidsweep ").filter(|_| wrapped.contains('\n')) {
+        Some((words, command)) => {
+            format!("{}:\n    raidsweep {}", paragraph(lead, words), printable(command))
+        }
+        None => wrapped,
+    }
 }
 
 pub fn table(table: &Table) -> String {

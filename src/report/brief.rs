@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Report, provenance, rules, statements::outlook, trade_offs, warnings};
+use super::{
+    Report, provenance, rules,
+    statements::{answer, outlook, settling},
+    trade_offs, warnings,
+};
 use crate::{
     analysis::{Decision, Entry, Verdict},
     model::{Assumptions, Flag},
@@ -34,6 +38,7 @@ pub struct Brief<'a> {
 #[derive(Serialize)]
 struct RunnerUp<'a> {
     label: &'a str,
+    stack: &'a str,
     why_not: String,
     outlook: &'a Outlook,
     #[serde(skip)]
@@ -58,6 +63,8 @@ impl<'a> RunnerUp<'a> {
             "it does not match the pick".into()
         } else if ratio < 1.0 {
             format!("it is {} slower", percent(1.0 - ratio))
+        } else if verdict.too_close.is_some() {
+            "it is too close in speed to tell".into()
         } else if is_compromise {
             "it loses more under other conditions".into()
         } else if chosen.outlook.is_safer_than(&entry.outlook) {
@@ -65,7 +72,13 @@ impl<'a> RunnerUp<'a> {
         } else {
             format!("it is only {} faster, which is too little to matter", percent(ratio - 1.0))
         };
-        Some(Self { label: &entry.label, why_not, outlook: &entry.outlook, entry })
+        Some(Self {
+            label: &entry.label,
+            stack: &entry.name,
+            why_not,
+            outlook: &entry.outlook,
+            entry,
+        })
     }
 }
 
@@ -73,6 +86,9 @@ fn confidence(decision: &Decision, report: &Report) -> String {
     let tolerance = percent(report.tolerance);
     let chosen = report.across.as_ref().and_then(|overall| overall.table.contenders.first());
     let worst_loss = chosen.and_then(|one| one.worst_loss).map(percent);
+    if let Some(call) = decision.too_close.filter(|_| !decision.picked) {
+        return settling::too_close(call, "more than a night");
+    }
     match decision.could_lose {
         _ if decision.picked => {
             "It was picked by hand, whatever the measurements and rules say.".into()
@@ -106,14 +122,10 @@ impl<'a> Brief<'a> {
             verdicts()
                 .find_map(|verdict| Some((verdict, verdict.entry(Some(&decision.configuration))?)))
         });
-        let headline = match (decision, &report.script) {
-            (Some(_), Ok(script)) => format!("Build {}", script.stack),
-            (Some(decision), Err(_)) => format!("Use {}", decision.label),
-            (None, _) => {
-                let own = report.verdicts.iter().map(|finding| &finding.answer);
-                let first = report.across.iter().map(|overall| &overall.answer).chain(own).next();
-                first.map_or("No recommendation".into(), |answer| answer.headline.clone())
-            }
+        let headline = match (decision, report.answers().first()) {
+            (Some(decision), _) => answer::order(&decision.configuration, &decision.stack),
+            (None, Some((_, answer))) => answer.headline.clone(),
+            (None, None) => "No recommendation".into(),
         };
         let mut cautions = Vec::from_iter(warnings::partial(report.results));
         if report.results.measurements().any(|one| one.flags.contains(&Flag::Emulated)) {
@@ -143,16 +155,17 @@ impl<'a> Brief<'a> {
 
     pub fn page(&self, depth: Depth) -> Page {
         let mut page = Page::new(self.name, provenance::subtitle(self.report), depth);
-        let mut details =
-            self.decision.map(|one| outlook::in_words(&one.outlook)).unwrap_or_default();
-        details.extend(self.confidence.clone());
+        let facts = self.report.answers().into_iter().map(|(_, answer)| answer.facts.clone());
+        let facts = facts.filter(|_| self.decision.is_some()).find(|facts| !facts.is_empty());
+        let mut details = Vec::from_iter(self.confidence.clone());
         details.extend(
             self.runner_up
                 .iter()
-                .map(|one| format!("The runner-up is {}, but {}.", one.label, one.why_not)),
+                .map(|one| format!("The runner-up is {}, but {}.", one.stack, one.why_not)),
         );
-        let (headline, cautions) = (self.headline.clone(), self.cautions.clone());
-        page.add(Block::Answer { title: None, headline, details, cautions });
+        let (headline, facts) = (self.headline.clone(), facts.unwrap_or_default());
+        page.add(Block::Answer { title: None, headline, facts, details });
+        page.add(Block::Warnings { items: self.cautions.clone() });
         if let Some((verdict, chosen)) = self.chosen {
             let entries: Vec<_> = std::iter::once(chosen)
                 .chain(self.runner_up.as_ref().map(|one| one.entry))

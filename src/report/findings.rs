@@ -5,12 +5,13 @@ use serde::Serialize;
 
 use super::{
     Units, across, building,
-    statements::{answer::Answer, building::Detour, headroom::Headroom},
+    statements::{answer::Answer, building::Detour, headroom::Headroom, reasons},
     warnings,
 };
 use crate::{
-    analysis::{Across, Analysis, Decision, LeftOut, Verdict},
+    analysis::{Across, Analysis, Decision, Entry, LeftOut, Names, Verdict},
     model::{Assumptions, Axis, Configuration, Goal, Machine, Metric, Requirement, Skip, Workload},
+    page::some_of,
     production::Script,
     store::{Results, SweepRecord},
 };
@@ -33,13 +34,18 @@ pub struct Report<'a> {
     pub(super) decision: Option<&'a Decision<'a>>,
     pub(super) verdicts: Vec<Finding<'a>>,
     pub(super) across: Option<Overall<'a>>,
-    pub(super) warnings: Vec<String>,
+    warnings: Vec<String>,
     pub(super) trials: usize,
     pub(super) left_out: &'a [LeftOut],
     pub(super) skipped: &'a [Skip],
     pub(super) missing_shards: Vec<String>,
     pub(super) machines: &'a [Machine],
     pub(super) sweep: Option<&'a SweepRecord>,
+    /// All that to know before acting on it, each once, and the weightiest first.
+    #[serde(skip)]
+    pub(super) cautions: Vec<String>,
+    #[serde(skip)]
+    pub(super) names: &'a Names,
     /// Says what the folder's question is, where that is not the sweep file's.
     #[serde(skip)]
     pub(super) question: Option<String>,
@@ -92,14 +98,27 @@ impl<'a> Report<'a> {
             let (mut answer, headroom) =
                 (Answer::of(verdict, analysis), Headroom::all(verdict, results));
             headroom.iter().for_each(|one| one.tell(&mut answer));
+            if analysis.across.is_none() && verdict.workload.is_none() {
+                answer.background.extend(reasons::goal(&analysis.goal));
+            }
             Finding {
                 verdict,
                 answer,
                 headroom,
                 recipe: recipe(&verdict.recommended),
-                title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.axes)),
+                title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.names)),
             }
         };
+        let verdicts = analysis.verdicts.iter().map(finding).collect_vec();
+        let (of_the_run, of_the_figures) =
+            (warnings::of_the_run(analysis), warnings::of_the_figures(analysis));
+        let cautions = [
+            Vec::from_iter(warnings::partial(results)),
+            of_the_run.clone(),
+            script.iter().flat_map(|script| script.risks.clone()).collect(),
+            cautions(&verdicts),
+            of_the_figures.clone(),
+        ];
         Self {
             name: &results.name,
             partial: results.running.is_some(),
@@ -107,15 +126,17 @@ impl<'a> Report<'a> {
             tolerance: analysis.criteria.tolerance,
             require: &analysis.criteria.require,
             assume: &analysis.assumptions,
-            across: analysis.across.as_ref().map(|table| Overall {
-                table,
-                answer: across::answer(table, analysis),
-                recipe: recipe(&table.recommended),
+            across: analysis.across.as_ref().map(|table| {
+                let mut answer = across::answer(table, analysis);
+                answer.background.extend(reasons::goal(&analysis.goal));
+                Overall { table, answer, recipe: recipe(&table.recommended) }
             }),
             workloads: &analysis.workloads,
             axes: &analysis.axes,
-            verdicts: analysis.verdicts.iter().map(finding).collect(),
-            warnings: warnings::of(analysis),
+            verdicts,
+            warnings: [of_the_run, of_the_figures].concat(),
+            cautions: cautions.concat().into_iter().unique().collect(),
+            names: &analysis.names,
             trials: results.trials.len(),
             left_out: &analysis.left_out,
             skipped: &results.skipped,
@@ -129,6 +150,20 @@ impl<'a> Report<'a> {
             results,
             units: Units::of(&[results]),
         }
+    }
+
+    /// What it leads with: the one across the conditions, or else each verdict's, with its title.
+    pub(super) fn answers(&self) -> Vec<(Option<String>, &Answer)> {
+        match &self.across {
+            Some(overall) => vec![(None, &overall.answer)],
+            None => self.verdicts.iter().map(|one| (one.title.clone(), &one.answer)).collect(),
+        }
+    }
+
+    /// Each once, although a run may be in several rankings.
+    pub(super) fn entries(&self) -> impl Iterator<Item = &'a Entry<'a>> {
+        let entries = self.verdicts.iter().flat_map(|finding| &finding.verdict.ranking);
+        entries.unique_by(|entry| (entry.configuration, entry.trial.series))
     }
 
     /// Those of the goal first.
@@ -158,8 +193,10 @@ impl<'a> Report<'a> {
     }
 
     /// Says where this report departs from what the folder itself has `decided`.
-    pub fn beside(self, asked: &Analysis, decided: &Analysis) -> Self {
-        Self { detour: Some(Detour::between(asked, decided)), ..self }
+    pub fn beside(mut self, asked: &Analysis, decided: &Analysis) -> Self {
+        let detour = Detour::between(asked, decided);
+        self.cautions.splice(..0, detour.notice.clone());
+        Self { detour: Some(detour), ..self }
     }
 
     /// What to say if the folder itself has decided otherwise than this report.
@@ -168,10 +205,21 @@ impl<'a> Report<'a> {
     }
 }
 
-fn title(verdict: &Verdict, axes: &[Axis]) -> String {
-    let has_conditions = verdict.workload.is_none() || axes.iter().any(Axis::is_condition);
-    let conditions = has_conditions.then(|| verdict.conditions.label(axes));
-    verdict.workload.iter().chain(&conditions).join(", ")
+fn title(verdict: &Verdict, names: &Names) -> String {
+    verdict.workload.iter().chain(&names.conditions(&verdict.conditions)).join(", ")
+}
+
+/// One that holds for some of the verdicts only says for which.
+fn cautions(findings: &[Finding]) -> Vec<String> {
+    let placed = |caution: &String| {
+        let found = findings.iter().filter(|one| one.answer.cautions.contains(caution));
+        let titles = found.filter_map(|one| one.title.as_ref()).collect_vec();
+        match titles.is_empty() || titles.len() == findings.len() {
+            true => caution.clone(),
+            false => format!("Under {}: {caution}", some_of(titles, 4)),
+        }
+    };
+    findings.iter().flat_map(|one| &one.answer.cautions).unique().map(placed).collect()
 }
 
 impl Finding<'_> {

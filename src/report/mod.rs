@@ -8,6 +8,7 @@ pub mod planned;
 mod sections;
 pub mod single;
 mod statements;
+mod summary;
 mod units;
 
 use std::path::Path;
@@ -16,7 +17,8 @@ use anyhow::Result;
 use charts::Charts;
 use findings::Finding;
 pub use findings::Report;
-use sections::{best, causes, pairs, provenance, ranking, trade_offs};
+use itertools::Itertools;
+use sections::{best, causes, descriptions, pairs, provenance, ranking, trade_offs};
 use statements::{
     across, building, drives, flags, headroom, rules,
     standing::{OF_THE_HIGHEST, standing},
@@ -26,7 +28,7 @@ use units::{Units, factor, figure_in, rate_in};
 
 use crate::{
     host::files,
-    page::{Block, Depth, Format, Page, templates, terminal},
+    page::{Block, Depth, Fact, Format, Page, templates},
     store::Ledger,
 };
 
@@ -51,39 +53,49 @@ impl Report<'_> {
         self.page(Depth::Full).plots().try_for_each(|plot| plot.save(folder, ledger))
     }
 
-    /// The answer alone, for a terminal.
+    /// The answer alone, on one screen of a terminal.
     pub fn summary(&self) -> String {
-        terminal::page(&self.answer(Depth::Terminal))
+        summary::text(self)
     }
 
-    fn answer(&self, depth: Depth) -> Page {
+    /// The first screen: what to build, the script, and the cautions.
+    fn decision(&self, depth: Depth) -> Page {
         let mut page = Page::new(self.name, provenance::subtitle(self), depth);
-        page.add(Block::Warnings { items: warnings::partial(self.results).into_iter().collect() });
-        if let Some(overall) = &self.across {
-            across::add(&mut page, overall.table, &overall.answer, self.axes);
-        }
-        // Where there is one configuration, the table across the conditions has said it all.
-        let is_said =
-            self.across.as_ref().is_some_and(|overall| overall.table.contenders.len() == 1);
-        let adds = |one: &&Finding| {
-            !is_said || one.verdict.recommended.is_none() || !one.answer.cautions.is_empty()
-        };
-        for Finding { answer, title, .. } in self.verdicts.iter().filter(adds) {
-            page.add(answer.block(title.clone()));
-        }
-        let notice = self.detour.iter().filter_map(|detour| detour.notice.clone());
-        page.add(Block::Warnings { items: notice.chain(self.warnings.clone()).collect() });
-        page.text(self.question.clone().unwrap_or_default());
+        let answers = self.answers();
+        answers.iter().for_each(|(title, answer)| page.add(answer.block(title.clone())));
+        building::offer(&mut page, &self.script, self.detour.as_ref(), self.results);
+        page.add(Block::Warnings { items: self.cautions.clone() });
+        let background = answers.iter().flat_map(|(_, answer)| &answer.background);
+        page.text(background.chain(&self.question).unique().join(" "));
         page
     }
 
     fn page(&self, depth: Depth) -> Page {
-        let mut page = self.answer(depth);
-        building::add(&mut page, &self.script, self.detour.as_ref(), self.results);
+        let mut page = self.decision(depth);
+        if let Some(overall) = &self.across {
+            let (mut table, rows) = across::table(overall.table, self.names, usize::MAX);
+            table.note("These are the scores to expect, which may differ a little from the measured ones below.");
+            table.filter = Some("conditions");
+            page.section("Under each condition", table, rows);
+        }
         let charts = Charts::new(self);
         for finding in &self.verdicts {
             page.scope = finding.title.clone();
             page.heading("Ranking");
+            // Where there is one configuration, the table across the conditions has said it all.
+            let Finding { verdict, answer, .. } = finding;
+            if self.across.is_some() && (verdict.ranking.len() > 1 || verdict.recommended.is_none())
+            {
+                let facts = answer.facts.iter().map(Fact::sentence);
+                let rest = answer.details.iter().chain(&answer.background).cloned();
+                page.text(
+                    [format!("{}.", answer.headline)]
+                        .into_iter()
+                        .chain(facts)
+                        .chain(rest)
+                        .join(" "),
+                );
+            }
             match depth {
                 Depth::Terminal => ranking::add(&mut page, self, finding.verdict),
                 Depth::Full => page.tabs([charts.ranking(finding)]),
@@ -105,7 +117,9 @@ impl Report<'_> {
         if depth == Depth::Full {
             pairs::add(&mut page, self);
         }
+        self.script.iter().for_each(|script| building::add_steps(&mut page, script));
         trade_offs::add_grounds(&mut page, self);
+        descriptions::add(&mut page, self);
         provenance::add(&mut page, self);
         page
     }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::statements::outlook;
 use crate::{
-    model::{Axis, Configuration, Disk, Requirement, varying_axes},
+    analysis::Names,
+    model::{Axis, Configuration, Disk, Requirement},
     outlook::{Grounds, Outlook},
     page::{Cell, Table, terminal},
 };
@@ -30,7 +31,7 @@ fn disks(disks: &[Disk]) -> Table {
 
 /// Configurations that show the same figures share a row, named by what they have in common.
 pub fn text(
-    configurations: &[Configuration],
+    (configurations, names): (&[Configuration], &Names),
     outlooks: &[Outlook],
     grounds: Grounds,
     rules: &[Requirement],
@@ -41,18 +42,16 @@ pub fn text(
     let shown = |outlook: &Outlook| outlook::cells(outlook).map(|cell| cell.text);
     let mut rows = indexmap::IndexMap::<_, (&Outlook, Vec<&Configuration>)>::new();
     for (configuration, outlook) in configurations.iter().zip(outlooks) {
-        let key = (configuration.get(&Axis::Level), shown(outlook));
+        let key =
+            ([Axis::Level, Axis::RaidBy].map(|axis| configuration.get(&axis)), shown(outlook));
         rows.entry(key).or_insert((outlook, Vec::new())).1.push(configuration);
     }
-    let axes = varying_axes(configurations);
     let sets_own_limit = rules.iter().any(|rule| Outlook::RISKS.contains(&rule.metric));
     let limits_risk = !sets_own_limit && outlooks.iter().any(|one| !one.is_over_the_usual_limit());
     let mut table = Table::new(["configurations"]);
     outlook::add_columns(&mut table);
     table.add_columns(["ruled out by"]);
     for (outlook, alike) in rows.values().take(MOST_ROWS) {
-        let is_shared = |axis: &&Axis| alike.iter().map(|one| one.get(axis)).all_equal();
-        let shared = axes.iter().chain([&Axis::Level]).filter(is_shared).cloned().collect_vec();
         let is_broken =
             |rule: &&Requirement| outlook.get(rule.metric).is_some_and(|value| !rule.admits(value));
         let usual = (limits_risk && outlook.is_over_the_usual_limit())
@@ -60,7 +59,7 @@ pub fn text(
         let broken =
             rules.iter().filter(is_broken).map(ToString::to_string).chain(usual).join(", ");
         table.push(
-            std::iter::once(Cell::from(alike[0].label(&shared)))
+            std::iter::once(Cell::from(names.shared_by(alike)))
                 .chain(outlook::cells(outlook))
                 .chain([broken.into()]),
         );

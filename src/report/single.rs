@@ -38,7 +38,9 @@ pub fn text(title: &str, backing: Option<&str>, trial: &Trial) -> String {
     table.add_columns([">ops/s", "flags", ">CPU"]);
     latencies.iter().for_each(|(name, _, scale)| table.add_measure(*name, scale.name));
     page.table(Table { optional_from: Some(4), ..table }, trial.measurements.iter().map(row));
-    drives::notes(all(), |_| true).into_iter().for_each(|note| page.text(note));
+    drives::notes(std::slice::from_ref(trial), |_| true, |_| String::new())
+        .into_iter()
+        .for_each(|note| page.text(note));
     provenance::add_flags(&mut page, trial.measurements.iter());
     terminal::page(&page)
 }

@@ -33,8 +33,9 @@ fn decided(desk: &Desk) -> String {
     let report = desk.json("report nas");
     let (level, label) =
         (text(&report["decision"]["configuration"]["level"]), text(&report["decision"]["label"]));
-    assert_has(text(&report["verdicts"][0]["headline"]), label);
-    assert_has(&desk.read("nas/report.html"), &format!("<h2>Build {label}"));
+    let name = text(&report["decision"]["stack"]);
+    assert_has(text(&report["verdicts"][0]["headline"]), name);
+    assert_has(&desk.read("nas/report.html"), &format!("<h2>Build {name}"));
     assert_eq!(report["verdicts"][0]["recipe"]["script"], desk.read("nas/build.sh"));
     assert_eq!(desk.json("status nas")["leader"], label);
     let verified: Value =
@@ -49,8 +50,9 @@ fn a_report_changes_nothing_and_the_command_that_it_prints_changes_everything() 
     assert_eq!(decided(&desk), "raid5");
     let report = desk.run("report nas --require 'survives>=2' --tolerance 7%").ok();
     assert_eq!(decided(&desk), "raid5");
-    let command = report.split("this report does:").nth(1).unwrap().split("\n\n").next().unwrap();
-    desk.shell(&command.replace('\n', " ")).ok();
+    let command =
+        report.split("this report does:").nth(1).unwrap().trim_start().lines().next().unwrap();
+    desk.shell(command).ok();
     assert_eq!(decided(&desk), "raid6");
     assert_eq!(desk.json("report nas")["tolerance"], 0.07);
     assert_has(
@@ -76,12 +78,15 @@ fn a_report_changes_nothing_and_the_command_that_it_prints_changes_everything() 
 fn a_pick_overrules_the_rules_and_says_what_it_costs() {
     let desk = levels();
     let said = desk.run("choose nas --pick 'level=raidz2 zfs' --mount /tank/").ok();
-    assert_has(&said, "It scores -75% against raid5 xfs");
+    assert_has(&said, "It scores -75% against RAID5 of 8 disks, xfs");
     assert_eq!(decided(&desk), "raid6");
     assert_has(&desk.read("nas/build.sh"), "zpool create -f -m /tank -o ashift=12 data raidz2");
 
     let said = desk.run("choose nas --require 'survives>=1' --pick raid0").ok();
-    assert_has(&said, "Without the pick it would be ruled out: survives >= 1");
+    assert_has(
+        &said,
+        "Without the pick it would be ruled out: it survives 0 failed disks, which breaks the rule survives >= 1",
+    );
     assert_eq!(decided(&desk), "raid0");
     for (bad, complaint) in [
         ("--pick level=raid10", "there is raid0, raid5, raid6"),
@@ -169,7 +174,7 @@ fn the_script_says_how_sure_it_is_and_no_script_breaks_a_rule_under_some_conditi
             .map(|one| one["settled"] == true),
         [true, true, false]
     );
-    assert_has(text(&report["across"]["headline"]), "the best bet so far");
+    assert_has(text(&report["across"]["headline"]), "The best bet so far");
     assert_has(
         desk.read("nas/build.sh").split("set -eu").next().unwrap(),
         "The verdict is not settled",
@@ -191,7 +196,7 @@ fn a_run_keeps_the_choice_until_its_question_is_edited_and_only_what_it_plans_ca
     assert_eq!(run("").0, "x=300");
     let (leader, ran) = run("exclude: [{x: 300}]");
     assert_eq!(leader, "x=200");
-    assert_has(&ran.stdout, "x=300 scores higher, and is ruled out: it is no longer in the sweep");
+    assert_has(&ran.stdout, "x=300 scores higher, but is ruled out: it is no longer in the sweep");
     desk.run("choose o --pick x=300").exits(2, "is in the sweep");
     desk.run("choose o --pick x=100").ok();
     assert_eq!(run("").0, "x=100");

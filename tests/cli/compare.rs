@@ -38,7 +38,8 @@ fn each_change_is_faster_slower_or_unclear_and_a_regression_fails() {
         );
     }
     desk.run("compare old new --fail-if-slower 5%").exits(1, "1 figure became clearly slower");
-    let blind = desk.run("compare old new --fail-if-slower 15%").exits(1, "missing after (256K)");
+    let blind =
+        desk.run("compare old new --fail-if-slower 15%").exits(1, "missing after (256K chunk)");
     assert!(!blind.stderr.contains("clearly slower"));
 
     import(&desk, "same", &[("16K", 90.0), ("64K", 100.0), ("128K", 100.0), ("256K", 100.0)], 3);
@@ -67,11 +68,11 @@ fn the_gate_sees_latencies_and_does_not_pass_what_it_cannot_see() {
     let slow = import("slow", 1000.0, "4000", "").exits(1, "1 figure became clearly slower");
     assert_has(&slow.stdout, "The p99 latency of db is 20.0 times higher");
     import("busy", 500.0, "200", "busy").exits(1, "flagged busy");
-    import("lost", 1000.0, "", "").exits(1, "missing after (64K: db.p99)");
+    import("lost", 1000.0, "", "").exits(1, "missing after (64K chunk: db.p99)");
 }
 
 #[test]
-fn the_pattern_comes_first() {
+fn the_pattern_follows_the_recommendation_and_what_did_not_change_is_left_out() {
     let desk = Desk::new();
     for (name, factor) in [("old", 1.0), ("new", 0.8)] {
         let trials =
@@ -86,7 +87,12 @@ fn the_pattern_comes_first() {
         );
     }
     let said = desk.run("compare old new").ok();
-    assert_has(&said, "matched figures write is 20% slower on every xfs configuration 3 slower");
+    assert_has(&said, "matched figures The recommendation still holds: 512K chunk, ext4");
+    assert_has(
+        &said,
+        "write is 20% slower on every xfs configuration. 3 slower, 0 faster, 9 with no clear",
+    );
+    assert_eq!(said.lines().filter(|line| line.contains("% to ")).count(), 3, "{said}");
 }
 
 #[test]
@@ -101,4 +107,29 @@ fn what_differs_between_the_machines_is_shown() {
     let differences = &desk.json("compare old new")["differences"];
     assert_eq!(differences.as_array().unwrap().len(), 1);
     assert_eq!([&differences[0]["what"], &differences[0]["after"]], ["kernel", "9.9"]);
+}
+
+#[test]
+fn it_says_whether_the_recommendation_still_holds() {
+    let desk = Desk::new();
+    import(&desk, "old", &[("16K", 100.0), ("64K", 120.0)], 3);
+    for (name, means, repeats, holds, reason) in [
+        ("halved", &[("16K", 50.0), ("64K", 60.0)][..], 3, json!(true), "within 3.0% of the best"),
+        ("level", &[("16K", 122.0), ("64K", 120.0)], 3, json!(true), "not over 3.0% faster"),
+        ("beaten", &[("16K", 100.0), ("64K", 80.0)], 3, json!(false), "20% behind 16K chunk"),
+        ("once", &[("16K", 100.0), ("64K", 80.0)], 1, json!(null), "may be noise"),
+        ("gone", &[("16K", 100.0), ("32K", 80.0)], 3, json!(null), "has no score in `gone`"),
+        ("alone", &[("64K", 120.0)], 3, json!(null), "Nothing else has a score"),
+    ] {
+        import(&desk, name, means, repeats);
+        let found = &desk.json(&format!("compare old {name}"))["recommendation"];
+        assert_eq!([&found["holds"], &found["before"]["chunk"]], [&holds, &json!("64K")], "{name}");
+        assert_has(text(&found["reason"]), reason);
+    }
+    desk.run("choose old --require read>=110/s").ok();
+    assert_has(
+        &desk.run("compare old halved").ok(),
+        "no longer holds: it was 64K chunk In `halved` it is ruled out",
+    );
+    assert!(desk.json("compare alone old")["recommendation"].is_null());
 }

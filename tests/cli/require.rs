@@ -19,12 +19,18 @@ fn neither_raid0_nor_the_order_of_the_levels_decides_the_headline() {
         let (desk, name) = (Desk::new(), format!("order{order}"));
         desk.import(&name, table("level,members", &levels));
         let verdict = &desk.json(&format!("report {name}"))["verdicts"][0];
-        assert_eq!(
-            verdict["headline"],
-            "Build raid10, if you can accept that it survives only 1 failed disk"
+        assert_eq!(verdict["headline"], "Build RAID10 of 6 disks");
+        for part in [
+            "survives only 1 failed disk",
+            "RAID6 of 6 disks survives 2",
+            "--require 'survives>=2'",
+        ] {
+            assert_has(text(&verdict["cautions"][0]), part);
+        }
+        assert_has(
+            &verdict["details"].to_string(),
+            "RAID0 of 6 disks scores higher, but is ruled out",
         );
-        assert_has(text(&verdict["cautions"][0]), "To survive 2 failed disks, build raid6");
-        assert_has(&verdict["details"].to_string(), "raid0 scores higher, and is ruled out");
     }
 }
 
@@ -46,13 +52,17 @@ fn requirements_rule_out_with_a_reason_and_name_the_nearest() {
         )
     };
     for (rules, level, said) in [
-        ("survives>=2", json!("raid6"), "survives >= 2, but it survives 1 failed disk"),
-        ("survives>=0", json!("raid0"), "if you can accept that it survives no disk failure"),
-        ("usable>=4T", json!("raid6"), "usable >= 4T, but 3.0 TiB are usable"),
-        ("db.p99<=50ms", json!("raid6"), "db.p99 <= 50ms, but db has 80.0 ms"),
-        ("db>=500/s", json!("raid0"), "if you can accept that it survives no disk failure"),
-        ("survives>=3", Value::Null, "Nothing meets survives >= 3. The nearest is raid6"),
-        ("survives>=2 db>=250/s", Value::Null, "not all at once. The nearest is raid6"),
+        (
+            "survives>=2",
+            json!("raid6"),
+            "it survives 1 failed disk, which breaks the rule survives >= 2",
+        ),
+        ("survives>=0", json!("raid0"), "It survives no failed disk"),
+        ("usable>=4T", json!("raid6"), "3.0 TiB are usable, which breaks the rule usable >= 4T"),
+        ("db.p99<=50ms", json!("raid6"), "db has 80.0 ms, which breaks the rule db.p99 <= 50ms"),
+        ("db>=500/s", json!("raid0"), "it survives no failed disk"),
+        ("survives>=3", Value::Null, "Nothing meets survives >= 3. The nearest is RAID6"),
+        ("survives>=2 db>=250/s", Value::Null, "not all at once. The nearest is RAID6"),
     ] {
         assert_eq!(
             desk.json(&report(rules))["verdicts"][0]["recommended"]["level"],
@@ -86,7 +96,12 @@ fn across_conditions_the_choice_loses_least_in_its_worst_case() {
     assert_eq!(across["recommended"], json!({"chunk": "64K", "sync_speed_min": "5000"}));
     assert!((number(&across["contenders"][0]["worst_loss"]) - 0.1).abs() < 1e-3);
     let page = desk.run("report table").ok();
-    let lead = page.split("healthy:").next().unwrap();
-    assert_has(lead, "For all 3 conditions, build 64K");
-    assert_has(lead, "healthy degraded rebuilding worst loss standing 64K 95% 72% 38%");
+    let lead = page.split("Ranking:").next().unwrap();
+    assert_has(lead, "Build 64K chunk");
+    assert_has(
+        lead,
+        "Over all 3 conditions it has the least bad worst case: 10% behind the best, under degraded",
+    );
+    assert_has(&page, "16K chunk 100% best here");
+    assert_has(lead, "healthy degraded rebuilding worst loss standing 64K chunk 95% 72% 38%");
 }

@@ -46,6 +46,35 @@ fn a_second_run_keeps_what_finished_retries_what_failed_and_adds_what_is_new() {
 }
 
 #[test]
+fn a_run_ends_on_its_answer_in_one_screen() {
+    let desk = Desk::new();
+    let workload =
+        "{name: work, metric: '^(\\d+)', command: 'echo ${RAIDSWEEP_PARAM_X}0$RAIDSWEEP_REPEAT'}";
+    desk.write(
+        "sweep.yaml",
+        format!(
+            "devices: {{directory: /dev/shm}}\nparameters: {{x: [{}, 60]}}\nbenchmark: {{repeats: 2, workloads: [{workload}]}}",
+            (10..30).join(", ")
+        ),
+    );
+    let said = desk.shell("COLUMNS=80 raidsweep run sweep.yaml --out o").ok();
+    assert!(said.lines().count() <= 24 && said.lines().all(|line| line.len() <= 80), "{said}");
+    let flowing = said.split_whitespace().join(" ");
+    let mut rest = &*flowing;
+    for part in [
+        "1 x=60 100% 2 recommended",
+        "21 x=10 17% 2 baseline",
+        "Use x=60",
+        "speed +499% against the baseline, x=10",
+        "This is settled",
+        "Report: o/report.html Script: none",
+    ] {
+        assert_has(rest, part);
+        rest = rest.split_once(part).unwrap().1;
+    }
+}
+
+#[test]
 fn repeats_run_in_shuffled_rounds_from_the_seed() {
     let desk = Desk::new();
     let order = |seed: u32, out: &str| {
@@ -64,6 +93,7 @@ fn a_change_that_spoils_comparison_is_refused_with_the_difference() {
     desk.sweep_in_memory("", 1);
     desk.run("run sweep.yaml").ok();
     let before = desk.read(TRIALS);
+    desk.run("run results/sweep").exits(2, "raidsweep run sweep.yaml --out results/sweep");
     let ran = desk.shell(
         "sed s/64K/128K/ sweep.yaml >other.yaml; raidsweep run other.yaml --out results/sweep",
     );

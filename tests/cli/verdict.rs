@@ -1,5 +1,6 @@
 //! What the verdict says of small tables. `src/analysis` and `src/search` test its calibration.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::{
@@ -61,8 +62,8 @@ fn within_3_percent_the_defaults_stay_however_exact_the_figures() {
     let headline = |rate| {
         verdict(&table("chunk", &[("64K", &[rate; 3]), ("512K", &[100.0; 3])]))["headline"].take()
     };
-    assert_eq!(headline(102.0), "Keep the defaults: 512K");
-    assert_eq!(headline(104.0), "Build 64K");
+    assert_eq!(headline(102.0), "Keep the defaults: 512K chunk");
+    assert_eq!(headline(104.0), "Build 64K chunk");
 }
 
 #[test]
@@ -76,10 +77,10 @@ fn a_lead_that_the_noise_hides_is_the_best_bet_with_what_would_settle_it() {
     assert_eq!(verdict["tied"].as_array().unwrap().len(), 2);
     assert!(verdict["settled"] == false && number(&verdict["more_trials"]) >= 2.0);
     assert!((0.03..0.2).contains(&number(&verdict["could_lose"])));
-    for part in ["best bet so far is 64K", "could be up to", "more trials would settle it"] {
-        assert_has(text(&verdict["headline"]), part);
+    assert_eq!(verdict["headline"], "The best bet so far is 64K chunk");
+    for part in ["could be up to", "more trials would settle it", "--settle"] {
+        assert_has(&verdict["details"].to_string(), part);
     }
-    assert_has(&verdict["details"].to_string(), "--settle");
     let lenient = &desk.json("report table --tolerance 30%")["verdicts"][0];
     assert!(lenient["settled"] == true && lenient["more_trials"] == 0);
 }
@@ -110,7 +111,7 @@ fn a_workload_that_does_not_apply_counts_as_the_slowest() {
     let ranking = verdict["ranking"].as_array().unwrap();
     assert_eq!(ranking[1]["lacks"], json!(["files"]));
     assert!((number(&ranking[1]["score"]["estimate"]) - 0.55).abs() < 1e-9);
-    assert_has(&verdict["cautions"].to_string(), "Not every workload applies to filesystem=none");
+    assert_has(&verdict["cautions"].to_string(), "Not every workload applies to no filesystem");
 }
 
 #[test]
@@ -131,7 +132,7 @@ fn an_axis_that_follows_from_another_is_no_cause_of_its_own() {
 #[test]
 fn one_repeat_gives_no_confidence() {
     let verdict = verdict(&table("chunk", &[("64K", &[200.0]), ("512K", &[100.0])]));
-    assert_has(text(&verdict["cautions"][0]), "no confidence");
+    assert_has(&verdict["details"].to_string(), "no confidence");
     assert!(
         (number(&verdict["gain"]["estimate"]) - 2.0).abs() < 1e-9
             && verdict["gain"]["low"].is_null()
@@ -186,4 +187,90 @@ fn flags_conditions_and_goals_decide_what_is_compared() {
     };
     assert_eq!([winner("write=1"), winner("write.p99=1")], ["16K", "64K"]);
     desk.run("report table --goal writ=1").exits(2, "did you mean `write`");
+}
+
+#[test]
+fn one_stack_has_one_name_which_says_all_that_sets_it_apart() {
+    let desk = Desk::new();
+    let entries: [(&str, &[f64]); 5] = [
+        ("raid6,6,64K,xfs,bfq,healthy", &[200.0, 201.0]),
+        ("raid6,6,64K,xfs,none,healthy", &[100.0, 101.0]),
+        ("raid6,6,,zfs,none,healthy", &[50.0, 51.0]),
+        ("raid6,6,64K,xfs,bfq,degraded", &[14.0, 14.07]),
+        ("raid6,6,64K,xfs,none,degraded", &[7.0, 7.1]),
+    ];
+    desk.import("nas", table("level,members,chunk,filesystem,scheduler,state", &entries));
+    let name = "RAID6 of 6 disks, 64K chunk, xfs, scheduler=bfq";
+    let report = desk.json("report nas");
+    assert_eq!(report["across"]["headline"], format!("Build {name}"));
+    let names = [
+        &report["decision"]["stack"],
+        &report["across"]["recipe"]["stack"],
+        &report["across"]["contenders"][0]["stack"],
+        &report["verdicts"][0]["ranking"][0]["stack"],
+        &report["verdicts"][1]["ranking"][0]["stack"],
+        &desk.json("status nas")["leader_stack"],
+    ];
+    assert_eq!(names, [name; 6]);
+    assert_eq!(desk.json("report nas --brief")["headline"], format!("Build {name}"));
+    let said = desk.run("report nas").ok();
+    assert_has(&said, "under healthy, it has 7.0% under degraded");
+    let levels = said.split("The best of each level: healthy").nth(1).unwrap();
+    assert_has(levels, "raidz2 of 6 disks, zfs, scheduler=none");
+    for once in ["The score is work alone", "leave some settings open", "This is settled"] {
+        assert_eq!(said.split_whitespace().join(" ").matches(once).count(), 1, "{once}: {said}");
+    }
+}
+
+/// Each stack's trials differ by 10%, the first stack is 1% ahead, and a trial takes so many minutes.
+fn close_race(stacks: [&str; 2], minutes: usize) -> Value {
+    let trials =
+        [0.9, 1.0, 1.1].into_iter().cartesian_product(stacks.into_iter().zip([101.0, 100.0]));
+    let rows = trials.enumerate().map(|(trial, (noise, (stack, rate)))| {
+        let (hour, minute) = (trial * minutes / 60, trial * minutes % 60);
+        format!("{trial},{stack},1T,2026-01-01T{hour:02}:{minute:02}:00Z,work,{}\n", rate * noise)
+    });
+    let head = "trial,level,members,chunk,filesystem,member_size,started_at,workload,ops_per_s";
+    let desk = Desk::new();
+    desk.import("nas", format!("{head}\n{}", rows.format("")));
+    let report = desk.json("report nas --assume disks.price=100 --require survives>=1");
+    assert_eq!(report["decision"]["too_close"], report["verdicts"][0]["too_close"]);
+    report["verdicts"][0].clone()
+}
+
+#[test]
+fn leaders_that_a_night_cannot_tell_apart_are_chosen_by_safety_then_space_then_price() {
+    for (stacks, merit, words) in [
+        (["raid5,6,64K,xfs", "raid6,6,64K,xfs"], json!("safety"), "is the safest"),
+        (["raid6,7,64K,xfs", "raid6,8,64K,xfs"], json!("space"), "has the most space"),
+        (["raid10,4,64K,xfs", "raid5,3,64K,xfs"], json!("price"), "is the cheapest"),
+    ] {
+        let verdict = close_race(stacks, 60);
+        assert_eq!(verdict["too_close"], json!({"leaders": 2, "decided_by": merit}), "{stacks:?}");
+        assert_eq!(verdict["headline"], format!("Build {}", text(&verdict["ranking"][1]["stack"])));
+        assert_eq!(verdict["settled"], false);
+        assert_has(&verdict["details"].to_string(), "too close to tell apart");
+        assert_has(&verdict["details"].to_string(), words);
+    }
+    let alike = close_race(["raid6,6,64K,xfs", "raid6,6,256K,xfs"], 60);
+    assert_eq!(
+        [&alike["too_close"]["decided_by"], &alike["recommended"]["chunk"]],
+        [&Value::Null, &json!("64K")]
+    );
+    let quick = close_race(["raid5,6,64K,xfs", "raid6,6,64K,xfs"], 1);
+    assert_eq!(
+        [&quick["too_close"], &quick["recommended"]["level"]],
+        [&Value::Null, &json!("raid5")]
+    );
+}
+
+#[test]
+fn every_configuration_shows_the_rate_of_the_rebuild_beside_it() {
+    let desk = Desk::new();
+    let head = "trial,filesystem,state,workload,ops_per_s,rebuild_bytes_per_s";
+    desk.import(
+        "nas",
+        format!("{head}\n1,xfs,rebuilding,work,200,2097152\n2,ext4,rebuilding,work,100,6291456\n"),
+    );
+    assert_has(&desk.run("report nas").ok(), "ext4 50% 6.00 100");
 }

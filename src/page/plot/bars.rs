@@ -5,7 +5,7 @@ use itertools::Itertools;
 use plotters::style::text_anchor::HPos;
 
 use super::{Backend, Canvas, Colour, INK, RULE, fitted, round_ticks, text_width, widest};
-use crate::analysis::Estimate;
+use crate::{analysis::Estimate, model::Unit, page::numbers::Scale};
 
 const ROW: f64 = 22.0;
 /// For a label that stands above its bar.
@@ -67,6 +67,7 @@ impl Frame {
         for (share, label) in ticks {
             let (x, half) = (frame.x(share), text_width(&label) / 2.0);
             canvas.line([(x, frame.top), (x, bottom)], RULE, 1.0)?;
+            let x = x.max(half + 1.0);
             if x - half > free_from {
                 canvas.text(&label, (x, bottom + 12.0), HPos::Center, INK)?;
                 free_from = x + half + 6.0;
@@ -117,23 +118,28 @@ pub fn draw(canvas: &Canvas<impl Backend>, unit: &str, bars: &[Bar]) -> Result<(
     Ok(())
 }
 
+/// Round microseconds from below the least to above the most. Over a short range they are closer.
+fn latency_ticks(least: f64, most: f64) -> Vec<f64> {
+    let steps: &[f64] = if most < 30.0 * least { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let powers = least.log10().floor() as i32..=most.log10().floor() as i32 + 1;
+    let all = powers.cartesian_product(steps).map(|(power, step)| step * 10_f64.powi(power));
+    let all = all.collect_vec();
+    let first = all.iter().rposition(|tick| *tick <= least).unwrap_or(0);
+    all.into_iter().skip(first).take_while_inclusive(|tick| *tick <= most).collect()
+}
+
 pub fn draw_latencies(canvas: &Canvas<impl Backend>, rows: &[Spread]) -> Result<()> {
-    let powers = rows.iter().flat_map(|row| row.marks.iter().flatten()).map(|mark| mark.0.log10());
-    let (least, most) = powers.minmax().into_option().unwrap_or_default();
-    let (first, last) = (least.floor() as i32, most.floor() as i32 + 1);
-    let share = |power: f64| (power - f64::from(first)) / f64::from(last - first);
-    let tick = |power: i32| {
-        let (unit, from) =
-            [("s", 6), ("ms", 3)].into_iter().find(|(_, from)| power >= *from).unwrap_or(("µs", 0));
-        (share(power.into()), format!("{} {unit}", 10_f32.powi(power - from)))
+    let times = rows.iter().flat_map(|row| row.marks.iter().flatten()).map(|mark| mark.0);
+    let (least, most) = times.minmax().into_option().unwrap_or((1.0, 1.0));
+    let ticks = latency_ticks(least, most);
+    let (first, last) = ticks.iter().minmax().into_option().unwrap_or((&least, &most));
+    let share = |time: f64| (time / first).ln() / (last / first).ln();
+    let tick = |time: &f64| {
+        let scale = Scale::of(Unit::Microseconds, *time);
+        (share(*time), format!("{} {}", (time * scale.factor) as f32, scale.name))
     };
-    let frame = Frame::draw(
-        canvas,
-        rows.iter().map(|row| &row.label),
-        28.0,
-        (first..=last).map(tick),
-        "latency (log scale)",
-    )?;
+    let labels = rows.iter().map(|row| &row.label);
+    let frame = Frame::draw(canvas, labels, 28.0, ticks.iter().map(tick), "latency (log scale)")?;
     let measured =
         (0..PERCENTILES.len()).filter(|shape| rows.iter().any(|row| row.marks[*shape].is_some()));
     for (place, shape) in measured.enumerate() {
@@ -142,7 +148,7 @@ pub fn draw_latencies(canvas: &Canvas<impl Backend>, rows: &[Spread]) -> Result<
         canvas.text(PERCENTILES[shape], (at.0 + 10.0, at.1), HPos::Left, INK)?;
     }
     for (row, Spread { colour, marks, .. }) in rows.iter().enumerate() {
-        let spot = |(time, _): &(f64, String)| (frame.x(share(time.log10())), frame.y(row));
+        let spot = |(time, _): &(f64, String)| (frame.x(share(*time)), frame.y(row));
         canvas.line(marks.iter().flatten().map(spot), colour.rgb(), 1.0)?;
         for (shape, mark) in marks.iter().enumerate() {
             let Some(mark) = mark else { continue };

@@ -29,14 +29,46 @@ const PALETTE: [RGBColor; 8] = [
     RGBColor(200, 190, 40),
 ];
 
+/// The outline of each marker, where the first is a circle.
+const MARKERS: [&[Spot]; 8] = [
+    &[],
+    &[(-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8)],
+    &[(0.0, -1.2), (1.1, 0.8), (-1.1, 0.8)],
+    &[(0.0, -1.2), (1.2, 0.0), (0.0, 1.2), (-1.2, 0.0)],
+    &[(0.0, 1.2), (1.1, -0.8), (-1.1, -0.8)],
+    &[(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)],
+    &[(1.2, 0.0), (-0.8, 1.1), (-0.8, -1.1)],
+    &[(-1.2, 0.0), (0.8, 1.1), (0.8, -1.1)],
+];
+/// In pixels to each side, how far a point answers to a pointer.
+const REACH: f64 = 7.0;
+
+/// A hue, and a marker that tells lines apart where they share the hue, or are printed in grey.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Colour(pub usize);
+pub struct Colour {
+    pub hue: usize,
+    pub(super) marker: usize,
+}
 
 impl Colour {
     pub const COUNT: usize = PALETTE.len();
 
+    pub fn nth(place: usize) -> Self {
+        Self { hue: place % Self::COUNT, marker: place % MARKERS.len() }
+    }
+
+    /// The same hues, with another marker for each that comes again.
+    pub fn told_apart(colours: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut all = Vec::<Self>::new();
+        for Self { hue, marker } in colours {
+            let earlier = all.iter().filter(|one| one.hue == hue).count();
+            all.push(Self { hue, marker: (marker + earlier) % MARKERS.len() });
+        }
+        all
+    }
+
     pub(super) fn rgb(self) -> RGBColor {
-        PALETTE[self.0 % Self::COUNT]
+        PALETTE[self.hue]
     }
 }
 
@@ -48,7 +80,7 @@ pub struct Key {
 impl Key {
     /// The colours in their order, one for each name.
     pub fn legend(names: impl IntoIterator<Item: Into<String>>) -> Vec<Self> {
-        let key = |(place, name)| Self { name, colour: Colour(place) };
+        let key = |(place, name)| Self { name, colour: Colour::nth(place) };
         names.into_iter().map(Into::into).enumerate().map(key).collect()
     }
 }
@@ -69,6 +101,7 @@ impl<B: DrawingBackend<ErrorType: 'static>> Backend for B {}
 
 pub struct Canvas<B: Backend> {
     marks: RefCell<Vec<Mark>>,
+    points: RefCell<Vec<(Spot, String)>>,
     area: DrawingArea<B, Shift>,
     zoom: f64,
     pub width: f64,
@@ -119,6 +152,7 @@ impl<B: Backend> Canvas<B> {
         let rows = header.height.into()..height.into();
         let canvas = Self {
             marks: RefCell::default(),
+            points: RefCell::default(),
             area: backend.into_drawing_area(),
             zoom: zoom.into(),
             width: width.into(),
@@ -131,7 +165,7 @@ impl<B: Backend> Canvas<B> {
             canvas.area.draw_text(line, &bold, canvas.pixel(*spot))?;
         }
         for (spot, name, colour) in &header.keys {
-            canvas.marker(*spot, colour.0, colour.rgb(), false)?;
+            canvas.marker(*spot, colour.marker, colour.rgb(), false)?;
             canvas.text(name, (spot.0 + 10.0, spot.1), HPos::Left, INK)?;
         }
         Ok(canvas)
@@ -170,17 +204,10 @@ impl<B: Backend> Canvas<B> {
         Ok(self.area.draw(&Circle::new(self.pixel(at), radius * self.zoom, colour.filled()))?)
     }
 
-    /// Shapes tell the lines apart in grey print.
     pub fn marker(&self, at: Spot, shape: usize, colour: RGBColor, hollow: bool) -> Result<()> {
         let fills = [(5.0, colour), (3.0, WHITE)];
         for (size, colour) in fills.into_iter().take(1 + usize::from(hollow)) {
-            let corners: &[Spot] = match shape % 4 {
-                0 => &[],
-                1 => &[(-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8)],
-                2 => &[(0.0, -1.2), (1.1, 0.8), (-1.1, 0.8)],
-                _ => &[(0.0, -1.2), (1.2, 0.0), (0.0, 1.2), (-1.2, 0.0)],
-            };
-            let outline: Vec<_> = corners
+            let outline: Vec<_> = MARKERS[shape]
                 .iter()
                 .map(|(x, y)| self.pixel((at.0 + x * size, at.1 + y * size)))
                 .collect();
@@ -197,12 +224,25 @@ impl<B: Backend> Canvas<B> {
         self.marks.borrow_mut().push(Mark { corners, tip: tip.into() });
     }
 
+    /// Points that fall on one pixel share a tip.
     pub fn explain_point(&self, (x, y): Spot, tip: &str) {
-        self.explain([(x - 7.0, y - 7.0), (x + 7.0, y + 7.0)], tip);
+        let (at, mut points) = ((x.round(), y.round()), self.points.borrow_mut());
+        match points.iter_mut().find(|(other, _)| *other == at) {
+            Some((_, shared)) => *shared += &format!("\n{tip}"),
+            None => points.push((at, tip.into())),
+        }
     }
 
+    /// A point reaches halfway to its nearest neighbour at most, so that it never answers for that.
     pub fn finish(self) -> Result<Vec<Mark>> {
         self.area.present()?;
-        Ok(self.marks.into_inner())
+        let (points, mut marks) = (self.points.into_inner(), self.marks.into_inner());
+        for ((x, y), tip) in &points {
+            let distances = points.iter().map(|(at, _)| (at.0 - x).abs().max((at.1 - y).abs()));
+            let reach = distances.filter(|one| *one > 0.0).fold(2.0 * REACH, f64::min) / 2.0;
+            let corners = [(x - reach, y - reach), (x + reach, y + reach)];
+            marks.push(Mark { corners, tip: tip.clone() });
+        }
+        Ok(marks)
     }
 }

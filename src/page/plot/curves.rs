@@ -84,8 +84,8 @@ impl Curves {
             canvas.line(stops.iter().map(spot), colour.rgb(), 2.0)?;
             for (place, stop) in stops.iter().enumerate() {
                 let at = spot(stop);
-                if stops.len() <= MOST_MARKERS || place % 8 == colour.0 % 8 {
-                    canvas.marker(at, colour.0, colour.rgb(), stop.hollow)?;
+                if stops.len() <= MOST_MARKERS || place % 8 == colour.marker {
+                    canvas.marker(at, colour.marker, colour.rgb(), stop.hollow)?;
                 }
                 canvas.explain_point(at, &stop.tip);
                 let room = text_width(&stop.note) + 4.0;

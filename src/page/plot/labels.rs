@@ -57,10 +57,34 @@ fn cut_to(text: &str, most: usize) -> String {
     })
 }
 
+/// The words that all have are the first to go, but for those before a colon and after a count.
+fn without_shared_words(labels: &[String]) -> Vec<String> {
+    let words = |label: &str| label.split([' ', ',']).map(String::from).collect_vec();
+    let all = labels.iter().map(|label| words(label)).collect_vec();
+    let part = |part: &str| {
+        let mut follows_count = false;
+        let is_kept = |word: &&str| {
+            let is_own = !all.iter().all(|own| own.iter().any(|other| other == word));
+            let is_count = is_own && word.parse::<u64>().is_ok();
+            std::mem::replace(&mut follows_count, is_count) || is_own
+        };
+        part.split(' ').filter(is_kept).join(" ")
+    };
+    let rest = |label: &String| {
+        let (lead, name) = label.split_at(label.find(": ").map_or(0, |colon| colon + 2));
+        let name = name.split(", ").map(part).filter(|part| !part.is_empty()).join(", ");
+        (!name.is_empty()).then(|| format!("{lead}{name}"))
+    };
+    labels.iter().map(rest).collect::<Option<_>>().unwrap_or_else(|| labels.into())
+}
+
 /// Each within the room, and no two alike.
 pub fn fitted(labels: impl IntoIterator<Item: AsRef<str>>, room: f64) -> Vec<String> {
-    let labels = labels.into_iter().collect_vec();
-    let within = |room| labels.iter().map(|label| shortened(label.as_ref(), room)).collect_vec();
+    let mut labels = labels.into_iter().map(|label| label.as_ref().to_owned()).collect_vec();
+    if widest(&labels) > room {
+        labels = without_shared_words(&labels);
+    }
+    let within = |room| labels.iter().map(|label| shortened(label, room)).collect_vec();
     let mut short = within(room);
     if !short.iter().all_unique() {
         short = within(room - text_width(" #10"));
@@ -89,6 +113,14 @@ mod tests {
             assert_eq!(shortened(label, text_width(fitting)), fitting);
         }
         assert_eq!(shortened("a=b", 0.0), "a=b");
+    }
+
+    #[test]
+    fn long_names_lose_what_they_share_first() {
+        let names =
+            ["db: RAID6 of 6 disks, 64K chunk, xfs", "db: RAID5 of 4 disks, 16K chunk, xfs"];
+        let short = ["db: RAID6 6 disks, 64K", "db: RAID5 4 disks, 16K"];
+        assert_eq!(fitted(names, widest(short)), short);
     }
 
     #[test]

@@ -81,7 +81,7 @@ pub fn draw(canvas: &Canvas<impl Backend>, plot: &Lines) -> Result<()> {
         .next()
         .is_some();
     let apart = if shares_ticks {
-        (room * 0.6 / lines.len() as f64).min(if magnitudes.is_some() { 5.0 } else { 14.0 })
+        (room * 0.6 / lines.len() as f64).min(if magnitudes.is_some() { 8.0 } else { 14.0 })
     } else {
         0.0
     };
@@ -100,7 +100,7 @@ pub fn draw(canvas: &Canvas<impl Backend>, plot: &Lines) -> Result<()> {
                 .iter()
                 .flatten()
                 .try_for_each(|rate| canvas.dot(spot(point, *rate), 2.0, rgb))?;
-            canvas.marker(spot(point, point.value.estimate), colour.0, rgb, point.hollow)?;
+            canvas.marker(spot(point, point.value.estimate), colour.marker, rgb, point.hollow)?;
             canvas.explain_point(spot(point, point.value.estimate), &point.tip);
         }
     }

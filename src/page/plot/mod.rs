@@ -107,7 +107,7 @@ impl Plot {
         let boxes = marks.iter().map(|Mark { corners: [(x, y), (right, bottom)], tip }| {
             let (width, height) = (right - x, bottom - y);
             format!(
-                "<rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\">\
+                "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\">\
                  <title>{}</title></rect>\n",
                 escape_html(&tip.lines().map(printable).join("\n"))
             )

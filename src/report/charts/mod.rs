@@ -8,10 +8,10 @@ mod workloads;
 
 use itertools::Itertools;
 
-use super::{Finding, Report, warnings};
+use super::{Finding, Report, flags, warnings};
 use crate::{
     analysis::{Entry, Estimate},
-    model::{Axis, Metric},
+    model::{Axis, Flag, Metric},
     page::{Bar, Colour, Key, Plot, Shape, Tab, reading},
 };
 
@@ -36,8 +36,13 @@ fn shown(value: &str) -> String {
 }
 
 /// What a point or a bar tells a reader who points at it.
-fn tip(whose: &str, what: &str, value: Estimate, unit: &str) -> String {
-    format!("{whose}\n{what}: {}", reading(value, unit))
+fn tip<'a>(
+    (whose, what): (&str, &str),
+    value: Estimate,
+    unit: &str,
+    flagged: impl IntoIterator<Item = &'a Flag>,
+) -> String {
+    format!("{whose}\n{what}: {}{}", reading(value, unit), flags::hint(flagged))
 }
 
 impl<'a> Charts<'a> {
@@ -68,7 +73,21 @@ impl<'a> Charts<'a> {
             Some(axis) => Some(entry.configuration.get(axis)),
             None => warnings::family(entry.trial),
         };
-        Colour(self.values.iter().position(|known| Some(*known) == value).unwrap_or(0))
+        Colour::nth(self.values.iter().position(|known| Some(*known) == value).unwrap_or(0))
+    }
+
+    /// For a plot with a line or a point for each of these. A value keeps its colour there too.
+    fn colours<'b>(
+        &self,
+        entries: impl Iterator<Item = &'b Entry<'b>>,
+        finding: &Finding,
+    ) -> Vec<Colour> {
+        let ranking = &finding.verdict.ranking;
+        let colour = |entry: &Entry| match self.values.len() {
+            2.. => self.colour(entry),
+            _ => Colour::nth(ranking.iter().position(|one| one.name == entry.name).unwrap_or(0)),
+        };
+        Colour::told_apart(entries.map(colour))
     }
 
     fn legend(&self) -> Vec<Key> {
@@ -83,6 +102,7 @@ impl<'a> Charts<'a> {
     fn plot(&self, finding: &Finding, title: String, shape: Shape) -> Plot {
         let is_drawn = |key: &Key| match &shape {
             Shape::Bars { bars, .. } => bars.iter().any(|bar| bar.colour == key.colour),
+            Shape::Latencies(rows) => rows.iter().any(|row| row.colour == key.colour),
             other => matches!(other, Shape::Lines(_)),
         };
         let legend = self.legend().into_iter().filter(is_drawn).collect();
@@ -94,12 +114,13 @@ impl<'a> Charts<'a> {
             .then(|| self.plot(finding, title, Shape::Bars { unit: unit.into(), bars }))
     }
 
-    /// The first few, and the baseline wherever it came.
+    /// The first few, and the recommendation and the baseline wherever they came.
     fn leaders<'b>(finding: &'b Finding, most: usize) -> impl Iterator<Item = &'b Entry<'b>> {
         let verdict = finding.verdict;
         let named = |entry: &Entry| {
-            [&verdict.baseline, &verdict.recommended]
-                .contains(&&Some(entry.configuration.choices()))
+            entry.is_decided
+                || [&verdict.baseline, &verdict.recommended]
+                    .contains(&&Some(entry.configuration.choices()))
         };
         verdict
             .ranking
@@ -131,7 +152,7 @@ impl<'a> Charts<'a> {
         }
         if verdict.axes.is_empty() {
             let caption = format!(
-                "The fastest {MOST_BARS} at most. A hollow bar cannot be trusted, and cannot win."
+                "The fastest {MOST_BARS} at most. A figure marked * has a flag. A hollow bar cannot be trusted, and cannot win."
             );
             tabs.push(tab("Rate", &caption, &|workload| self.rates(finding, workload)));
         }
@@ -145,9 +166,8 @@ impl<'a> Charts<'a> {
         tabs.push(tab("Latency over time", caption, &|workload| {
             self.over_time(finding, workload, Metric::P99)
         }));
-        let caption = "The time of one request, for the highest scores and the baseline. Half of the \
-                       requests took less than p50, 99 in 100 less than p99, and so on.";
-        tabs.push(tab("Latency", caption, &|workload| self.latencies(finding, workload)));
+        let caption = Self::latency_caption(finding);
+        tabs.push(tab("Latency", &caption, &|workload| self.latencies(finding, workload)));
         let caption = "The benchmark's own processor time, for the highest scores and the \
                        baseline. 100% is one core.";
         tabs.push(tab("CPU", caption, &|workload| self.cpu(finding, workload)));

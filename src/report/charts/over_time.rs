@@ -6,8 +6,8 @@ use super::{Charts, MOST_CONTENDERS};
 use crate::{
     analysis::Entry,
     model::{Flag, Measurement, Metric, Moment, Unit},
-    page::{Colour, Curve, Curves, Key, Plot, Scale, Shape, Stop, exact, figure, measure},
-    report::{Finding, factor},
+    page::{Curve, Curves, Key, Plot, Scale, Shape, Stop, exact, figure, measure},
+    report::{Finding, factor, flags},
 };
 
 impl<'a> Charts<'a> {
@@ -28,10 +28,12 @@ impl<'a> Charts<'a> {
         workload: &str,
         which: Metric,
     ) -> Option<Plot> {
-        let timed = Self::leaders(finding, MOST_CONTENDERS).filter_map(|entry| {
-            let repeat = self.repeat_to_show(entry, workload)?;
-            Some((entry, repeat, repeat.timeline.as_ref()?))
-        });
+        let leaders = || Self::leaders(finding, MOST_CONTENDERS);
+        let timed =
+            leaders().zip(self.colours(leaders(), finding)).filter_map(|(entry, colour)| {
+                let repeat = self.repeat_to_show(entry, workload)?;
+                Some((entry, colour, repeat, repeat.timeline.as_ref()?))
+            });
         let timed = timed.collect_vec();
         let moments = timed.iter().flat_map(|(.., timeline)| timeline.moments());
         let scale = match which {
@@ -39,7 +41,7 @@ impl<'a> Charts<'a> {
             _ => Scale::of_times(moments.filter_map(|moment| moment.latency_p99_us)),
         };
         let (mut legend, mut curves) = (Vec::new(), Vec::new());
-        for (colour, (entry, repeat, timeline)) in (0..).map(Colour).zip(timed) {
+        for (entry, colour, repeat, timeline) in timed {
             let stop = |Moment { seconds, bytes_per_s, latency_p99_us }| {
                 let value = match which {
                     Metric::Rate => {
@@ -48,16 +50,17 @@ impl<'a> Charts<'a> {
                     _ => latency_p99_us? * scale.factor,
                 };
                 let tip = format!(
-                    "{}\nAt {} s: {} {}",
-                    entry.label,
+                    "{}\nAt {} s: {} {}{}",
+                    entry.name,
                     figure(seconds),
                     exact(value),
-                    scale.name
+                    scale.name,
+                    flags::hint(&repeat.flags)
                 );
                 Some(Stop { at: (seconds, value), hollow: false, note: String::new(), tip })
             };
             curves.push(Curve { colour, stops: timeline.moments().filter_map(stop).collect() });
-            legend.push(Key { name: entry.label.clone(), colour });
+            legend.push(Key { name: entry.name.clone(), colour });
         }
         curves.iter().find(|curve| curve.stops.len() > 1)?;
         let (across, up) = ("seconds".into(), scale.name.into());

@@ -7,7 +7,7 @@ use crate::{
     analysis::{Basis, Entry, Estimate},
     model::Axis,
     page::{Bar, Grid, Plot, Shape, Tab, percent, reading},
-    report::{Finding, OF_THE_HIGHEST, standing},
+    report::{Finding, OF_THE_HIGHEST, flags, standing},
 };
 
 const MOST_CELLS_ACROSS: usize = 16;
@@ -19,12 +19,17 @@ impl Charts<'_> {
             let score = entry.score?;
             let note = [percent(score.estimate), standing(entry, verdict).join(", ")].join("  ");
             Some(Bar {
-                label: entry.label.clone(),
+                label: entry.name.clone(),
                 value: score.scaled(100.0),
                 colour: self.colour(entry),
                 hollow: verdict.basis == Basis::Flagged,
                 note,
-                tip: format!("{}\n{}", entry.label, reading(score.scaled(100.0), OF_THE_HIGHEST)),
+                tip: format!(
+                    "{}\n{}{}",
+                    entry.name,
+                    reading(score.scaled(100.0), OF_THE_HIGHEST),
+                    flags::hint(flags::of_score(entry, self.report.goal).map(|(_, flag)| flag))
+                ),
             })
         };
         let bars = Self::leaders(finding, MOST_BARS).filter_map(bar).collect_vec();

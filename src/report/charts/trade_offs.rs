@@ -11,21 +11,24 @@ use crate::{
 impl Charts<'_> {
     pub fn trade_offs(&self, finding: &Finding, front: &[&Entry]) -> Option<Tab> {
         let front = &front[..front.len().min(Colour::COUNT)];
+        let colours = self.colours(front.iter().copied(), finding);
         let plot = |(metric, title, up, factor): (Metric, &str, &str, f64)| {
-            let curve = |(place, entry): (usize, &&Entry)| {
+            let curve = |(entry, &colour): (&&Entry, &Colour)| {
                 let (speed, value) = (entry.expected?, entry.outlook.get(metric)?);
                 let shown = match metric.unit() {
                     Unit::Bytes => entry.outlook.usable_bytes?.as_capacity(),
                     unit => amount(unit, value),
                 };
                 let tip =
-                    format!("{}\n{} of the highest score\n{shown}", entry.label, percent(speed));
+                    format!("{}\n{} of the highest score\n{shown}", entry.name, percent(speed));
                 let at = (100.0 * speed, (value * factor).max(1e-6));
                 let stop = Stop { at, hollow: entry.is_ruled_out(), note: String::new(), tip };
-                Some(Curve { colour: Colour(place), stops: vec![stop] })
+                Some(Curve { colour, stops: vec![stop] })
             };
-            let curves: Vec<_> = front.iter().enumerate().map(curve).collect::<Option<_>>()?;
-            let legend = Key::legend(front.iter().map(|entry| &entry.label));
+            let curves: Vec<_> = front.iter().zip(&colours).map(curve).collect::<Option<_>>()?;
+            let key =
+                |(entry, &colour): (&&Entry, &Colour)| Key { name: entry.name.clone(), colour };
+            let legend = front.iter().zip(&colours).map(key).collect();
             let (across, may_be_logarithmic) = (OF_THE_HIGHEST.into(), metric == Metric::DataLoss);
             let shape = Shape::Curves(Curves { across, up: up.into(), may_be_logarithmic, curves });
             Some(Plot::new(finding.heading(title), legend, shape))

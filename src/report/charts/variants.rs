@@ -26,6 +26,7 @@ struct Variant<'a> {
 struct Series<'a> {
     name: String,
     entry: &'a Entry<'a>,
+    colour: Colour,
     variants: Vec<(Variant<'a>, &'a Figures)>,
 }
 
@@ -83,7 +84,7 @@ fn families<'a>(
 }
 
 fn legend(all: &[Series]) -> Vec<Key> {
-    Key::legend(all.iter().map(|one| &one.name))
+    all.iter().map(|one| Key { name: one.name.clone(), colour: one.colour }).collect()
 }
 
 impl<'a> Charts<'a> {
@@ -109,16 +110,16 @@ impl<'a> Charts<'a> {
     fn series(&self, finding: &'a Finding, option: &str) -> Vec<(String, Vec<Series<'a>>)> {
         let entries = Self::leaders(finding, MOST_CONTENDERS).collect_vec();
 
-        let mut plots = IndexMap::<_, Vec<_>>::new();
+        let mut plots = IndexMap::<_, Vec<Series>>::new();
         for (stem, lines) in families(self.report.results.declared(), option) {
             let are_together = lines.len() * entries.len() <= Colour::COUNT;
             for ((line, variants), entry) in lines.iter().cartesian_product(&entries) {
                 let names = [
-                    (entries.len() > 1).then_some(&entry.label),
+                    (entries.len() > 1).then_some(&entry.name),
                     (are_together && lines.len() > 1).then_some(line),
                 ];
                 let name = names.iter().flatten().join(", ");
-                let name = if name.is_empty() { entry.label.clone() } else { name };
+                let name = if name.is_empty() { entry.name.clone() } else { name };
                 let measured = variants
                     .iter()
                     .filter_map(|one| Some((one.clone(), entry.workloads.get(one.workload)?)));
@@ -126,8 +127,13 @@ impl<'a> Charts<'a> {
                     .sorted_by(|one, other| one.0.magnitude.total_cmp(&other.0.magnitude))
                     .collect();
                 let plot = if are_together { &stem } else { line };
-                plots.entry(plot.clone()).or_default().push(Series { name, entry, variants });
+                let all = plots.entry(plot.clone()).or_default();
+                all.push(Series { name, entry, colour: Colour::nth(all.len()), variants });
             }
+        }
+        for all in plots.values_mut().filter(|_| entries.len() > 1) {
+            let colours = self.colours(all.iter().map(|one| one.entry), finding);
+            all.iter_mut().zip(colours).for_each(|(one, colour)| one.colour = colour);
         }
         plots.into_iter().take(MOST_PLOTS).collect()
     }
@@ -147,23 +153,23 @@ impl<'a> Charts<'a> {
             .sorted_by(|one, other| one.magnitude.total_cmp(&other.magnitude))
             .collect_vec();
         let scale = self.scale_of(option, all);
-        let line = |(index, Series { entry, variants, .. }): (usize, &Series)| {
+        let line = |Series { entry, colour, variants, .. }: &Series| {
             let point = |(variant, figures): &(Variant, &Figures)| {
                 let (tick, value) = (
                     ticks.iter().position(|tick| tick.value == variant.value)?,
                     rate_in(scale, figures)?,
                 );
-                let tip = tip(&entry.label, variant.workload, value, scale.name);
+                let tip = tip((&entry.name, variant.workload), value, scale.name, &figures.flags);
                 Some(Point { tick, value, extremes: None, hollow: figures.spoiled, tip })
             };
-            Line { colour: Colour(index), points: variants.iter().filter_map(point).collect() }
+            Line { colour: *colour, points: variants.iter().filter_map(point).collect() }
         };
         let shape = Shape::Lines(Lines {
             axis: option.into(),
             ticks: ticks.iter().map(|tick| tick.value.clone()).collect(),
             magnitudes: Some(ticks.iter().map(|tick| tick.magnitude).collect()),
             unit: scale.name.into(),
-            lines: all.iter().enumerate().map(line).collect(),
+            lines: all.iter().map(line).collect(),
         });
         (!ticks.is_empty())
             .then(|| Plot::new(finding.heading(&format!("{name} by {option}")), legend(all), shape))
@@ -179,10 +185,10 @@ impl<'a> Charts<'a> {
         let times = measured(all).filter_map(|(_, figures)| figures.estimate(Metric::P99));
         let (rates, times) =
             (self.scale_of(option, all), Scale::of_times(times.map(|time| time.estimate)));
-        let curve = |(index, Series { entry, variants, .. }): (usize, &Series)| {
+        let curve = |Series { entry, colour, variants, .. }: &Series| {
             let stop = |(variant, figures): &(Variant, &Figures)| {
                 let (rate, time) = (rate_in(rates, figures)?, figures.estimate(Metric::P99)?);
-                let tip = tip(&entry.label, variant.workload, rate, rates.name);
+                let tip = tip((&entry.name, variant.workload), rate, rates.name, &figures.flags);
                 let tip = format!("{tip}\np99 latency: {}", times.read(time));
                 Some(Stop {
                     at: (rate.estimate, time.estimate * times.factor),
@@ -191,9 +197,9 @@ impl<'a> Charts<'a> {
                     tip,
                 })
             };
-            Curve { colour: Colour(index), stops: variants.iter().filter_map(stop).collect() }
+            Curve { colour: *colour, stops: variants.iter().filter_map(stop).collect() }
         };
-        let curves = all.iter().enumerate().map(curve).collect_vec();
+        let curves = all.iter().map(curve).collect_vec();
         curves.iter().find(|curve| !curve.stops.is_empty())?;
         let (across, up) = (rates.name.into(), format!("p99 latency, {}", times.name));
         let shape = Shape::Curves(Curves { across, up, may_be_logarithmic: true, curves });

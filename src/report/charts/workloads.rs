@@ -7,10 +7,16 @@ use crate::{
     analysis::{Entry, Estimate, Figures},
     model::{Axis, Metric, Unit},
     page::{Bar, Colour, Line, Lines, Plot, Point, Scale, Shape, Spread, figure, measure},
-    report::{Finding, factor, rate_in},
+    report::{Finding, factor, flags, rate_in},
 };
 
 const MOST_ROWS: usize = 12;
+const LATENCIES: [(Metric, &str); 4] = [
+    (Metric::P50, "half of the requests took less than p50"),
+    (Metric::P99, "99 in 100 requests took less than p99"),
+    (Metric::P999, "999 in 1,000 took less than p99.9"),
+    (Metric::Max, "none took longer than max"),
+];
 
 impl Charts<'_> {
     pub(super) fn against(&self, finding: &Finding, workload: &str, axis: &Axis) -> Option<Plot> {
@@ -28,7 +34,7 @@ impl Charts<'_> {
             .map(|entry| {
                 (
                     (self.colour(entry), entry.configuration.get(axis)),
-                    (&*entry.label, &entry.workloads[workload]),
+                    (&*entry.name, &entry.workloads[workload]),
                 )
             })
             .into_group_map();
@@ -37,7 +43,7 @@ impl Charts<'_> {
             let counted = all.iter().filter(|(_, figures)| figures.spoiled == hollow);
             let rates = counted.clone().filter_map(|(_, figures)| rate_in(scale, figures));
             let rates = Some(rates.collect_vec()).filter(|rates| !rates.is_empty())?;
-            let (value, alone) = (Estimate::mean(&rates), counted.exactly_one().ok());
+            let (value, alone) = (Estimate::mean(&rates), counted.clone().exactly_one().ok());
             let extremes = alone.and_then(|(_, one)| {
                 let factor = factor(scale, one.unit, one.request_bytes)?;
                 Some([one.slowest, one.fastest].map(|rate| rate * factor))
@@ -47,14 +53,15 @@ impl Charts<'_> {
                     let line = self
                         .legend()
                         .into_iter()
-                        .nth(colour.0)
+                        .nth(colour.hue)
                         .filter(|_| self.coloured.as_ref() != Some(axis));
                     let line = line.map(|key| key.name + " ").unwrap_or_default();
                     format!("{line}{axis}={}, the mean of {}", shown(ticks[tick]), rates.len())
                 },
                 |(label, _)| (*label).to_owned(),
             );
-            let tip = tip(&whose, workload, value, scale.name);
+            let flagged = counted.flat_map(|(_, figures)| &figures.flags);
+            let tip = tip((&whose, workload), value, scale.name, flagged);
             Some(Point { tick, value, extremes, hollow, tip })
         };
         let line = |colour| {
@@ -72,18 +79,20 @@ impl Charts<'_> {
             ticks: ticks.iter().map(|value| shown(value)).collect(),
             magnitudes: magnitudes.collect(),
             unit: scale.name.into(),
-            lines: (0..self.values.len().max(1)).map(Colour).map(line).collect(),
+            lines: (0..self.values.len().max(1)).map(Colour::nth).map(line).collect(),
         });
         (!ticks.is_empty()).then(|| self.plot(finding, format!("{workload} by {axis}"), shape))
     }
 
     fn bar(&self, entry: &Entry, workload: &str, value: Estimate, unit: &str) -> Bar {
-        let (note, tip) = (figure(value.estimate), tip(&entry.label, workload, value, unit));
+        let figures = &entry.workloads[workload];
+        let note = format!("{}{}", flags::mark(figures), figure(value.estimate));
+        let tip = tip((&entry.name, workload), value, unit, &figures.flags);
         Bar {
-            label: entry.label.clone(),
+            label: entry.name.clone(),
             value,
             colour: self.colour(entry),
-            hollow: false,
+            hollow: figures.spoiled,
             note,
             tip,
         }
@@ -93,8 +102,7 @@ impl Charts<'_> {
         let scale = self.report.units.scale(workload);
         let bar = |entry: &Entry| {
             let figures = entry.workloads.get(workload)?;
-            let bar = self.bar(entry, workload, rate_in(scale, figures)?, scale.name);
-            Some(Bar { hollow: figures.spoiled, ..bar })
+            Some(self.bar(entry, workload, rate_in(scale, figures)?, scale.name))
         };
         let bars = finding.verdict.ranking.iter().filter_map(bar);
         let bars = bars
@@ -105,17 +113,29 @@ impl Charts<'_> {
         self.bars(finding, workload.into(), scale.name, bars)
     }
 
+    /// It explains only what is drawn.
+    pub(super) fn latency_caption(finding: &Finding) -> String {
+        let is_drawn = |(which, _): &&(Metric, &str)| {
+            let entries = Self::leaders(finding, MOST_ROWS);
+            entries
+                .flat_map(|entry| entry.workloads.values())
+                .any(|one| one.estimate(*which).is_some())
+        };
+        let meanings = LATENCIES.iter().filter(is_drawn).map(|(_, meaning)| meaning).join(", ");
+        format!("The time of one request, for the highest scores and the baseline: {meanings}.")
+    }
+
     pub(super) fn latencies(&self, finding: &Finding, workload: &str) -> Option<Plot> {
         let spread = |entry: &Entry| {
             let figures = entry.workloads.get(workload)?;
-            let marks = [Metric::P50, Metric::P99, Metric::P999, Metric::Max].map(|which| {
+            let marks = LATENCIES.map(|(which, _)| {
                 let time = figures.estimate(which)?;
                 let scale = Scale::of(Unit::Microseconds, time.estimate);
                 let (what, shown) = (measure(workload, which), time.scaled(scale.factor));
-                Some((time.estimate, tip(&entry.label, &what, shown, scale.name)))
+                Some((time.estimate, tip((&entry.name, &what), shown, scale.name, &figures.flags)))
             });
             marks.iter().any(Option::is_some).then(|| Spread {
-                label: entry.label.clone(),
+                label: entry.name.clone(),
                 colour: self.colour(entry),
                 marks,
             })

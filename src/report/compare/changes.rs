@@ -4,13 +4,13 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 
 use crate::{
-    analysis::{Change, Direction, Estimate},
-    model::Metric,
+    analysis::{Change, Direction, Estimate, Pattern},
+    model::{Metric, counted},
     page::{
-        Bar, Cell, Colour, Page, Plot, Row, Scale, Shape, Tab, Table, bracketed, change, interval,
-        measure, reading,
+        Bar, Cell, Colour, Depth, Page, Plot, Row, Scale, Shape, Tab, Table, bracketed, change,
+        interval, measure, reading,
     },
-    report::{Units, factor},
+    report::{Units, factor, flags},
 };
 
 const MOST_BARS: usize = 15;
@@ -50,16 +50,26 @@ impl<'a> Scales<'a> {
         let range = bracketed(one.ratio, change);
         let sides = izip!(["Before", "After"], sides)
             .filter_map(|(name, side)| Some(format!("\n{name}: {}", reading(side?, scale.name))));
-        format!("{}{}{}", change(one.ratio.estimate), range, sides.format(""))
+        format!(
+            "{}{range}{}{}",
+            change(one.ratio.estimate),
+            sides.format(""),
+            flags::hint(&one.flags)
+        )
     }
 
-    fn cells(&self, one: &Change) -> [Cell; 4] {
-        [
-            one.label.as_str().into(),
+    fn row(&self, one: &Change) -> Row {
+        let (scale, sides) = self.before_and_after(one);
+        let cells = [
+            one.name.as_str().into(),
             measure(one.workload, one.figure).into(),
             Cell { hint: Some(self.tip(one)), ..Cell::number(Some(one.ratio.estimate), change) },
-            interval(one.ratio, change).unwrap_or_default().into(),
-        ]
+            verdict(one).into(),
+            flags::shown(&one.flags).join(" ").into(),
+            Cell::number(one.ratio.low, |_| interval(one.ratio, change).unwrap_or_default()),
+        ];
+        let sides = sides.map(|side| Cell::estimate(side, scale.name));
+        Row::new(cells.into_iter().chain(sides)).about(one.configuration)
     }
 }
 
@@ -72,7 +82,7 @@ fn worsening(one: &Change) -> Estimate {
     Estimate { estimate: percent(estimate), low: low.map(percent), high: high.map(percent) }
 }
 
-pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
+pub fn add_slower(page: &mut Page, changes: &[Change], patterns: &[Pattern], units: &Units) {
     page.heading("What got slower");
     let scales = Scales::new(changes, units);
     let mut slower =
@@ -84,18 +94,23 @@ pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
         slower.extend(untested);
         "These measured slower, but without repeats, or with a flag, that may be chance."
     } else {
-        "The worst first. Whiskers are 95% intervals."
+        "The loss that the summary names first is at the top, and the rest follow from the worst. Whiskers are 95% intervals."
     };
     slower.sort_by(|one, other| worsening(other).estimate.total_cmp(&worsening(one).estimate));
+    let named = patterns.iter().find(|pattern| pattern.direction == Direction::Slower);
+    slower.sort_by_key(|one| named.is_none_or(|pattern| !pattern.covers(one)));
+    let rest = (slower.len() > MOST_BARS).then(|| {
+        format!(" These are {MOST_BARS} of {}; the tables below have them all.", slower.len())
+    });
     let bar = |one: &&Change| {
         let name = measure(one.workload, one.figure);
         Bar {
-            label: format!("{}: {name}", one.label),
+            label: format!("{name}: {}", one.name),
             value: worsening(one),
-            colour: Colour(5),
+            colour: Colour::nth(5),
             hollow: one.verdict != Direction::Slower,
             note: change(one.ratio.estimate),
-            tip: format!("{}\n{name}: {}", one.label, scales.tip(one)),
+            tip: format!("{}\n{name}: {}", one.name, scales.tip(one)),
         }
     };
     let bars = slower.iter().take(MOST_BARS).map(bar).collect_vec();
@@ -103,15 +118,7 @@ pub fn add_slower(page: &mut Page, changes: &[Change], units: &Units) {
         let shape = Shape::Bars { unit: "% less rate, or % more latency".into(), bars };
         Plot::new("How much worse".into(), Vec::new(), shape).wide()
     });
-    page.tabs([Tab::new("Slower", caption, plot)]);
-    let table = Table {
-        interactive: true,
-        ..Table::new(["configuration", "figure", ">change", "95% interval"])
-    };
-    page.table(
-        table,
-        slower.iter().map(|one| Row::new(scales.cells(one)).about(one.configuration)),
-    );
+    page.tabs([Tab::new("Slower", &format!("{caption}{}", rest.unwrap_or_default()), plot)]);
 }
 
 fn verdict(one: &Change) -> String {
@@ -120,36 +127,42 @@ fn verdict(one: &Change) -> String {
         Direction::Slower => "slower".into(),
         Direction::NoClearChange if one.p_value.is_some() => "no clear change".into(),
         Direction::NoClearChange if one.spoiled_by.is_empty() => "cannot tell: no repeats".into(),
-        Direction::NoClearChange => format!("cannot tell: {}", one.spoiled_by.iter().join(" ")),
+        Direction::NoClearChange => "cannot tell: flagged".into(),
     }
 }
 
-/// One table for each unit.
+/// Tables for each unit. What did not clearly change is folded away, or in a terminal only counted.
 pub fn add_all(page: &mut Page, changes: &[Change], units: &Units) {
     let scales = Scales::new(changes, units);
     let unit = |one: &Change| (one.figure == Metric::Rate, scales.before_and_after(one).0.name);
+    let is_same = |one: &&Change| one.verdict == Direction::NoClearChange && one.p_value.is_some();
+    let is_full = page.depth == Depth::Full;
     let mut tables = IndexMap::<_, Vec<_>>::new();
-    for one in worst_first(changes) {
+    for one in worst_first(changes).filter(|one| is_full || !is_same(one)) {
         tables.entry(unit(one)).or_default().push(one);
     }
     for ((is_rate, unit), changes) in tables {
         page.heading(format!("{} in {unit}", if is_rate { "Rates" } else { "Latencies" }));
-        let mut table =
-            Table::new(["configuration", "figure", ">change", "verdict", "95% interval"]);
-        ["before", "after"].into_iter().for_each(|side| table.add_measure(side, unit));
-        let row = |one: &Change| {
-            let [label, name, change, range] = scales.cells(one);
-            let sides = scales.before_and_after(one).1.map(|side| Cell::estimate(side, unit));
-            Row::new([label, name, change, verdict(one).into(), range].into_iter().chain(sides))
-                .about(one.configuration)
-        };
-        page.table(
-            Table { interactive: true, optional_from: Some(4), ..table },
-            changes.into_iter().map(row),
+        let (same, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_same);
+        let fold = format!("{} with no clear change", counted(same.len(), "figure"));
+        page.table(table(unit), others.into_iter().map(|one| scales.row(one)));
+        let mut folded = Table { fold: Some(fold), ..table(unit) };
+        folded.note(
+            "Among many figures a few stand out by chance. So an interval may just miss 0%, and \
+             the change still not be called clear.",
+        );
+        page.table(folded, same.into_iter().map(|one| scales.row(one)));
+    }
+    if !is_full && changes.iter().any(|one| is_same(&one)) {
+        page.text(
+            "The figures with no clear change are left out; the HTML page and the JSON have them.",
         );
     }
-    page.text(
-        "Among many figures a few stand out by chance. So an interval may just miss 0%, and the \
-         change still not be called clear.",
-    );
+}
+
+fn table(unit: &'static str) -> Table {
+    let mut table =
+        Table::new(["configuration", "figure", ">change", "verdict", "flags", ">95% interval"]);
+    ["before", "after"].into_iter().for_each(|side| table.add_measure(side, unit));
+    Table { filter: Some("changes"), optional_from: Some(5), ..table }
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::changes;
+use super::{Recommendation, changes};
 use crate::{
-    analysis::{Change, Comparison, Direction, Pattern},
+    analysis::{Change, Comparison, Direction, Pattern, Unmatched},
     model::{Metric, counted},
     page::{Block, Depth, Format, Page, Row, Table, figure, percent, some_of},
     report::{Units, warnings},
@@ -17,6 +17,7 @@ use crate::{
 struct Model<'a> {
     before: &'a str,
     after: &'a str,
+    recommendation: Option<Recommendation>,
     #[serde(flatten)]
     comparison: &'a Comparison<'a>,
     warnings: Vec<String>,
@@ -28,6 +29,7 @@ struct Model<'a> {
 pub fn render(
     comparison: &Comparison,
     sides: [(&str, &Results); 2],
+    recommendation: Option<Recommendation>,
     format: Format,
 ) -> Result<String> {
     let mut warnings = sides.iter().flat_map(|(_, results)| results.warnings.clone()).collect_vec();
@@ -48,6 +50,7 @@ pub fn render(
     let model = Model {
         before: sides[0].0,
         after: sides[1].0,
+        recommendation,
         comparison,
         warnings,
         units: Units::of(&sides.map(|(_, results)| results)),
@@ -80,18 +83,19 @@ impl Model<'_> {
                 "Of the changes that are called clear, at most one in twenty is expected to be chance".into(),
             ],
         });
-        page.add(Block::Answer {
-            title: None,
-            headline: details.remove(0),
-            details: details.into_iter().map(|detail| detail + ".").collect(),
-            cautions: self.warnings.clone(),
-        });
+        let headline = match &self.recommendation {
+            Some(recommendation) => recommendation.headline.clone(),
+            None => details.remove(0),
+        };
+        let reason = self.recommendation.iter().map(|one| one.reason.clone());
+        let details = reason.chain(details.into_iter().map(|detail| detail + ".")).collect();
+        page.add(Block::Answer { title: None, headline, facts: Vec::new(), details });
+        page.add(Block::Warnings { items: self.warnings.clone() });
 
         if depth == Depth::Full {
-            changes::add_slower(&mut page, changes, &self.units);
-        } else {
-            changes::add_all(&mut page, changes, &self.units);
+            changes::add_slower(&mut page, changes, patterns, &self.units);
         }
+        changes::add_all(&mut page, changes, &self.units);
         page.heading("What differs between the machines");
         let rows = differences.iter().map(|one| {
             let sides =
@@ -104,12 +108,10 @@ impl Model<'_> {
                 "No difference was recorded. Imported runs bring no record of their machines.",
             );
         }
-        if depth == Depth::Full {
-            changes::add_all(&mut page, changes, &self.units);
-        }
         let sides = [(self.before, only_before), (self.after, only_after)];
-        let rows =
-            sides.iter().flat_map(|(side, items)| items.iter().map(|item| Row::new([*side, item])));
+        let rows = sides
+            .iter()
+            .flat_map(|(side, items)| items.iter().map(|item| Row::new([*side, &item.name])));
         page.section("No match", Table::new(["only in", "what"]), rows);
         page
     }
@@ -137,7 +139,7 @@ fn sentence(pattern: &Pattern) -> String {
         }
         (latency, _) => format!("The {latency} latency of {workload} is {amount} lower"),
     };
-    let place = match (&pattern.label, pattern.setting) {
+    let place = match (&pattern.name, pattern.setting) {
         (Some(label), _) => label.clone(),
         (None, Some((axis, value))) => format!("every {} configuration", axis.label(value)),
         (None, None) => "every configuration".into(),
@@ -153,13 +155,14 @@ pub fn blind_spots(comparison: &Comparison) -> Vec<String> {
         untested.partition(|change| change.spoiled_by.is_empty());
     let flags = flagged.iter().flat_map(|change| &change.spoiled_by).unique().join(", ");
     let names = |changes: &[&Change]| {
-        changes.iter().map(|change| format!("{}: {}", change.label, name(change))).collect_vec()
+        changes.iter().map(|change| format!("{}: {}", change.name, name(change))).collect_vec()
     };
+    let unmatched = |all: &[Unmatched]| all.iter().map(|one| one.name.clone()).collect();
     let spots = [
         (format!("flagged {flags}"), names(&flagged)),
         ("without repeats".into(), names(&once)),
-        ("missing after".into(), comparison.only_before.clone()),
-        ("missing before".into(), comparison.only_after.clone()),
+        ("missing after".into(), unmatched(&comparison.only_before)),
+        ("missing before".into(), unmatched(&comparison.only_after)),
     ];
     let spots = spots.into_iter().filter(|(_, names)| !names.is_empty());
     spots.map(|(why, names)| format!("{why} ({})", some_of(names, 4))).collect()

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::descriptions::Descriptions;
 use crate::{
     analysis::{Entry, Estimate},
-    model::{Metric, printable},
+    model::{Flag, Metric, printable},
     page::{Block, Page, measure},
-    report::{Report, figure_in, warnings},
+    report::{Finding, Report, figure_in, flags, warnings},
 };
 
 /// As many as a table shows.
@@ -20,6 +21,8 @@ struct Pairs {
     entries: Vec<Side>,
     /// The places of the two that are shown at first.
     first: [usize; 2],
+    /// For each verdict, how many times as wide as a plain interval that of its gain is.
+    widenings: Vec<f64>,
 }
 
 #[derive(Serialize)]
@@ -33,12 +36,38 @@ struct Measure {
 
 #[derive(Serialize)]
 struct Side {
+    /// With its conditions.
     label: String,
+    name: String,
+    description: Option<String>,
+    /// The place of its verdict, and whether it is tied there.
+    verdict: usize,
+    tied: bool,
     tool: Option<String>,
     /// One for each axis.
     values: Vec<String>,
-    /// For each measure: the estimate, half its interval on the log scale, and whether it is flagged.
-    figures: Vec<Option<(f32, Option<f32>, u8)>>,
+    /// One for each measure.
+    figures: Vec<Option<Figure>>,
+}
+
+/// The estimate, half its interval on the log scale, 1 if it cannot be trusted, and its flags.
+#[derive(Serialize)]
+struct Figure(f32, Option<f32>, u8, Vec<Flag>);
+
+impl Figure {
+    fn of<'a>(
+        value: Estimate,
+        is_spoiled: bool,
+        flagged: impl IntoIterator<Item = &'a Flag>,
+    ) -> Self {
+        let half = value.half_width().map(|half| (half * 1e4).round() as f32 / 1e4);
+        Self(
+            value.estimate as f32,
+            half,
+            is_spoiled.into(),
+            flags::shown(flagged).copied().collect(),
+        )
+    }
 }
 
 pub fn add(page: &mut Page, report: &Report) {
@@ -60,26 +89,27 @@ pub fn add(page: &mut Page, report: &Report) {
         .map(|one| one.estimate)
         .fold(0.0, f64::max);
 
-    let pack = |value: Estimate, flagged: bool| {
-        (
-            value.estimate as f32,
-            value.half_width().map(|half| (half * 1e4).round() as f32 / 1e4),
-            flagged.into(),
-        )
-    };
-    let side = |title: Option<&String>, entry: &Entry| {
+    let descriptions = Descriptions::of(report);
+    let side = |finding: &Finding, entry: &Entry| {
         let score = entry.absolute_score().filter(|_| has_one_score);
         let score = score.map(|score| {
-            pack(score.scaled(100.0 / highest), entry.workloads.values().all(|one| one.spoiled))
+            let is_spoiled = entry.workloads.values().all(|one| one.spoiled);
+            let flagged = flags::of_score(entry, report.goal).map(|(_, flag)| flag);
+            Figure::of(score.scaled(100.0 / highest), is_spoiled, flagged)
         });
         let figures = columns.iter().map(|((workload, figure), scale)| {
             let figures = entry.workloads.get(workload)?;
-            Some(pack(figure_in(*scale, figures, *figure)?, figures.spoiled))
+            Some(Figure::of(figure_in(*scale, figures, *figure)?, figures.spoiled, &figures.flags))
         });
         Side {
-            label: printable(
-                &[&entry.label].into_iter().chain(title.filter(|_| has_one_score)).join(", "),
-            ),
+            label: printable(&match finding.title.as_ref().filter(|_| has_one_score) {
+                Some(conditions) => format!("{} ({conditions})", entry.name),
+                None => entry.name.clone(),
+            }),
+            name: printable(&entry.name),
+            description: descriptions.whole(entry).as_deref().map(printable),
+            verdict: report.verdicts.iter().position(|one| std::ptr::eq(one, finding)).unwrap_or(0),
+            tied: entry.tied && finding.verdict.noise.is_some(),
             tool: warnings::family(entry.trial).map(printable),
             values: report
                 .axes
@@ -110,7 +140,8 @@ pub fn add(page: &mut Page, report: &Report) {
     let pairs = Pairs {
         axes: report.axes.iter().map(ToString::to_string).collect(),
         measures: std::iter::once(score).chain(measures).collect(),
-        entries: all.iter().map(|(finding, entry)| side(finding.title.as_ref(), entry)).collect(),
+        entries: all.iter().map(|(finding, entry)| side(finding, entry)).collect(),
+        widenings: report.verdicts.iter().map(|finding| finding.verdict.widening).collect(),
         first: [chosen, other.unwrap_or(usize::from(chosen == 0))],
     };
     // Users' text must not end the script that holds it.

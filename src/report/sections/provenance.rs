@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     analysis::Entry,
-    model::{Flag, Measurement, Status, counted, varying_axes},
+    model::{Flag, Measurement, Status, counted},
     page::{Block, Cell, Depth, Page, Row, Scale, Table, some_of},
     report::{Report, drives, flags},
 };
@@ -29,23 +29,23 @@ pub fn subtitle(report: &Report) -> String {
 }
 
 pub fn add(page: &mut Page, report: &Report) {
-    add_introductions(page, report);
     add_syncs(page, report);
     add_courses(page, report);
     add_flags(page, report.results.measurements());
     if !report.left_out.is_empty() || !report.skipped.is_empty() {
-        let all = report.results.trials.iter().map(|trial| &trial.configuration);
-        let axes =
-            varying_axes(all.unique().chain(report.skipped.iter().map(|skip| &skip.configuration)));
         let trials =
             report.left_out.iter().sorted_by_key(|one| one.status == Status::Ok).map(|one| {
                 let status = if one.status == Status::Ok { "no score" } else { "failed" };
-                Row::new([&one.label, &one.repeat.to_string(), status, &one.reason])
+                Row::new([&one.name, &one.repeat.to_string(), status, &one.reason])
             });
-        let skips = report
-            .skipped
-            .iter()
-            .map(|skip| Row::new([&skip.configuration.label(&axes), "", "skipped", &skip.reason]));
+        let skips = report.skipped.iter().map(|skip| {
+            Row::new([
+                &report.names.with_conditions(&skip.configuration),
+                "",
+                "skipped",
+                &skip.reason,
+            ])
+        });
         let table = Table::new(["configuration", ">repeat", "outcome", "reason"]);
         page.section("Left out", table, trials.chain(skips));
     }
@@ -71,17 +71,6 @@ pub fn add(page: &mut Page, report: &Report) {
     }
 }
 
-fn entries<'a>(report: &'a Report) -> impl Iterator<Item = &'a Entry<'a>> {
-    let entries = report.verdicts.iter().flat_map(|finding| &finding.verdict.ranking);
-    entries.unique_by(|entry| (entry.configuration, entry.trial.series))
-}
-
-fn add_introductions(page: &mut Page, report: &Report) {
-    let row = |entry: &Entry| Some(Row::new([&entry.label, entry.introduction?]));
-    let table = Table { interactive: true, ..Table::new(["run", "the words before it"]) };
-    page.section("What was said of each run", table, entries(report).filter_map(row));
-}
-
 fn add_courses(page: &mut Page, report: &Report) {
     let mut rows = Vec::new();
     for trial in &report.results.trials {
@@ -89,7 +78,7 @@ fn add_courses(page: &mut Page, report: &Report) {
             let findings =
                 one.notes.iter().filter(|note| drives::is_about_the_rate(note)).join("; ");
             if !findings.is_empty() {
-                let label = trial.configuration.label(report.axes);
+                let label = report.names.of_trial(trial);
                 rows.push(Row::new([
                     label,
                     trial.repeat.to_string(),
@@ -105,14 +94,15 @@ fn add_courses(page: &mut Page, report: &Report) {
 
 /// fio times a write and the sync after it apart. The sync has no rate, so no other table has it.
 fn add_syncs(page: &mut Page, report: &Report) {
-    let all = entries(report)
+    let all = report
+        .entries()
         .flat_map(|entry| entry.trial.measurements.iter().map(move |one| (entry, one)));
     let syncs = all.filter(|(_, one)| one.workload.contains(":sync")).collect_vec();
     let times =
         |sync: &Measurement| [sync.latency_p50_us, sync.latency_p99_us, sync.latency_max_us];
     let scale = Scale::of_times(syncs.iter().flat_map(|(_, sync)| times(sync)).flatten());
     let row = |(entry, sync): &(&Entry, &Measurement)| {
-        let names = [&entry.label, &sync.workload].map(Cell::from);
+        let names = [&entry.name, &sync.workload].map(Cell::from);
         Row::new(names.into_iter().chain(times(sync).map(|time| Cell::scaled(time, scale))))
     };
     let mut table = Table::new(["run", "workload"]);

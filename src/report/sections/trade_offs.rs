@@ -12,7 +12,7 @@ use crate::{
 /// With each one's expected speed against the recommendation's, or else against the fastest one's.
 pub fn table(page: &mut Page, verdict: &Verdict, entries: &[&Entry]) {
     let fastest = || entries.iter().filter_map(|entry| entry.expected).reduce(f64::max);
-    let yardstick = verdict.recommendation().map_or_else(fastest, |chosen| chosen.expected);
+    let yardstick = verdict.decided().map_or_else(fastest, |chosen| chosen.expected);
     let mut table = Table::new(["configuration", "standing", ">speed"]);
     outlook::add_columns(&mut table);
     let row = |entry: &&Entry| {
@@ -23,7 +23,7 @@ pub fn table(page: &mut Page, verdict: &Verdict, entries: &[&Entry]) {
         let speed =
             Cell::number(entry.expected.zip(yardstick).map(|(own, other)| own / other), change);
         let chosen = standing == "recommended";
-        let cells = [entry.label.as_str().into(), standing.into(), speed];
+        let cells = [entry.name.as_str().into(), standing.into(), speed];
         Row { chosen, ..Row::new(cells.into_iter().chain(outlook::cells(&entry.outlook))) }
     };
     page.table(table, entries.iter().map(row));
@@ -54,7 +54,7 @@ fn add_hours(page: &mut Page, report: &Report, verdict: &Verdict) {
     let row = |entry: &Entry| {
         let hours = tasks.iter().map(|one| entry.hours.get(&one.name).copied());
         let hours = hours.map(|hours| Cell::number(hours, |hours| amount(Unit::Hours, hours)));
-        Row::new(std::iter::once(entry.label.as_str().into()).chain(hours))
+        Row::new(std::iter::once(entry.name.as_str().into()).chain(hours))
     };
     page.table(table, entries.into_iter().map(row));
     page.text("Each is scaled from the slice that was measured: by size for md, and by the assumed fullness for ZFS and btrfs.");

@@ -2,17 +2,18 @@
 
 use itertools::{Itertools, izip};
 
-use super::{answer::Answer, outlook, settling};
+use super::{
+    answer::{self, Answer},
+    outlook, settling,
+};
 use crate::{
-    analysis::{Across, Analysis, Contender},
-    model::{Axis, counted},
-    page::{Cell, Page, Row, Scale, Table, change, percent},
+    analysis::{Across, Analysis, Contender, Names},
+    model::counted,
+    page::{Cell, Fact, Row, Scale, Table, change, percent},
 };
 
-const MOST_CONTENDERS: usize = 12;
-
 pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
-    let names = names(across, &analysis.axes);
+    let conditions = conditions(across, &analysis.names);
     let first = across.contenders.first();
     let Some((chosen, loss)) = first.and_then(|one| Some((one, one.worst_loss?))) else {
         return Answer {
@@ -22,57 +23,75 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
         };
     };
     let is_sure = analysis.decision.as_ref().is_some_and(|decision| decision.settled);
-    let all = match names.len() {
+    let all = match conditions.len() {
         2 => "both conditions".into(),
         count => format!("all {}", counted(count, "condition")),
     };
-    let label = &chosen.label;
+    let (name, order) = (&chosen.name, answer::order(&chosen.configuration, &chosen.name));
     let headline = match across.contenders.len() {
-        1 => format!("Only {label} was measured, under {all}"),
-        _ if analysis.choice.pick.is_some() => format!("For {all}, build {label}, as picked"),
-        _ if is_sure => format!("For {all}, build {label}"),
-        _ => format!("For {all}, the best bet so far is {label}"),
+        1 => format!("Only {name} was measured, under {all}"),
+        _ if analysis.choice.pick.is_some() => format!("{order}, as picked"),
+        _ if is_sure || across.too_close.is_some() => order,
+        _ => format!("The best bet so far is {name}"),
     };
     let mut answer = Answer { headline, ..Answer::default() };
-    answer.details.extend(analysis.decision.iter().flat_map(|one| outlook::in_words(&one.outlook)));
-    answer.details.extend(match chosen.worst_under.filter(|_| loss > 0.0005) {
-        _ if across.contenders.len() == 1 => None,
-        None => Some("It leads under each of them.".into()),
-        Some(place) if across.for_safety => Some(format!(
-            "Its worst case is {}: {} behind the best there. Another loses a little less, which is \
-             too little to give up safety for.",
-            names[place],
-            percent(loss)
-        )),
-        Some(place) => Some(format!(
-            "It loses least in its worst case, which is {}: {} behind the best there.",
-            names[place],
-            percent(loss)
-        )),
-    });
+    if let Some(decision) = &analysis.decision {
+        answer.facts = outlook::facts(&decision.outlook, gain(across, chosen, analysis));
+    }
     if across.contenders.len() > 1 {
+        let worst = chosen.worst_under.filter(|_| loss > 0.0005);
+        let worst = worst
+            .map(|place| format!("{} behind the best, under {}", percent(loss), conditions[place]));
+        answer.details.push(match worst {
+            None => format!("It leads under {all}."),
+            Some(worst) if across.too_close.is_some() => {
+                format!("Over {all}, its worst case is {worst}.")
+            }
+            Some(worst) if across.for_safety => format!(
+                "Over {all}, its worst case is {worst}. Another loses a little less, which is too \
+                 little to give up safety for."
+            ),
+            Some(worst) => format!("Over {all} it has the least bad worst case: {worst}."),
+        });
         answer.details.extend(settling::across(across, is_sure, analysis));
     }
-    let mut scores = izip!(&names, chosen.scores.iter().flatten());
-    answer.details.extend(scores.next().map(|(name, first)| {
-        let others = scores.map(|(name, score)| format!("{} under {name}", change(score / first)));
-        format!("Compared with its own score under {name}, it scores {}.", others.format(", "))
+    let mut scores = izip!(&conditions, chosen.scores.iter().flatten());
+    answer.background.extend(scores.next().map(|(name, first)| {
+        let others = scores.map(|(name, score)| format!("{} under {name}", percent(score / first)));
+        format!("Of the speed that it has under {name}, it has {}.", others.format(", "))
     }));
     answer
 }
 
-fn names(across: &Across, axes: &[Axis]) -> Vec<String> {
-    across.conditions.iter().map(|one| one.label(axes)).collect()
+/// From the least to the most that it gains under any conditions.
+fn gain(across: &Across, chosen: &Contender, analysis: &Analysis) -> Option<Fact> {
+    let baseline = analysis.verdicts.iter().find_map(|verdict| verdict.baseline.as_ref())?;
+    let baseline = across.contenders.iter().find(|one| one.configuration == *baseline)?;
+    if std::ptr::eq(baseline, chosen) {
+        return (across.contenders.len() > 1).then(answer::no_gain);
+    }
+    let ratios =
+        izip!(&chosen.scores, &baseline.scores).filter_map(|(own, base)| Some((*own)? / (*base)?));
+    let (least, most) = ratios.minmax().into_option()?;
+    Some(Fact {
+        name: "speed",
+        value: [least, most].map(change).iter().dedup().join(" to "),
+        note: format!("by the conditions, against the baseline, {}", baseline.name),
+    })
 }
 
-pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
-    page.add(answer.block(None));
+fn conditions(across: &Across, names: &Names) -> Vec<String> {
+    across.conditions.iter().map(|one| names.conditions(one).unwrap_or_default()).collect()
+}
+
+/// Of the first few contenders.
+pub fn table(across: &Across, names: &Names, most: usize) -> (Table, Vec<Row>) {
     let mut table = Table::new(["configuration"]);
-    table.add_columns(names(across, axes).iter().map(|name| format!(">{name}")));
+    table.add_columns(conditions(across, names).iter().map(|name| format!(">{name}")));
     table.add_columns([">worst loss", "standing"]);
     let row = |one: &Contender| {
         let chosen = across.recommended.as_ref() == Some(&one.configuration);
-        let mut cells = vec![Cell::from(&one.label)];
+        let mut cells = vec![Cell::from(&one.name)];
         cells.extend(one.scores.iter().chain([&one.worst_loss]).map(|share| Cell {
             text: share.map(percent).unwrap_or_default(),
             ..Cell::scaled(*share, Scale::PERCENT)
@@ -84,12 +103,6 @@ pub fn add(page: &mut Page, across: &Across, answer: &Answer, axes: &[Axis]) {
         }));
         Row { chosen, ..Row::new(cells) }
     };
-    page.table(table, across.contenders.iter().take(MOST_CONTENDERS).map(row));
-    let more = Some(across.contenders.len()).filter(|count| *count > MOST_CONTENDERS);
-    page.text(format!(
-        "Each column is one condition, and 100% is the highest score under any. These are the scores \
-         to expect, so they may differ a little from the measured ones in the rankings. The worst loss is the most by \
-         which a configuration trails the best of a column.{}",
-        more.map(|count| format!(" The JSON has all {count} configurations.")).unwrap_or_default()
-    ));
+    table.note("100% is the highest score under any condition. The worst loss is the most by which one trails the best of a column.");
+    (table, across.contenders.iter().take(most).map(row).collect())
 }

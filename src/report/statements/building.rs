@@ -48,7 +48,7 @@ impl Detour {
             [asked, decided].map(|one| one.decision.as_ref().map(|one| &one.configuration));
         let notice = (here != there).then(|| {
             let own = match &decided.decision {
-                Some(decision) => format!("is {}, and build.sh and `verify` follow that", decision.label),
+                Some(decision) => format!("is {}, and build.sh and `verify` follow that", decision.stack),
                 None => "recommends nothing, so it has no build.sh".into(),
             };
             format!("This report changes nothing. The folder's decision {own}. To decide as this report does: {}", choose_command(asked.results, &asked.asked))
@@ -57,7 +57,8 @@ impl Detour {
     }
 }
 
-pub fn add(
+/// Where the script is, for the first screen.
+pub fn offer(
     page: &mut Page,
     script: &Result<Script, String>,
     detour: Option<&Detour>,
@@ -67,31 +68,32 @@ pub fn add(
         Ok(script) => script,
         Err(reason) => return page.text(format!("There is no build.sh: {reason}.")),
     };
-    page.heading("How to build it");
     let is_decided = detour.is_none_or(|detour| detour.notice.is_none());
-    let text = detour.and_then(|detour| detour.script.as_ref()).unwrap_or(&script.text);
-    let path = results.folders.first().map(|folder| folder.join(SCRIPT));
-    let is_written =
-        path.as_ref().is_some_and(|path| fs::read(path).is_ok_and(|file| file == text.as_bytes()));
-    page.text(match path.filter(|_| is_decided) {
-        Some(path) if is_written => format!(
-            "build.sh builds {}. It checks the disks, shows its plan and asks before it writes. \
-             Try it first: `sudo sh {} --dry-run DISK...`",
-            script.stack,
+    let Some(folder) = results.folders.first().filter(|_| is_decided) else {
+        return page.text("Only a folder's decision gets a build.sh.");
+    };
+    let contents = detour.and_then(|detour| detour.script.as_ref()).unwrap_or(&script.text);
+    let path = folder.join(SCRIPT);
+    let text = match fs::read(&path).is_ok_and(|file| file == contents.as_bytes()) {
+        true => format!(
+            "build.sh checks the disks, shows its plan and asks before it writes. Try it first: \
+             `sudo sh {} --dry-run DISK...`",
             shell_word(&path.to_string_lossy())
         ),
-        Some(_) => format!(
-            "It is {}. To write the build.sh that builds it: {}",
-            script.stack,
+        false => format!(
+            "To write the build.sh that builds it: {}",
             choose_command(results, &Choice::default())
         ),
-        None => format!("It is {}. Only a folder's decision gets a build.sh.", script.stack),
-    });
-    if is_decided && !results.folders.is_empty() {
-        page.add(Block::download(SCRIPT, text));
-    }
+    };
+    page.add(Block::download(SCRIPT, contents, text));
+}
+
+pub fn add_steps(page: &mut Page, script: &Script) {
+    page.heading("How to build it");
     // As comments, since without the script's checks they could erase what they should not.
     let steps = script.commands.iter().map(|command| format!("# {command}")).join("\n");
-    page.add(Block::Code { text: format!("# Its steps, for reading:\n{steps}"), name: None });
-    page.add(Block::Warnings { items: script.warnings.clone() });
+    page.add(Block::Code {
+        text: format!("# The steps of build.sh, for reading:\n{steps}"),
+        name: None,
+    });
 }

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::{
-    analysis::{Entry, Verdict},
-    model::{Checkup, Flag, Measurement, Trial, Vitals, Zone, counted},
+    analysis::{Entry, Names, Verdict},
+    model::{Checkup, Flag, Trial, Vitals, Zone, counted},
     page::{Page, Row, Table, some_of},
     stack::{Stack, Usage},
     store::Results,
@@ -27,22 +27,22 @@ pub fn is_about_the_rate(note: &str) -> bool {
     note.starts_with("the rate ")
 }
 
-/// Each remark on some figure that is `wanted`, once.
+/// Each remark on some figure that is `wanted`, once. `place` says which of the trials it is about.
 pub fn notes<'a>(
-    measurements: impl Iterator<Item = &'a Measurement>,
+    trials: &'a [Trial],
     wanted: fn(&str) -> bool,
+    place: impl Fn(Vec<&'a Trial>) -> String,
 ) -> Vec<String> {
-    let noted = measurements.flat_map(|one| one.notes.iter().map(|note| (note, &*one.workload)));
-    let sentence = |(note, workloads): (_, Vec<_>)| {
-        format!("In {}: {note}.", some_of(workloads.into_iter().unique(), 4))
+    let all =
+        trials.iter().flat_map(|trial| trial.measurements.iter().map(move |one| (trial, one)));
+    let noted = all
+        .flat_map(|(trial, one)| one.notes.iter().map(move |note| (note, (trial, &*one.workload))));
+    let sentence = |(note, found): (_, Vec<_>)| {
+        let (trials, workloads): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        format!("In {}{}: {note}.", some_of(workloads.into_iter().unique(), 4), place(trials))
     };
-    noted
-        .filter(|(note, _)| wanted(note))
-        .into_group_map()
-        .into_iter()
-        .sorted()
-        .map(sentence)
-        .collect()
+    let groups = noted.filter(|(note, _)| wanted(note)).into_group_map();
+    groups.into_iter().sorted_by_key(|(note, _)| *note).map(sentence).collect()
 }
 
 /// Each drive's readings, in order.
@@ -70,21 +70,34 @@ fn hottest(history: &[Vitals]) -> Option<i64> {
     history.iter().filter_map(|vitals| vitals.celsius).max()
 }
 
-pub fn warnings(trials: &[Trial]) -> Vec<String> {
-    let mut warnings =
-        notes(trials.iter().flat_map(|trial| &trial.measurements), |note| !is_about_the_rate(note));
+pub fn remarks(trials: &[Trial], names: &Names) -> Vec<String> {
+    let place = |found: Vec<&Trial>| {
+        let found =
+            found.into_iter().unique_by(|one| (&one.configuration, one.series)).collect_vec();
+        let all = trials.iter().unique_by(|one| (&one.configuration, one.series)).count();
+        match found.len() < all {
+            true => format!(" on {}", some_of(found.iter().map(|one| names.of_trial(one)), 1)),
+            false => String::new(),
+        }
+    };
+    let mut warnings = notes(trials, |note| !is_about_the_rate(note), place);
     let all =
         trials.iter().flat_map(|trial| trial.measurements.iter().map(move |one| (trial, one)));
     let unsteady = all.filter(|(_, one)| one.flags.contains(&Flag::Unsteady)).collect_vec();
     warnings.extend(unsteady.first().map(|(trial, first)| {
-        let place = trial.label.iter().map(|label| format!(" on {label}")).join("");
+        let place = place(vec![trial]);
         let findings = first.notes.iter().filter(|note| is_about_the_rate(note)).join("; ");
         let others = match unsteady.len() - 1 {
             0 => String::new(),
             more => format!(" The same goes for {}, listed under How the rate held.", counted(more, "more figure")),
         };
-        format!("{}{place} did not keep a steady rate, so its mean depends on how long it ran: {findings}.{others}", first.workload)
+        format!("{}{place} did not keep a steady rate, so its mean depends on how long it ran: {findings}. Give it `until: steady`, or a `warmup`.{others}", first.workload)
     }));
+    warnings
+}
+
+pub fn health(trials: &[Trial]) -> Vec<String> {
+    let mut warnings = Vec::new();
     for (disk, history) in histories(trials) {
         if history.iter().any(|vitals| vitals.passed == Some(false)) {
             warnings
@@ -98,7 +111,7 @@ pub fn warnings(trials: &[Trial]) -> Vec<String> {
         if !changes.is_empty() {
             warnings.push(format!(
                 "The health of the drive {disk} changed during the sweep: {changes}. Later trials \
-                 may not compare with earlier ones."
+                 may not compare with earlier ones. Check it with `smartctl -x` before it holds data."
             ));
         }
         let minutes = course(&history, |vitals| vitals.hot_minutes);
@@ -147,7 +160,7 @@ fn position(entry: &Entry, results: &Results) -> Option<f64> {
 
 pub fn placement_caution(verdict: &Verdict, results: &Results) -> Option<String> {
     let places =
-        verdict.ranking.iter().filter_map(|one| Some((position(one, results)?, &one.label)));
+        verdict.ranking.iter().filter_map(|one| Some((position(one, results)?, &one.name)));
     let ((outer, first), (inner, last)) =
         places.minmax_by(|one, other| one.0.total_cmp(&other.0)).into_option()?;
     (inner - outer >= FAR_APART).then(|| {
@@ -169,7 +182,7 @@ mod tests {
             health: vec![Checkup { disk: "A".into(), before, after }],
             ..Trial::default()
         };
-        super::warnings(&readings.iter().tuple_windows().map(trial).collect_vec())
+        health(&readings.iter().tuple_windows().map(trial).collect_vec())
     }
 
     #[test]

@@ -1,6 +1,48 @@
-//! What each flag means, and its remedy.
+//! What each flag means, its remedy, and how it shows beside a figure.
 
-use crate::model::Flag;
+use itertools::Itertools;
+
+use crate::{
+    analysis::{Entry, Figures},
+    model::{Flag, Goal},
+};
+
+/// Virtual disks lie under every figure alike, so they are told of once.
+pub fn shown<'a>(flags: impl IntoIterator<Item = &'a Flag>) -> impl Iterator<Item = &'a Flag> {
+    flags.into_iter().filter(|flag| **flag != Flag::Emulated).unique()
+}
+
+/// Those on the workloads that make up an entry's score.
+pub fn of_score<'a>(entry: &'a Entry, goal: &'a Goal) -> impl Iterator<Item = (&'a str, &'a Flag)> {
+    let workloads = goal.0.iter().map(|term| &*term.workload).unique();
+    let scored = workloads.filter_map(|name| Some((name, entry.workloads.get(name)?)));
+    scored.flat_map(|(name, figures)| shown(&figures.flags).map(move |flag| (name, flag)))
+}
+
+/// What stands before a figure.
+pub fn mark(figures: &Figures) -> &'static str {
+    match shown(&figures.flags).next() {
+        _ if figures.spoiled => "!",
+        Some(_) => "*",
+        None => "",
+    }
+}
+
+/// For the caption of a table that has these figures.
+pub fn legend<'a>(figures: impl Iterator<Item = &'a Figures>) -> String {
+    let sentence = |mark| match mark {
+        "!" => Some("A figure marked ! cannot be trusted, and cannot win."),
+        "*" => Some("A figure marked * has a flag."),
+        _ => None,
+    };
+    let marks = figures.map(mark).unique().sorted().filter_map(sentence).join(" ");
+    if marks.is_empty() { marks } else { marks + " Flags, below, says why." }
+}
+
+/// The lines that follow a figure for whoever points at it.
+pub fn hint<'a>(flags: impl IntoIterator<Item = &'a Flag>) -> String {
+    shown(flags).map(|flag| format!("\nFlagged {flag}: it {}", flag.meaning())).join("")
+}
 
 pub fn explain(flag: Flag) -> &'static str {
     match flag {
@@ -27,8 +69,8 @@ pub fn explain(flag: Flag) -> &'static str {
              the mount option `swalloc`; on ext4, `stride: aligned`."
         }
         Flag::Emulated => {
-            "Measured on virtual disks or loop devices. Such figures test a sweep file and show \
-             how requests spread over disks; they do not say what your own disks will do."
+            "This was measured on virtual disks or loop devices, which do not say what real disks \
+             will do. Before you build, run the sweep on your own."
         }
         Flag::Unchecked => {
             "No disk counters lie under this (tmpfs, file tests on NFS, or `queue/iostats` at 0), so a cache may \

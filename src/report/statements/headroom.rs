@@ -23,21 +23,24 @@ pub struct Headroom<'a> {
 #[derive(Serialize)]
 struct Candidate<'a> {
     label: &'a str,
+    #[serde(rename = "stack")]
+    name: &'a str,
     times_peak: Estimate,
     recommended: bool,
 }
 
 impl<'a> Headroom<'a> {
     pub fn all(verdict: &'a Verdict, results: &'a Results) -> Vec<Self> {
-        let chosen = verdict.recommendation().map(|entry| &entry.label);
+        let chosen = verdict.recommendation().map(|entry| &entry.name);
         let of = |Workload { name, load, .. }: &'a Workload| {
             let Load::Recorded(recorded) = load else { return None };
             let peak = recorded.bytes_per_s_of_peak()?;
             let candidates = verdict.ranking.iter().filter_map(|entry| {
                 Some(Candidate {
                     label: &entry.label,
+                    name: &entry.name,
                     times_peak: entry.sound(name)?.rate.scaled(1.0 / peak),
-                    recommended: chosen == Some(&entry.label),
+                    recommended: chosen == Some(&entry.name),
                 })
             });
             let candidates = candidates.collect_vec();
@@ -53,7 +56,8 @@ impl<'a> Headroom<'a> {
         let (times, range) = (chosen.times_peak.estimate, bracketed(chosen.times_peak, figure));
         let carried = format!("{} times the recorded peak of {workload}{range}", figure(times));
         if times < 1.0 {
-            answer.cautions.push(format!("It carries only {carried}."));
+            let (name, advice) = (chosen.name, "Sweep more disks, or faster ones");
+            answer.cautions.push(format!("{name} carries only {carried}. {advice}."));
         } else {
             answer.details.push(format!("It carries {carried}."));
         }
@@ -65,7 +69,7 @@ pub fn add(page: &mut Page, all: &[Headroom]) {
     let row = |one: &Candidate| {
         let times = Cell::estimate(Some(one.times_peak), "times");
         let range = interval(one.times_peak, figure).unwrap_or_default();
-        Row { chosen: one.recommended, ..Row::new([one.label.into(), times, range.into()]) }
+        Row { chosen: one.recommended, ..Row::new([one.name.into(), times, range.into()]) }
     };
     for Headroom { workload, candidates } in all {
         page.heading(format!("Headroom for {workload}"));

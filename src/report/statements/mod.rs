@@ -3,12 +3,14 @@
 pub mod across;
 pub mod answer;
 pub mod building;
+mod cautions;
 pub mod drives;
 mod encryption;
 pub mod flags;
 pub mod headroom;
 pub mod outlook;
+pub mod reasons;
 pub mod rules;
-mod settling;
+pub mod settling;
 pub mod standing;
 pub mod warnings;

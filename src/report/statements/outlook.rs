@@ -1,11 +1,9 @@
 //! An outlook in words and in cells, and what it rests on.
 
-use itertools::Itertools;
-
 use crate::{
     model::{Assumptions, Machine, Metric, Size, Unit, counted},
     outlook::Outlook,
-    page::{Cell, Table, amount, odds},
+    page::{Cell, Fact, Table, amount, odds},
 };
 
 const COLUMNS: [(Metric, &str, &str); 8] = [
@@ -44,47 +42,39 @@ pub fn cells(outlook: &Outlook) -> [Cell; 8] {
     })
 }
 
-/// What is known of one stack, in up to three sentences.
-pub fn in_words(outlook: &Outlook) -> Vec<String> {
-    let space = outlook.usable_bytes.map(|size| format!("has {} usable", size.as_capacity()));
+/// What is known of one stack, with its `speed` among that.
+pub fn facts(outlook: &Outlook, speed: Option<Fact>) -> Vec<Fact> {
+    let fact = |name, value, note: &str| Fact { name, value, note: note.into() };
+    let source = match outlook.rebuild_is_measured {
+        true => "for one disk, scaled from a measured slice",
+        false => "for one disk, by a guess",
+    };
+    let each = outlook.price_per_tb.map(|each| format!("or {each:.0} for each TB"));
+    let facts = [
+        outlook.usable_bytes.map(|size| fact("space", size.as_capacity(), "usable")),
+        speed,
+        outlook.rebuild_hours.map(|hours| fact("rebuild", amount(Unit::Hours, hours), source)),
+        risk(outlook),
+        outlook.price.map(|price| fact("price", format!("{price:.0}"), &each.unwrap_or_default())),
+        outlook.ssd_life_years.map(|years| fact("SSD life", amount(Unit::Years, years), "")),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+fn risk(outlook: &Outlook) -> Option<Fact> {
     let survives = outlook.survives.map(|count| match count {
         0 => "survives no failed disk".into(),
         count => format!("survives {}", counted(count as usize, "failed disk")),
-    });
-    let price = outlook.price.map(|price| {
-        let each = outlook.price_per_tb.map(|each| format!(", or {each:.0} for each TB"));
-        format!("costs {price:.0}{}", each.unwrap_or_default())
-    });
-    let mut facts = [space, survives, price].into_iter().flatten().collect_vec();
-    let mut sentences = Vec::from_iter(facts.pop().map(|last| match facts.is_empty() {
-        true => format!("It {last}."),
-        false => format!("It {} and {last}.", facts.join(", ")),
-    }));
-    let rebuild = outlook.rebuild_hours.map(|hours| {
-        let source = if outlook.rebuild_is_measured {
-            "scaled from a measured slice"
-        } else {
-            "not measured"
-        };
-        format!("Rebuilding a disk takes about {} ({source}).", amount(Unit::Hours, hours))
-    });
-    let risk = outlook.array_loss.zip(outlook.data_loss).map(|(array, data)| {
-        let (array, data) = (amount(Unit::Chance, array), amount(Unit::Chance, data));
-        match array == data {
-            true => format!("The chance of losing everything is {array}."),
-            false => {
-                format!("The chance of losing the array is {array}, and of losing any data {data}.")
-            }
-        }
-    });
-    sentences
-        .extend(Some(rebuild.into_iter().chain(risk).join(" ")).filter(|text| !text.is_empty()));
-    sentences.extend(
-        outlook
-            .ssd_life_years
-            .map(|years| format!("Its SSDs wear out in {}.", amount(Unit::Years, years))),
-    );
-    sentences
+    })?;
+    let Some((array, data)) = outlook.array_loss.zip(outlook.data_loss) else {
+        return Some(Fact { name: "risk", value: survives, note: String::new() });
+    };
+    let lost = match odds(array) == odds(data) {
+        true => "everything".into(),
+        false => format!("any data, and {} of losing everything", odds(array)),
+    };
+    let note = format!("a year of losing {lost}; it {survives}");
+    Some(Fact { name: "risk", value: odds(data), note })
 }
 
 /// The assumptions behind these outlooks, and what the model leaves out. It is empty without chances.

@@ -34,7 +34,9 @@ fn fact(Breach { rule, workload, metric, figure }: &Breach) -> String {
 pub fn reason(entry: &Entry) -> String {
     let Objections { breaches, fragile, risky, unflushed, unplanned } = &entry.objections;
     let mut reasons = Vec::from_iter(unplanned.then(|| "it is no longer in the sweep".to_owned()));
-    reasons.extend(breaches.iter().map(|one| format!("{}, but {}", one.rule, fact(one))));
+    reasons.extend(
+        breaches.iter().map(|one| format!("{}, which breaks the rule {}", fact(one), one.rule)),
+    );
     reasons.extend(fragile.then(|| "it survives no failed disk".to_owned()));
     reasons.extend(risky.map(|chance| {
         let (chance, limit) = (amount(Unit::Chance, chance), 100.0 * Outlook::USUAL_LIMIT);
@@ -64,7 +66,7 @@ pub fn why_none(verdict: &Verdict, analysis: &Analysis) -> (String, Vec<String>)
         entry.objections.unflushed.is_some() && entry.objections.breaches.is_empty()
     };
     if let Some(entry) = planned.clone().find(only_unflushed) {
-        let detail = format!("{} is ruled out: {}. {ALLOW_UNFLUSHED}", entry.label, reason(entry));
+        let detail = format!("{} is ruled out: {}. {ALLOW_UNFLUSHED}", entry.name, reason(entry));
         ("nothing that was measured is safe at a power cut".into(), vec![detail])
     } else if planned.count() == 0 {
         ("nothing that is still in the sweep has a score yet".into(), Vec::new())
@@ -93,7 +95,7 @@ pub fn cost_of_pick(pick: &Pick, verdict: &Verdict, chosen: &Entry) -> String {
             format!(
                 "It scores {} against {}, the best that meets the rules.",
                 change(own / top),
-                best.label
+                best.name
             )
         }
     };
@@ -104,12 +106,17 @@ pub fn overruled(chosen: &Entry) -> Option<String> {
     chosen
         .objections
         .any()
-        .then(|| format!("Without the pick it would be ruled out: {}.", reason(chosen)))
+        .then(|| {
+            format!(
+                "Without the pick it would be ruled out: {}. `raidsweep choose` with `--reset` drops the pick.",
+                reason(chosen)
+            )
+        })
 }
 
 pub fn add(page: &mut Page, verdict: &Verdict) {
     let ruled_out = verdict.ranking.iter().filter(|entry| entry.is_ruled_out());
-    let rows = ruled_out.map(|entry| Row::new([entry.label.clone(), reason(entry)]));
+    let rows = ruled_out.map(|entry| Row::new([entry.name.clone(), reason(entry)]));
     page.section("Ruled out", Table::new(["configuration", "reason"]), rows);
 }
 
@@ -132,11 +139,11 @@ fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
         let breach = entry.objections.breaches.iter().find(|one| one.rule == *rule)?;
         Some(match breach.figure {
             Some(_) => {
-                format!("Nothing meets {rule}. The nearest is {}: {}.", entry.label, fact(breach))
+                format!("Nothing meets {rule}. The nearest is {}: {}.", entry.name, fact(breach))
             }
             None => format!(
                 "Nothing can be shown to meet {rule}. For {}, {}.",
-                entry.label,
+                entry.name,
                 fact(breach)
             ),
         })
@@ -148,19 +155,21 @@ fn nearest(verdict: &Verdict, rules: &[Requirement]) -> Vec<String> {
     Vec::from_iter(nearest_to(rules).map(|entry| {
         format!(
             "Each rule is met somewhere, but not all at once. The nearest is {}: {}.",
-            entry.label,
+            entry.name,
             reason(entry)
         )
     }))
 }
 
+/// The options that add a rule. They replace the rules that are in force, so those are given again.
+pub fn with_another(rules: &[Requirement], added: String) -> String {
+    let all = rules.iter().map(ToString::to_string).chain([added]);
+    all.map(|rule| format!("--require {}", shell_word(&rule))).join(" ")
+}
+
 /// Of a configuration that scored higher than the recommendation.
 pub fn passed_over(entry: &Entry, rules: &[Requirement]) -> String {
-    // The option replaces the rules that are in force, so they are given again.
-    let options = |added: String| {
-        let all = rules.iter().map(ToString::to_string).chain([added]);
-        all.map(|rule| format!("--require {}", shell_word(&rule))).join(" ")
-    };
+    let options = |added| with_another(rules, added);
     let advice = match &entry.objections {
         Objections { unplanned: true, .. } => String::new(),
         Objections { breaches, .. } if !breaches.is_empty() => String::new(),
@@ -173,5 +182,5 @@ pub fn passed_over(entry: &Entry, rules: &[Requirement]) -> String {
         }
         _ => format!(" {ALLOW_UNFLUSHED}"),
     };
-    format!("{} scores higher, and is ruled out: {}.{advice}", entry.label, reason(entry))
+    format!("{} scores higher, but is ruled out: {}.{advice}", entry.name, reason(entry))
 }

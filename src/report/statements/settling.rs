@@ -1,44 +1,72 @@
 //! How sure a recommendation is, and what would make it sure, in words.
 
-use super::building::choose_command;
+use super::{building::choose_command, reasons};
 use crate::{
-    analysis::{Across, Analysis, Verdict},
+    analysis::{Across, Analysis, CloseCall, Merit, Verdict},
     model::{counted, roughly, shell_word},
-    page::{percent, some_of},
+    page::percent,
 };
 
-/// The rest of an unsettled verdict's headline.
-pub fn stake(verdict: &Verdict) -> String {
-    let trials = counted(verdict.more_trials, "more trial");
-    let time = verdict.more_seconds.map(|time| format!(" ({})", roughly(time))).unwrap_or_default();
-    match verdict.could_lose {
-        Some(loss) => {
+pub fn of_verdict(verdict: &Verdict, analysis: &Analysis) -> Vec<String> {
+    if verdict.settled {
+        let rivals = verdict.recommendation().and_then(|one| reasons::rivals(verdict, one).next());
+        let among = if analysis.choice.pick.is_some() { " that matches" } else { "" };
+        let tolerance = percent(analysis.criteria.tolerance);
+        return Vec::from_iter(rivals.map(|_| {
             format!(
-                "It could be up to {} behind the best; about {trials}{time} would settle it",
-                percent(loss)
+                "This is settled: it is within {tolerance} of the best{among}, with 95% confidence."
             )
+        }));
+    }
+    if verdict.too_close.is_some() {
+        return vec![stake(verdict)];
+    }
+    let most = analysis.results.settling().max_repeats as usize;
+    let limit = (verdict.most_repeats > most).then(|| {
+        format!(
+            "First raise `max_repeats` from {most} to {}, or accept a larger `tolerance`.",
+            verdict.most_repeats
+        )
+    });
+    [stake(verdict)].into_iter().chain(limit).chain(command(analysis)).collect()
+}
+
+/// Of a verdict that is not settled.
+pub fn stake(verdict: &Verdict) -> String {
+    let time = verdict.more_seconds.map(|time| format!(" ({})", roughly(time))).unwrap_or_default();
+    let trials = format!("{}{time}", counted(verdict.more_trials, "more trial"));
+    match (verdict.too_close, verdict.could_lose, verdict.noise) {
+        (Some(call), loss, _) => {
+            let loss =
+                loss.map(|loss| format!(" It could be up to {} behind the best.", percent(loss)));
+            too_close(call, &format!("about {trials}")) + &loss.unwrap_or_default()
         }
-        None => format!(
-            "How far behind the best it could be is not known; it takes at least {trials}{time} to tell"
+        (None, Some(loss), _) => format!(
+            "This is not settled: it could be up to {} behind the best. About {trials} would \
+             settle it.",
+            percent(loss)
         ),
+        (None, None, None) => {
+            "With one trial each, no confidence can be given: the order may be noise.".into()
+        }
+        (None, None, Some(_)) => {
+            format!("This is not settled, and it takes at least {trials} to say how close it is.")
+        }
     }
 }
 
-pub fn advice(verdict: &Verdict, analysis: &Analysis) -> Vec<String> {
-    let (contenders, repeats) = &verdict.contenders;
-    let mut sentences =
-        Vec::from_iter((!contenders.is_empty()).then(|| {
-            format!("The further trials would measure {} again.", some_of(contenders, 5))
-        }));
-    let most = analysis.results.settling().max_repeats as usize;
-    if *repeats > most {
-        sentences.push(format!(
-            "That may take {repeats} repeats of one, and `max_repeats` is {most}. Raise it or \
-             `tolerance`, or lengthen the workloads to lessen the noise."
-        ));
-    }
-    sentences.extend(command(analysis));
-    sentences
+/// `cost` is what settling would take.
+pub fn too_close(CloseCall { leaders, decided_by }: CloseCall, cost: &str) -> String {
+    let merit = match decided_by {
+        Some(Merit::Safety) => "is the safest",
+        Some(Merit::Space) => "has the most space",
+        Some(Merit::Price) => "is the cheapest",
+        None => "is the likeliest to be the fastest",
+    };
+    format!(
+        "The {leaders} leaders are too close to tell apart: that would take {cost}. Of them, this \
+         one {merit}."
+    )
 }
 
 /// The same for the choice across conditions.
@@ -50,13 +78,16 @@ pub fn across(across: &Across, is_sure: bool, analysis: &Analysis) -> Vec<String
              95% confidence."
         )];
     }
+    if let Some(call) = across.too_close {
+        return vec![too_close(call, "more than a night")];
+    }
     let stake = match across.could_lose.filter(|_| !across.settled) {
         Some(loss) => {
-            format!("Another choice's worst case could be up to {} better.", percent(loss))
+            format!("another choice's worst case could be up to {} better", percent(loss))
         }
-        None => "How much better another choice could be is not known yet.".into(),
+        None => "how much better another choice could be is not known yet".into(),
     };
-    [vec![stake], command(analysis)].concat()
+    [vec![format!("This is not settled: {stake}.")], command(analysis)].concat()
 }
 
 fn command(analysis: &Analysis) -> Vec<String> {

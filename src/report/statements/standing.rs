@@ -7,11 +7,12 @@ pub const OF_THE_HIGHEST: &str = "% of the highest score";
 /// Its part in the verdict.
 pub fn standing(entry: &Entry, verdict: &Verdict) -> Vec<&'static str> {
     let choices = Some(entry.configuration.choices());
-    let recommended = verdict.recommended == choices;
+    let leads = verdict.recommended == choices;
     let has_peers = || verdict.ranking.iter().filter(|one| one.tied).nth(1).is_some();
     let words = [
-        (recommended, "recommended"),
-        (entry.tied && !recommended && verdict.noise.is_some() && has_peers(), "tied"),
+        (entry.is_decided, "recommended"),
+        (leads && !entry.is_decided, "best here"),
+        (entry.tied && !leads && verdict.noise.is_some() && has_peers(), "tied"),
         (verdict.baseline == choices, "baseline"),
         (entry.finalist, "finalist"),
         (entry.is_ruled_out(), "ruled out"),

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use itertools::Itertools;
 
-use super::flags;
+use super::{drives, flags};
 use crate::{
     analysis::Analysis,
     model::{Flag, Status, Trial, counted},
@@ -29,7 +29,7 @@ pub fn incomparable<'a>(trials: impl Iterator<Item = &'a Trial>) -> Option<Strin
         format!(
             "These figures come from different tools ({}). Their per-character rates are not \
              comparable, and their write, seek and file rates only loosely, because they differ in \
-             what they sync and cache.",
+             what they sync and cache. Compare runs of one tool.",
             some_of(families, 8)
         )
     })
@@ -47,7 +47,8 @@ pub fn partial(results: &Results) -> Option<String> {
     ))
 }
 
-pub fn of(analysis: &Analysis) -> Vec<String> {
+/// What is amiss with the run as a whole.
+pub fn of_the_run(analysis: &Analysis) -> Vec<String> {
     let results = analysis.results;
     let mut warnings = results.warnings.clone();
     if results.trials.is_empty() {
@@ -74,10 +75,8 @@ pub fn of(analysis: &Analysis) -> Vec<String> {
         .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)))
         .join(", and ");
     if !troubles.is_empty() {
-        warnings.push(troubles + "; the reasons are below.");
+        warnings.push(troubles + ". The report has the reasons under Left out.");
     }
-    warnings.extend(incomparable(results.trials.iter()));
-    warnings.extend(super::drives::warnings(&results.trials));
     if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {
         warnings.push(
             "This was a rehearsal. It shows what can be built, and its figures mean nothing."
@@ -87,4 +86,11 @@ pub fn of(analysis: &Analysis) -> Vec<String> {
         warnings.push(flags::explain(Flag::Emulated).into());
     }
     warnings
+}
+
+/// What is amiss with some figures, or with the drives.
+pub fn of_the_figures(analysis: &Analysis) -> Vec<String> {
+    let trials = &analysis.results.trials;
+    let all = drives::health(trials).into_iter().chain(incomparable(trials.iter()));
+    all.chain(drives::remarks(trials, &analysis.names)).collect()
 }

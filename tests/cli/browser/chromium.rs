@@ -165,6 +165,7 @@ pub enum Key {
     Tab = 9,
     Enter = 13,
     Escape = 27,
+    ArrowLeft = 37,
     ArrowRight = 39,
     ArrowDown = 40,
 }

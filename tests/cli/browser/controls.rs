@@ -4,18 +4,14 @@ use serde_json::json;
 
 use super::{
     chromium::{Browser, Key, PHONE},
-    sweep,
+    reader_of, sweep,
 };
 use crate::harness::{Desk, assert_has, number, text};
 
 const FIRST_MARK: &str = "$$('.marks rect').find(mark => mark.checkVisibility())";
 
 fn reader_of_a_report(desk: &Desk) -> Browser {
-    desk.import("old", sweep(&["healthy"], 1.0));
-    desk.run("report old --output old.html").ok();
-    let mut browser = Browser::start(desk);
-    browser.open(desk, "old.html");
-    browser
+    reader_of(desk, &sweep(&["healthy"], 1.0))
 }
 
 fn tab_to(browser: &mut Browser, selector: &str) {
@@ -47,7 +43,7 @@ fn a_mark_and_a_cell_tell_their_value_to_a_mouse_a_key_and_a_finger() {
     assert_ne!(browser.texts("#tip"), told);
 
     browser.hover("$$('.interactive .chosen td').find(cell => cell.textContent == '440')");
-    assert_has(&browser.texts("#tip")[0], "256K xfs db: 440.00 IOPS (95% interval 43");
+    assert_has(&browser.texts("#tip")[0], "256K chunk, xfs db: 440.00 IOPS (95% interval 43");
 
     browser.resize(PHONE);
     browser.tap(FIRST_MARK);
@@ -60,8 +56,13 @@ fn sort_and_filter_keep_the_place_and_live_in_the_address() {
     let desk = Desk::new();
     let mut browser = reader_of_a_report(&desk);
     let table = format!("#{}", text(&browser.read("$('.interactive').id")));
-    let labels =
-        |browser: &mut Browser| browser.texts(&format!("{table} td:first-child")).join(", ");
+    let labels = |browser: &mut Browser| {
+        browser
+            .texts(&format!("{table} td:first-child"))
+            .join(", ")
+            .replace("RAID6 of 4 disks, ", "")
+            .replace(" chunk,", "")
+    };
     let ranked = labels(&mut browser);
     let heading = format!("$$('{table} th button').find(one => one.textContent.startsWith('db '))");
     browser.click(&heading);
@@ -92,29 +93,18 @@ fn sort_and_filter_keep_the_place_and_live_in_the_address() {
 fn any_two_rows_or_values_stand_side_by_side() {
     let desk = Desk::new();
     let mut browser = reader_of_a_report(&desk);
-    let row = |browser: &mut Browser, start: &str| {
-        let rows =
-            "$$('#pairs tr').map(row => [...row.cells].map(cell => cell.textContent).join(' '))";
-        let rows: Vec<String> = serde_json::from_value(browser.read(rows)).unwrap();
-        rows.iter().find(|row| row.starts_with(start)).unwrap_or_else(|| panic!("{rows:?}")).clone()
-    };
-    let choose = |browser: &mut Browser, name: &str, value: &str| {
-        let menu = format!("$('select[name={name}]')");
-        browser
-            .read(&format!("{menu}.value = {value:?}; {menu}.dispatchEvent(new Event('change'))"));
-    };
-    choose(&mut browser, "A", "16K ext4");
-    choose(&mut browser, "B", "64K xfs");
-    assert_eq!(row(&mut browser, "db (IOPS)"), "db (IOPS) 100 220 0.455 B is clearly better");
-    assert_has(&row(&mut browser, "backup"), "1.00 no clear difference");
+    browser.choose("A", "RAID6 of 4 disks, 16K chunk, ext4");
+    browser.choose("B", "RAID6 of 4 disks, 64K chunk, xfs");
+    assert_eq!(browser.row("#pairs", "db (IOPS)"), "db (IOPS) 100 220 0.455 B is clearly better");
+    assert_has(&browser.row("#pairs", "backup"), "1.00 no clear difference");
 
     tab_to(&mut browser, "select[name=Compare]");
     while browser.read("document.activeElement.value") != "filesystem" {
         browser.press(Key::ArrowDown);
     }
-    choose(&mut browser, "A", "xfs");
-    choose(&mut browser, "B", "ext4");
-    assert_eq!(row(&mut browser, "db (IOPS)"), "db (IOPS) 220 200 1.10 A is clearly better");
+    browser.choose("A", "xfs");
+    browser.choose("B", "ext4");
+    assert_eq!(browser.row("#pairs", "db (IOPS)"), "db (IOPS) 220 200 1.10 A is clearly better");
 }
 
 #[test]
@@ -163,4 +153,24 @@ fn a_comparison_leads_with_the_worst_loss_and_plots_it() {
     assert_eq!(browser.texts("main > h2")[0], "What got slower");
     browser.hover(FIRST_MARK);
     assert_has(&browser.texts("#tip")[0], "xfs");
+}
+
+#[test]
+fn a_link_opens_where_it_was_made_and_the_arrow_keys_in_a_list_are_one_step_back() {
+    let desk = Desk::new();
+    let mut browser = reader_of_a_report(&desk);
+    assert_has(&browser.texts("nav").concat(), "you can share it");
+    browser.filter("xfs");
+    let link = browser.read("location.href");
+    browser.go("about:blank");
+    browser.go(text(&link));
+    let top = number(&browser.read("$('input').getBoundingClientRect().top"));
+    assert!((0.0..700.0).contains(&top) && number(&browser.read("scrollY")) > 700.0, "{top}");
+
+    // The three with xfs, and the baseline that is chosen.
+    assert_eq!(browser.read("$$('select[name=A] option').length"), 4);
+    let steps = number(&browser.read("$('select[name=A]').focus(), history.length"));
+    (0..2).for_each(|_| browser.press(Key::ArrowDown));
+    assert_has(text(&browser.read("$('select[name=A]').value")), "16K chunk");
+    assert_eq!(number(&browser.read("history.length")), steps + 1.0);
 }

@@ -7,13 +7,18 @@ function seen(selector) {
   return [...document.querySelectorAll(selector)].filter((one) => one.getClientRects().length);
 }
 
-function splitNumbers() {
+/** Numbers anywhere, and on paper also words and the options of commands. */
+function splitWords() {
+  const number = /(?<![\w.-])[+-]?\d[\d,.]*\d%?(?![\w-])/g;
+  const word = /(?<!\S)[\w=.,%+-]{2,24}(?!\S)/g;
+  const isPaper = matchMedia("print").matches;
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   const split = [];
   while (texts.nextNode()) {
     const text = texts.currentNode;
-    if (text.parentElement?.closest("pre, script, svg")) continue;
-    for (const found of text.textContent?.matchAll(/(?<![\w.-])[+-]?\d[\d,.]*\d%?(?![\w-])/g) ?? []) {
+    if (text.parentElement?.closest(isPaper ? "script, svg" : "pre, script, svg")) continue;
+    const pattern = isPaper && text.parentElement?.closest("table, pre") ? word : number;
+    for (const found of text.textContent?.matchAll(pattern) ?? []) {
       const range = new Range();
       range.setStart(text, found.index ?? 0);
       range.setEnd(text, range.startOffset + found[0].length);
@@ -22,6 +27,13 @@ function splitNumbers() {
     }
   }
   return split;
+}
+
+function tooSmallOrWide() {
+  const small = seen("td, th, th small, pre, p").filter((one) => parseFloat(getComputedStyle(one).fontSize) < 11);
+  const wide = seen("td").filter((cell) => cell.clientWidth > document.documentElement.clientWidth);
+  const low = seen("nav a").filter((link) => link.getBoundingClientRect().height < 24);
+  return [...small, ...wide, ...low].map((one) => `${one.textContent} is too small or too wide`);
 }
 
 function cutOff() {
@@ -50,5 +62,5 @@ function tableFlaws() {
 
 function flaws() {
   const backticks = seen("p, h2, td").filter((one) => one.textContent?.includes("`"));
-  return [...cutOff(), ...splitNumbers(), ...tableFlaws(), ...backticks.map((one) => `backticks in ${one.textContent}`)];
+  return [...cutOff(), ...splitWords(), ...tooSmallOrWide(), ...tableFlaws(), ...backticks.map((one) => `backticks in ${one.textContent}`)];
 }

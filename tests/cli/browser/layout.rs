@@ -3,21 +3,23 @@
 use serde_json::json;
 
 use super::{
-    chromium::{Browser, DESKTOP, PHONE},
-    sweep,
+    chromium::{Browser, DESKTOP, Key, PHONE},
+    large_sweep, posted_runs, reader_of, sweep,
 };
 use crate::{
-    harness::{Desk, assert_has, text},
+    harness::{Desk, assert_has, number, text},
     report::hostile_table,
 };
 
 /// A4 within Chromium's margins.
 const PAPER: u32 = 718;
 
-fn pages(desk: &Desk) -> [&'static str; 5] {
+fn pages(desk: &Desk) -> [&'static str; 7] {
     desk.import("old", sweep(&["healthy"], 1.0));
     desk.import("new", sweep(&["healthy"], 0.7));
     desk.import("states", sweep(&["healthy", "degraded"], 1.0));
+    desk.import("large", large_sweep(1.0));
+    desk.import("posted", posted_runs());
     desk.import("hostile", hostile_table());
     desk.write(
         "sweep.yaml",
@@ -30,11 +32,19 @@ benchmark:
   workloads: [bonnie, {name: db, pattern: random, read: 100%, block: [4K, 64K], depth: [1, 8]}]",
     );
     desk.shell(
-        "for folder in old states hostile; do raidsweep report $folder --output $folder.html; done
+        "for folder in old states large posted hostile; do raidsweep report $folder --output $folder.html; done
         raidsweep compare old new --output changes.html; raidsweep run sweep.yaml --out run",
     )
     .ok();
-    ["old.html", "states.html", "hostile.html", "changes.html", "run/report.html"]
+    [
+        "old.html",
+        "states.html",
+        "large.html",
+        "posted.html",
+        "hostile.html",
+        "changes.html",
+        "run/report.html",
+    ]
 }
 
 #[test]
@@ -105,10 +115,62 @@ fn the_brief_prints_on_one_page() {
     desk.run("report nas --brief --assume disks.price=280 --output brief.html").ok();
     let mut browser = Browser::start(&desk);
     browser.open(&desk, "brief.html");
+    assert_eq!(printed(&desk, &mut browser).len(), 1);
+}
+
+/// The text of each sheet.
+fn printed(desk: &Desk, browser: &mut Browser) -> Vec<String> {
     let printed = browser.call("Page.printToPDF", json!({}));
-    let pdf = base64::Engine::decode(
-        &base64::prelude::BASE64_STANDARD,
-        crate::harness::text(&printed["data"]),
+    let pdf = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, text(&printed["data"]));
+    desk.write("page.pdf", pdf.unwrap());
+    desk.shell("pdftotext -layout page.pdf -")
+        .ok()
+        .split_terminator('\x0c')
+        .map(Into::into)
+        .collect()
+}
+
+#[test]
+fn a_long_table_has_its_headings_on_every_sheet() {
+    let desk = Desk::new();
+    let sheets = printed(&desk, &mut reader_of(&desk, &large_sweep(1.0)));
+    let row = regex::Regex::new(r"% +(tied +)?\d\.\d\d +[12] +\d+ +\d+ +3").unwrap();
+    let sheets: Vec<_> = sheets.iter().filter(|sheet| row.is_match(sheet)).collect();
+    assert!(sheets.len() > 1);
+    sheets.iter().for_each(|sheet| assert_has(sheet, "standing"));
+}
+
+#[test]
+fn the_first_screen_is_the_decision() {
+    let desk = Desk::new();
+    crate::outlook::large_disks(&desk, "nas", [400.0, 200.0, 300.0]);
+    desk.run("choose nas --assume disks.price=280").ok();
+    let mut browser = Browser::start(&desk);
+    browser.open(&desk, "nas/report.html");
+    assert_eq!(browser.texts(".answer h2"), ["Build RAID6 of 8 disks, xfs"]);
+    assert_eq!(browser.texts(".answer dt"), ["space", "speed", "rebuild", "risk", "price"]);
+    assert_eq!(
+        browser.texts(".answer dd strong"),
+        ["96.0 TB", "-25%", "30 h", "1 in 17,000", "2240"]
     );
-    assert_eq!(String::from_utf8_lossy(&pdf.unwrap()).matches("/Type /Page\n").count(), 1);
+    assert_has(&browser.texts(".answer p")[0], "This is settled");
+    assert!(number(&browser.read("$('a[download]').getBoundingClientRect().bottom")) < 740.0);
+}
+
+#[test]
+fn a_rows_name_stays_in_view_and_never_covers_the_cell_in_focus() {
+    let desk = Desk::new();
+    let mut browser = reader_of(&desk, &large_sweep(1.0));
+    browser.resize(PHONE);
+    browser.read("$('.interactive').focus()");
+    let keys = [[Key::ArrowRight; 5], [Key::ArrowLeft; 5]];
+    for key in keys.concat() {
+        browser.press(key);
+        let edges = browser.read(
+            "[document.activeElement.parentElement.cells[0], document.activeElement]
+            .map(cell => cell.getBoundingClientRect()).flatMap(box => [box.left, box.right])",
+        );
+        let [name, after_name, cell, after_cell] = [0, 1, 2, 3].map(|at| number(&edges[at]));
+        assert!(name >= 0.0 && after_name <= cell + 1.0 && after_cell <= PHONE.into(), "{edges}");
+    }
 }
