@@ -9,10 +9,11 @@ use serde_json::json;
 
 use super::{TextOrJson, output, survey::Survey};
 use crate::{
+    analysis::Names,
     measure::loads::check_job_files,
     model::{
         Assumptions, Average, Budget, Configuration, Load, Machine, Size, Skip, Token, Workload,
-        counted, printable, roughly, shell_word, varying_axes,
+        counted, printable, roughly, shell_word,
     },
     outlook::Grounds,
     page::{Table, terminal},
@@ -61,13 +62,22 @@ impl Args {
             plan.configurations.iter().map(|one| grounds.outlook(one, &[])).collect_vec();
         match self.format {
             TextOrJson::Text => {
+                let skipped = plan.skipped.iter().map(|skip| &skip.configuration);
+                let names = Names::among(plan.configurations.iter().chain(skipped), &machine.disks);
                 let known = planned::text(
-                    &plan.configurations,
+                    (&plan.configurations, &names),
                     &outlooks,
                     grounds,
                     &sweep.criteria.require,
                 );
-                output::print(text(&sweep, &plan, &commands, &known, &cost, correction.is_some()))?
+                output::print(text(
+                    &sweep,
+                    &plan,
+                    &commands,
+                    (&names, &known),
+                    &cost,
+                    correction.is_some(),
+                ))?
             }
             TextOrJson::Json => output::json(&json!({
                 "configurations": plan.configurations,
@@ -122,11 +132,18 @@ impl Cost {
             |repeats: u32| (plan.configurations.len() * repeats as usize).min(affordable);
         let (trials, settling) = (with_repeats(plan.benchmark.repeats), sweep.settings.settling);
         let most = if settling.auto { with_repeats(settling.max_repeats) } else { trials };
+        let usual = settling.usual_trials(plan.configurations.len(), plan.baselines.len().max(1));
+        let expected = (trials + usual).min(most);
         let writes = |one| estimate::ssd_writes(one, &plan.benchmark, machine);
         let writes = plan.configurations.iter().filter_map(writes).reduce(|sum, one| sum + one);
-        let rounds = trials as f64 / plan.configurations.len() as f64;
+        let rounds = expected as f64 / plan.configurations.len() as f64;
         let ssd_writes = writes.map(|round| Size((round * rounds) as u64));
-        Self { trials, seconds: each * trials as f64, most_seconds: each * most as f64, ssd_writes }
+        Self {
+            trials,
+            seconds: each * expected as f64,
+            most_seconds: each * most as f64,
+            ssd_writes,
+        }
     }
 }
 
@@ -192,17 +209,14 @@ fn text(
     sweep: &Sweep,
     plan: &Plan,
     commands: &[Vec<String>],
-    known: &str,
+    (names, known): (&Names, &str),
     cost: &Cost,
     calibrated: bool,
 ) -> String {
-    let axes = varying_axes(
-        plan.configurations.iter().chain(plan.skipped.iter().map(|skip| &skip.configuration)),
-    );
     let mut lines = vec!["Configurations:".to_owned()];
     for (configuration, commands) in plan.configurations.iter().zip(commands) {
         let mark = if plan.baselines.contains(configuration) { "  (baseline)" } else { "" };
-        lines.push(printable(&format!("  {}{mark}", configuration.label(&axes))));
+        lines.push(printable(&format!("  {}{mark}", names.with_conditions(configuration))));
         lines.extend(commands.iter().map(|command| printable(&format!("      {command}"))));
     }
     if !plan.skipped.is_empty() {
@@ -210,7 +224,7 @@ fn text(
         for Skip { configuration, reason } in &plan.skipped {
             lines.push(terminal::paragraph(
                 "  ",
-                &format!("{}: {reason}", configuration.label(&axes)),
+                &format!("{}: {reason}", names.with_conditions(configuration)),
             ));
         }
     }
@@ -231,7 +245,7 @@ fn text(
         if cost.trials < all {
             format!(" of {all}, chosen by a search under the budget")
         } else if sweep.settings.settling.auto {
-            ", and then more of those that can still win, usually half as many again".into()
+            ", and then more of those that can still win".into()
         } else {
             String::new()
         },

@@ -46,7 +46,7 @@ impl Args {
         let decision = buildable.decision;
         let point = self.mount_point.unwrap_or_else(|| buildable.place().into());
         let Findings { differences, notes } = verify::compare(&buildable, &point)?;
-        let (label, place) = (decision.configuration.label(&[]), point.display());
+        let (label, place) = (&decision.stack, point.display());
         match self.format {
             TextOrJson::Json => output::json(&json!({
                 "recommended": decision.trial.configuration,
@@ -57,7 +57,7 @@ impl Args {
             TextOrJson::Text => {
                 let mut text = differences.iter().map(lines).join("");
                 if differences.is_empty() {
-                    text = format!("{place} is built as recommended: {}.\n", printable(&label));
+                    text = format!("{place} is built as recommended: {}.\n", printable(label));
                 }
                 output::print(text + &notes.iter().map(|note| format!("{note}\n")).join(""))?
             }

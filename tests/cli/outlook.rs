@@ -37,7 +37,7 @@ fn raid5_on_large_disks_is_ranked_and_recommended_only_on_request() {
     let report = desk.run("report nas").ok().split_whitespace().join(" ");
     assert_has(
         &report,
-        "raid5 scores higher, and is ruled out: its chance of losing data is 1 in 15 a year",
+        "RAID5 of 8 disks, xfs scores higher, but is ruled out: its chance of losing data is 1 in 15 a year",
     );
     assert_has(&report, "Speed against safety, space and price");
     assert_has(&report, "1.5% of the disks fail in a year");
@@ -79,7 +79,7 @@ fn across_conditions_the_headline_the_brief_and_the_script_name_the_same_safer_s
     let rows = rows.iter().map(|(stack, rates)| (&**stack, &rates[..])).collect_vec();
     desk.import("both", table("level,state,members,member_size,filesystem", &rows));
     let report = desk.json("report both");
-    assert_eq!(report["across"]["headline"], "For both conditions, build raid6");
+    assert_eq!(report["across"]["headline"], "Build RAID6 of 8 disks, xfs");
     assert_eq!(report["decision"]["label"], "raid6");
     assert_has(&report["across"]["details"].to_string(), "too little to give up safety for");
     assert_has(&desk.read("both/build.sh"), "--level=raid6");
@@ -113,8 +113,7 @@ fn an_assumption_is_kept_by_choose_and_leaves_a_pick_alone() {
             .ok()
             .split_whitespace()
             .join(" ");
-        for part in ["96.0 TB usable", "costs 2240", "1 in 17,000 a year", "The runner-up is raid5"]
-        {
+        for part in ["96.0 TB", "or 23 for each TB", "1 in 17,000", "The runner-up is RAID5"] {
             assert_has(&page, part);
         }
     }
@@ -136,13 +135,14 @@ fn a_plan_shows_the_outlooks_and_the_longest_that_it_can_take() {
         [2.0, 2.0, 1.0, 1.0, 0.0, 0.0]
     );
     assert!(outlooks[4]["rebuild_hours"].is_null() && outlooks[0]["rebuild_is_measured"] == false);
+    // Twelve trials of each of six, against one of each and the six that usually follow.
     assert!(
         (number(&plan["most_seconds"]) / number(&plan["estimated_seconds"]) - 6.0).abs() < 0.01
     );
     let shown = desk.run("plan nas.yaml").ok().split_whitespace().join(" ");
     for part in [
         "/dev/vdh 16.0 TB hard disk",
-        "raid6 96.0 TB 2 ~30 h",
+        "RAID6 of 8 disks, xfs 96.0 TB 2 ~30 h",
         "2240 20 data_loss <= 3%",
         "at most.",
     ] {

@@ -83,11 +83,11 @@ fn what_build_sh_builds_passes_verify_after_a_reboot_until_a_setting_is_changed(
     }
     let said = boot(VERIFY, ["three", "other", "two", "home", "one"]);
     for part in [
-        "/srv/data is built as recommended: raid5 64K ext4. exit 0 bystander: 0",
+        "/srv/data is built as recommended: RAID5 of 3 disks, 64K chunk, linear LVM, ext4 with noatime. exit 0 bystander: 0",
         "it reads 256, not 512",
         "the mount option `noatime`",
         "the mount option `sync`: it was not measured",
-        "differs in 3 ways from the recommended raid5 64K ext4 exit 1",
+        "differs in 3 ways from the recommended RAID5 of 3 disks, 64K chunk, linear LVM, ext4 with noatime exit 1",
         "mended: /srv/data is built as recommended",
         "the number of md arrays: the stack has 0, not 1",
     ] {

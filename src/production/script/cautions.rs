@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// How far the measurements bear the decision out.
-pub fn of_decision(Buildable { decision, assumed, .. }: &Buildable) -> Vec<String> {
+pub fn of_decision(Buildable { decision, .. }: &Buildable) -> Vec<String> {
     let mut cautions = Vec::new();
     if decision.partial {
         cautions.push("The results are partial, so the recommendation may yet change.".into());
@@ -39,14 +39,23 @@ pub fn of_decision(Buildable { decision, assumed, .. }: &Buildable) -> Vec<Strin
             broken.chain(unflushed).join("")
         ));
     }
+    cautions
+}
+
+/// Where the script may build something other than what was measured.
+pub fn of_settings(Buildable { decision, assumed, .. }: &Buildable) -> Vec<String> {
+    let mut cautions = Vec::new();
     if !assumed.is_empty() {
         let values = assumed.iter().map(|(axis, value)| format!("{axis}={value}")).join(", ");
-        cautions
-            .push(format!("The imported results leave some settings open, so it takes {values}."));
+        cautions.push(format!(
+            "The imported results leave some settings open, so build.sh takes {values}."
+        ));
     }
     let own = decision.configuration.iter().filter(|(axis, _)| matches!(axis, Axis::Param(_)));
     cautions.extend(own.map(|(axis, value)| {
-        format!("It was measured with {axis} = {value}, which this script does not set. Do that yourself.")
+        format!(
+            "It was measured with {axis} = {value}, which build.sh does not set. Do that yourself."
+        )
     }));
     cautions
 }

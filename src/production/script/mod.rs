@@ -51,11 +51,11 @@ impl Script {
         let argument = |number| format!("\"${{{number}}}\"");
         let lasting = |number| format!("\"$(lasting_name {})\"", argument(members + number));
         let Commands { build, nodes } = with_disks(&argument, &lasting)?;
-        let risks = [nodes.warnings, stack.risks()].concat();
+        let risks = [nodes.warnings, stack.risks(), cautions::of_settings(buildable)].concat();
         let risks = risks.iter().map(|risk| printable(risk)).collect_vec();
         let doubts = cautions::of_decision(buildable).into_iter().map(|doubt| printable(&doubt));
         let warnings = doubts.chain(risks.clone()).collect_vec();
-        let words = printable(&stack.in_words());
+        let words = printable(&decision.stack);
         let mount = if stack.filesystem.kind.is_raw() {
             String::new()
         } else {
