@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::{CloseCall, Merit, Minimax, Names, minimax::least_loss, number_namesakes};
+use super::{CloseCall, Merit, Minimax, Names, number_namesakes};
 use crate::model::{Configuration, varying_axes};
 
 #[derive(Serialize)]
@@ -85,7 +85,7 @@ impl Across {
             recommended,
             for_safety: match minimax.close_call {
                 Some(call) => call.decided_by == Some(Merit::Safety),
-                None => minimax.choice != least_loss(&minimax.expected_losses()),
+                None => minimax.is_for_safety,
             },
             too_close: minimax.close_call,
             settled: confidence.is_settled && minimax.close_call.is_none(),

@@ -40,7 +40,10 @@ impl Merit {
                 let sizes = one.usable_bytes.zip(other.usable_bytes);
                 sizes.is_some_and(|(own, theirs)| own.0 as f64 > LARGER * theirs.0 as f64)
             }
-            Self::Price => one.price.zip(other.price).is_some_and(|(own, theirs)| own < theirs),
+            Self::Price => match one.price.zip(other.price) {
+                Some((own, theirs)) => own < theirs,
+                None => one.spares_ssds_of(other),
+            },
         }
     }
 }

@@ -13,7 +13,10 @@ use super::{
     rivals::{LESSER_THREAT, MOST_RIVALS, RISK},
     selection::MOST_SAFER,
 };
-use crate::model::{Axis, Configuration};
+use crate::{
+    model::{Axis, Configuration},
+    outlook::Outlook,
+};
 
 const DRAWS: usize = 1000;
 
@@ -26,6 +29,8 @@ pub struct Minimax<'a> {
     pub(super) rows: Vec<Row>,
     /// The place of the row to build.
     pub(super) choice: Option<usize>,
+    /// Another has a smaller worst loss, by too little to give up safety for.
+    pub(super) is_for_safety: bool,
     /// Set once speed has been given up as what decides.
     pub(super) close_call: Option<CloseCall>,
     /// In each selection, the places of those against whose best a loss is counted.
@@ -79,35 +84,53 @@ impl<'a> Minimax<'a> {
             yardsticks: selections.iter().map(yardsticks).collect(),
             selections,
             choice: None,
+            is_for_safety: false,
             close_call: None,
             margin: question.margin(),
         };
         minimax.choice = least_loss(&minimax.expected_losses());
         if question.defaults.weighs_risk {
+            minimax.spare_ssds();
             minimax.prefer_safety();
         }
         Some(minimax)
     }
 
-    /// Takes the safest row whose worst loss is surely within the tolerance of the least.
-    fn prefer_safety(&mut self) {
-        let (losses, choice) = (self.expected_losses(), self.choice);
+    /// The rows whose worst loss is expected within the tolerance of the least, and that `beat` the
+    /// choice otherwise. The least loss comes first.
+    fn as_good(&self, beat: fn(&Outlook, &Outlook) -> bool) -> Vec<(usize, &'a Outlook)> {
+        let losses = self.expected_losses();
         let cell = |row: usize| {
             Some((
                 losses[row].as_ref()?.size,
                 &self.candidate(self.cells(&self.rows[row])?[0]).outlook,
             ))
         };
-        let Some((least, own)) = choice.and_then(cell) else { return };
-        let safer = (0..self.rows.len()).filter_map(|row| Some((row, cell(row)?)));
-        let safer = safer.filter(|(_, (loss, outlook))| {
-            outlook.is_safer_than(own) && *loss <= least + self.margin
-        });
-        let safest_first =
-            safer.sorted_by_key(|(_, (loss, outlook))| (outlook.risk_class(), (loss * 1e7) as i64));
-        for row in safest_first.map(|(row, _)| row).take(MOST_SAFER).collect_vec() {
+        let ends = least_loss(&losses).and_then(cell).zip(self.choice.and_then(cell));
+        let Some(((least, _), (_, own))) = ends else { return Vec::new() };
+        (0..self.rows.len())
+            .filter_map(|row| Some((row, cell(row)?)))
+            .filter(|(_, (loss, outlook))| beat(outlook, own) && *loss <= least + self.margin)
+            .sorted_by_key(|(_, (loss, _))| (loss * 1e7) as i64)
+            .map(|(row, (_, outlook))| (row, outlook))
+            .collect()
+    }
+
+    /// As for one condition, it is for the SSDs to show their worth.
+    fn spare_ssds(&mut self) {
+        let plainer = self.as_good(Outlook::spares_ssds_of).into_iter();
+        let plainest = plainer.min_by_key(|(_, outlook)| outlook.fast_devices);
+        self.choice = plainest.map(|(row, _)| row).or(self.choice);
+    }
+
+    /// Takes the safest row whose worst loss is surely within the tolerance of the least.
+    fn prefer_safety(&mut self) {
+        let (choice, safer) = (self.choice, self.as_good(Outlook::is_safer_than).into_iter());
+        let safest_first = safer.sorted_by_key(|(_, it)| (it.risk_class(), it.fast_devices));
+        for (row, _) in safest_first.take(MOST_SAFER) {
             self.choice = Some(row);
             if self.confidence().is_settled {
+                self.is_for_safety = true;
                 return;
             }
         }

@@ -10,7 +10,7 @@ use super::{
     close_call::takes_over_a_night,
     rivals::{LESSER_THREAT, Model, RISK, Rival, likeliest, risk},
 };
-use crate::model::Axis;
+use crate::{model::Axis, outlook::Outlook};
 
 /// The noise is not known from fewer repeats than this, unless there are fewer contestants too.
 const LEAST_REPEATS: usize = 3;
@@ -27,6 +27,8 @@ pub struct Selection<'a> {
     pub choice: Option<usize>,
     /// The choice is the safest that is as good as the best, and would otherwise have been another.
     pub(super) is_for_safety: bool,
+    /// The safest that is expected to be as good as the best, whether or not that is sure.
+    safest_hope: Option<usize>,
     /// Set once speed has been given up as what decides, with what settling would have taken.
     close_call: Option<(CloseCall, Vec<(usize, usize)>)>,
     /// `None` without repeats.
@@ -48,6 +50,7 @@ impl<'a> Selection<'a> {
             expected: means.collect(),
             choice: None,
             is_for_safety: false,
+            safest_hope: None,
             close_call: None,
             model: None,
             rivals: Vec::new(),
@@ -72,25 +75,49 @@ impl<'a> Selection<'a> {
             }
         }
         if question.defaults.weighs_risk {
+            selection.spare_ssds(baseline);
             selection.prefer_safety(baseline);
         }
         selection
     }
 
+    fn outlook(&self, place: usize) -> &'a Outlook {
+        &self.set.candidates[place].outlook
+    }
+
+    /// Those that are expected within the tolerance of the best, and that `beat` the choice otherwise.
+    fn as_good(&self, beat: fn(&Outlook, &Outlook) -> bool) -> impl Iterator<Item = usize> {
+        let best = self.leader(None).and_then(|place| self.expected[place]);
+        self.scored().filter(move |place| {
+            self.expected[*place].map(|own| own + self.margin) >= best
+                && self.choice.is_some_and(|it| beat(self.outlook(*place), self.outlook(it)))
+        })
+    }
+
+    /// It is for the SSDs to show their worth, so this asks for no confidence.
+    fn spare_ssds(&mut self, baseline: Option<usize>) {
+        let plainest = self.as_good(Outlook::spares_ssds_of).min_by_key(|place| {
+            let ssds = self.outlook(*place).fast_devices;
+            (ssds, baseline != Some(*place), Reverse(self.merit(*place)))
+        });
+        if let Some(place) = plainest {
+            (self.choice, self.rivals) = (Some(place), self.rivals_of(place));
+        }
+    }
+
+    fn safest_first(&self, baseline: Option<usize>) -> Vec<usize> {
+        let safer = self.as_good(Outlook::is_safer_than).sorted_by_key(|place| {
+            let (outlook, merit) = (self.outlook(*place), Reverse(self.merit(*place)));
+            (outlook.risk_class(), outlook.fast_devices, baseline != Some(*place), merit)
+        });
+        safer.take(MOST_SAFER).collect()
+    }
+
     /// Takes the safest candidate that is surely within the tolerance of the best.
     fn prefer_safety(&mut self, baseline: Option<usize>) {
-        let Some(choice) = self.choice else { return };
-        let outlook = |place: usize| &self.set.candidates[place].outlook;
-        let is_close = |place: &usize| {
-            self.expected[*place].map(|own| own + self.margin) >= self.expected[choice]
-        };
-        let safer = self
-            .scored()
-            .filter(|place| outlook(*place).is_safer_than(outlook(choice)) && is_close(place));
-        let safest_first = safer.sorted_by_key(|place| {
-            (outlook(*place).risk_class(), baseline != Some(*place), Reverse(self.merit(*place)))
-        });
-        for place in safest_first.take(MOST_SAFER) {
+        let safest_first = self.safest_first(baseline);
+        self.safest_hope = safest_first.first().copied();
+        for place in safest_first {
             let earlier = self.rivals_of(place);
             let earlier = std::mem::replace(&mut self.rivals, earlier);
             if self.is_sure_of(place) {
@@ -207,8 +234,9 @@ impl<'a> Selection<'a> {
         Some(model.could_lose(self.choice?, &self.rivals))
     }
 
-    /// Those with one score on which the answer rests, whether it is settled or not: the choice, the
-    /// baseline of its gain, and any that might win had its one trial not broken a rule.
+    /// Those with one score on which the answer rests, whether it is settled or not: the choice, a
+    /// safer one that may be as good, the baseline of its gain, and any that might win had its one
+    /// trial not broken a rule.
     fn unconfirmed(&self) -> impl Iterator<Item = usize> {
         let CandidateSet { candidates, baseline, .. } = self.set;
         let baseline =
@@ -221,7 +249,8 @@ impl<'a> Selection<'a> {
             !is_eligible && objections.are_near_misses() && hope >= bar
         };
         let near_misses = (0..candidates.len()).filter(might_win);
-        let all = self.choice.into_iter().chain(near_misses).chain(baseline);
+        let all =
+            self.choice.into_iter().chain(self.safest_hope).chain(near_misses).chain(baseline);
         all.filter(|place| self.repeats(*place) == 1)
     }
 

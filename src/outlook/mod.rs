@@ -90,6 +90,11 @@ impl Outlook {
         }
     }
 
+    /// Whether it does with fewer fast devices than the other, and is about as safe or safer.
+    pub fn spares_ssds_of(&self, other: &Self) -> bool {
+        self.fast_devices < other.fast_devices && !other.is_safer_than(self)
+    }
+
     /// Orders outlooks from the safest on, and is the same for those that are about as safe.
     pub fn risk_class(&self) -> i64 {
         match self.data_loss {
@@ -104,6 +109,7 @@ impl Outlook {
         !other.is_safer_than(self)
             && space(self) >= ABOUT_AS_LARGE * space(other)
             && self.price <= other.price
+            && self.fast_devices <= other.fast_devices
     }
 }
 

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::fit;
 use crate::{
     model::{
-        Axis, Benchmark, Configuration, Disk, Effort, Load, Machine, Size, Status, Trial, Workload,
+        Axis, Benchmark, Configuration, Disk, Effort, Load, Machine, Size, Status, Synthetic,
+        Trial, Workload,
     },
     stack::{SlowStep, Stack, Usage},
 };
@@ -14,6 +15,11 @@ const FILES_PER_S: f64 = 3000.0;
 const BUILD_SECONDS: f64 = 5.0;
 /// In a directory nothing is built.
 const START_SECONDS: f64 = 0.2;
+const HARD_DISK_IOPS: f64 = 150.0;
+const SSD_IOPS: f64 = 10_000.0;
+/// A cache is filled, and then watched for half as long to see that it is level.
+const WARMING_FILLS: f64 = 1.5;
+const LEAST_WARMING_SECONDS: f64 = 6.0;
 
 /// What the slowest member streams.
 fn bytes_per_s(stack: &Stack, machine: &Machine) -> f64 {
@@ -57,15 +63,40 @@ pub fn ssd_writes(
     machine: &Machine,
 ) -> Option<f64> {
     let stack = Stack::of(configuration, &machine.disks, Usage::TRIAL)?;
-    stack.disks(&machine.disks).into_iter().find(|disk| disk.is_ssd())?;
     let pace = bytes_per_s(&stack, machine) * data_members(&stack);
-    let loads = benchmark.workloads.iter().map(|workload| workload.written(pace).0 as f64);
-    let building =
-        slow_steps(configuration, benchmark, machine).into_iter().map(|step| step.written);
-    Some(
-        (benchmark.size.0 as f64 + loads.sum::<f64>()) / data_members(&stack)
-            + building.sum::<f64>(),
-    )
+    let loads: f64 = benchmark.workloads.iter().map(|one| one.written(pace).0 as f64).sum();
+    let on_members = stack.disks(&machine.disks).into_iter().any(Disk::is_ssd).then(|| {
+        let building = slow_steps(configuration, benchmark, machine).into_iter();
+        (benchmark.size.0 as f64 + loads) / data_members(&stack)
+            + building.map(|step| step.written).sum::<f64>()
+    });
+    // At worst every write passes through each fast device, beside what warms it.
+    let warming = warmed(&stack, benchmark).map(|(_, bytes)| bytes.0 as f64);
+    let on_fast = stack.tiering.as_ref().map(|_| loads + warming.sum::<f64>());
+    on_members.into_iter().chain(on_fast).reduce(f64::max)
+}
+
+/// Each workload that warms a cache, with how much it brings in.
+fn warmed<'a>(
+    stack: &'a Stack,
+    benchmark: &'a Benchmark,
+) -> impl Iterator<Item = (&'a Synthetic, Size)> {
+    let tiering = stack.tiering.as_ref().filter(|tiering| tiering.cache().is_some());
+    let cache = tiering.map(|it| it.cache_size(Workload::space_for(&benchmark.workloads)));
+    let patterns = benchmark.workloads.iter().filter_map(Workload::random_pattern);
+    patterns.filter_map(move |pattern| Some((pattern, cache?.min(pattern.size))))
+}
+
+/// A cache fills as fast as the members serve its misses.
+fn warming_seconds(stack: &Stack, benchmark: &Benchmark, machine: &Machine) -> f64 {
+    let seeks = |disk: &Disk| if disk.is_ssd() { SSD_IOPS } else { HARD_DISK_IOPS };
+    let iops: f64 = stack.disks(&machine.disks).into_iter().map(seeks).sum();
+    let granule = stack.tiering.as_ref().map(|tiering| tiering.granule()).unwrap_or_default();
+    let seconds = |(pattern, bytes): (&Synthetic, Size)| {
+        let misses = bytes.0 as f64 / pattern.block.max(granule).0 as f64;
+        (WARMING_FILLS * misses / iops.max(HARD_DISK_IOPS)).max(LEAST_WARMING_SECONDS)
+    };
+    warmed(stack, benchmark).map(seconds).sum()
 }
 
 pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Machine) -> f64 {
@@ -87,6 +118,7 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
     // A command brings its own data.
     let fills = benchmark.workloads.iter().any(|one| !matches!(one.load, Load::Command(_)));
     builds * (build + slow.sum::<f64>())
+        + stack.as_ref().map_or(0.0, |stack| warming_seconds(stack, benchmark, machine))
         + (f64::from(fills) + tasks) * streaming(benchmark.size)
         + benchmark.workloads.iter().flat_map(Workload::efforts).map(seconds).sum::<f64>()
 }

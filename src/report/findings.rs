@@ -5,7 +5,13 @@ use serde::Serialize;
 
 use super::{
     Units, across, building,
-    statements::{answer::Answer, building::Detour, headroom::Headroom, reasons},
+    statements::{
+        answer::Answer,
+        building::Detour,
+        headroom::Headroom,
+        reasons,
+        tiers::{self, TierGain},
+    },
     warnings,
 };
 use crate::{
@@ -69,6 +75,7 @@ pub(super) struct Finding<'a> {
     /// build.sh, if it builds this recommendation.
     recipe: Option<Script>,
     pub(super) headroom: Vec<Headroom<'a>>,
+    pub(super) tiers: Vec<TierGain<'a>>,
     /// Its conditions, where the sweep had several.
     #[serde(skip)]
     pub(super) title: Option<String>,
@@ -98,6 +105,8 @@ impl<'a> Report<'a> {
             let (mut answer, headroom) =
                 (Answer::of(verdict, analysis), Headroom::all(verdict, results));
             headroom.iter().for_each(|one| one.tell(&mut answer));
+            let tiers = TierGain::all(verdict);
+            verdict.recommendation().inspect(|chosen| tiers::tell(&tiers, chosen, &mut answer));
             if analysis.across.is_none() && verdict.workload.is_none() {
                 answer.background.extend(reasons::goal(&analysis.goal));
             }
@@ -105,6 +114,7 @@ impl<'a> Report<'a> {
                 verdict,
                 answer,
                 headroom,
+                tiers,
                 recipe: recipe(&verdict.recommended),
                 title: (analysis.verdicts.len() > 1).then(|| title(verdict, &analysis.names)),
             }

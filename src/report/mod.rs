@@ -22,7 +22,7 @@ use sections::{best, causes, descriptions, pairs, provenance, ranking, trade_off
 use statements::{
     across, building, drives, flags, headroom, rules,
     standing::{OF_THE_HIGHEST, standing},
-    warnings,
+    tiers, warnings,
 };
 use units::{Units, factor, figure_in, rate_in};
 
@@ -102,6 +102,7 @@ impl Report<'_> {
             }
             ranking::add_levels(&mut page, finding.verdict);
             trade_offs::add(&mut page, self, finding, &charts);
+            tiers::add(&mut page, &finding.tiers);
             best::add(&mut page, self, finding.verdict);
             headroom::add(&mut page, &finding.headroom);
             rules::add(&mut page, finding.verdict);
@@ -114,6 +115,7 @@ impl Report<'_> {
             }
         }
         page.scope = None;
+        tiers::add_cache_sizes(&mut page, self.results.declared());
         if depth == Depth::Full {
             pairs::add(&mut page, self);
         }

@@ -33,6 +33,7 @@ mod status;
 #[allow(dead_code, reason = "shared with the unit tests and the benchmark")]
 #[path = "../harness/synthetic.rs"]
 mod synthetic;
+mod tiers;
 mod verdict;
 mod vm;
 

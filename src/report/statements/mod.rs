@@ -13,4 +13,5 @@ pub mod reasons;
 pub mod rules;
 pub mod settling;
 pub mod standing;
+pub mod tiers;
 pub mod warnings;

@@ -92,6 +92,9 @@ pub fn grounds(assumed: &Assumptions, outlooks: &[&Outlook], machine: Option<&Ma
         assumed.disks.unreadable,
         percent(assumed.fullness),
     )];
+    if outlooks.iter().any(|one| one.fast_devices > 0) {
+        sentences.push(format!("Of the SSDs, {}% fail in a year.", percent(assumed.fast.failures)));
+    }
     if outlooks.iter().any(|one| one.rebuild_hours.is_some() && !one.rebuild_is_measured) {
         let source =
             if assumed.rebuild_rate.is_some() { "`rebuild_rate`" } else { "the kind of disk" };

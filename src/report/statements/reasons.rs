@@ -35,6 +35,9 @@ pub fn for_passing_over(verdict: &Verdict, chosen: &Entry, analysis: &Analysis) 
             _ if chosen.outlook.is_safer_than(&leader.outlook) && verdict.for_safety => {
                 "which is too little to give up safety for"
             }
+            _ if chosen.outlook.spares_ssds_of(&leader.outlook) => {
+                "which is too little to be worth its SSDs"
+            }
             true => "which is too little to be worth changing more settings for",
             false => "but by all the evidence that was chance, and it is expected to be slower",
         };
