@@ -2,7 +2,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, output};
+use super::{Cli, output, reference};
 use crate::sweep::schema;
 
 /// Print the sweep file's JSON Schema, the man page, or a shell's completions
@@ -19,6 +19,9 @@ enum What {
     Bash,
     Zsh,
     Fish,
+    /// The tables of the manual's reference
+    #[value(hide = true)]
+    Tables,
 }
 
 impl Args {
@@ -26,6 +29,7 @@ impl Args {
         let shell = match self.what {
             What::Schema => return output::json(&schema::generate()),
             What::Man => return output::print(man_page()?),
+            What::Tables => return output::print(reference::tables()),
             What::Bash => Shell::Bash,
             What::Zsh => Shell::Zsh,
             What::Fish => Shell::Fish,
@@ -70,5 +74,6 @@ fn man_page() -> Result<Vec<u8>> {
     }
     let closing = Cli::command().get_after_help().map(ToString::to_string).unwrap_or_default();
     page.extend(format!(".SH NOTES\n{}", verbatim(&closing)).bytes());
+    page.extend(b".SH \"SEE ALSO\"\n.BR raidsweep.yaml (5)\n");
     Ok(page)
 }

@@ -20,6 +20,7 @@ mod progress;
 mod publish;
 mod question;
 mod record;
+mod reference;
 mod release;
 mod replay;
 mod report;
@@ -36,7 +37,7 @@ use clap::{Parser, Subcommand};
 
 use crate::model::exit_status;
 
-/// Finds the md RAID layout, filesystem and settings that suit your disks, by measuring them
+/// Measures md, ZFS, filesystems and SSD caches on your disks, and says which to build
 #[derive(Parser)]
 #[command(name = "raidsweep", version, max_term_width = 100)]
 #[command(after_help = "\

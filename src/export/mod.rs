@@ -3,4 +3,4 @@
 mod bonnie;
 mod rows;
 
-pub use rows::{Format, write, write_timelines};
+pub use rows::{Format, column_names, write, write_timelines};

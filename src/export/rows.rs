@@ -110,6 +110,11 @@ fn columns(rows: &[Row]) -> Vec<(String, Column)> {
     columns
 }
 
+/// Those that every export has, in their order.
+pub fn column_names() -> Vec<String> {
+    columns(&[]).into_iter().map(|(name, _)| name).collect()
+}
+
 fn rows<'a>(trials: &'a [Trial], skipped: &'a [Skip]) -> Vec<Row<'a>> {
     let mut rows = Vec::new();
     for (number, trial) in (1..).zip(trials) {

@@ -81,62 +81,95 @@ macro_rules! axes {
 // An axis comes after those that decide whether it applies.
 axes! {
     Level "level" [Bare], "", Parsed(typed::<Level>),
-        "raid0, raid1, raid4, raid5, raid6, raid10, raidz3, draid1 to draid3, or none for no RAID";
-    Members "members" [], "", Count(1, 256), "How many of the devices to use";
+        "raid0, raid1, raid4, raid5, raid6 or raid10; for ZFS also raidz3 and draid1 to draid3. \
+         none is no RAID, and the default for one device";
+    Members "members" [], "", Count(1, 256),
+        "How many of the devices to use, from the first. The default is all";
     Groups "groups" [Added], "1", Count(1, 128),
-        "Stripes over this many equal groups of the level: RAID50, RAID60, several vdevs";
-    Spares "spares" [Later], "", Count(0, 100), "The distributed spares of each dRAID vdev";
-    DataDisks "data_disks" [Later], "", Count(1, 254), "The data disks in a stripe of dRAID";
-    Lvm "lvm" [], "none", Words(Lvm::VARIANTS), "A logical volume under the filesystem";
-    Chunk "chunk" [Bare], "512K", Parsed(chunk), "The md chunk size, or LVM's stripe size";
-    Layout "layout" [Bare], "", Setting(typed::<Layout>), "The md layout, as mdadm names it";
-    Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS), "How md tracks unfinished writes";
+        "Stripes over this many equal groups of the level: RAID50, RAID60, or several vdevs";
+    Spares "spares" [Later], "", Count(0, 100),
+        "The distributed spares of each dRAID vdev. The default is 1";
+    DataDisks "data_disks" [Later], "", Count(1, 254),
+        "The data disks in a stripe of dRAID. The default is 8, or as many as fit";
+    Lvm "lvm" [], "none", Words(Lvm::VARIANTS),
+        "A logical volume: linear on one disk or on the array, striped across the disks, or in a \
+         thin pool";
+    Chunk "chunk" [Bare], "512K", Parsed(chunk),
+        "md's chunk size, or LVM's stripe size: a power of two from 4K to 128M";
+    Layout "layout" [Bare], "", Setting(typed::<Layout>),
+        "md's layout: mdadm's names or la, ra, ls and rs on RAID5 and 6; n2, f2, o2 or more \
+         copies on RAID10";
+    Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS),
+        "How md tracks unfinished writes; ppl is for RAID5. On disks over 100G the default is \
+         internal";
     BitmapChunk "bitmap_chunk" [Added], "", Setting(bitmap_chunk),
-        "How much of a member one bit of an internal bitmap stands for";
+        "How much of a member one bit of an internal bitmap stands for: a power of two from 4K to \
+         2G";
     StripeCacheSize "stripe_cache_size" [], "default", Count(17, 32768),
-        "Entries in the stripe cache of RAID4, 5 and 6";
+        "The least entries in the stripe cache of RAID4, 5 and 6, within half of the memory";
     GroupThreadCnt "group_thread_cnt" [], "default", Count(0, 8192),
         "Worker threads of RAID4, 5 and 6, for each NUMA node";
     SyncSpeedMin "sync_speed_min" [], "default", Count(1, 100_000_000),
-        "The rate in KiB/s that a rebuild keeps up against other I/O";
+        "The KiB/s that a rebuild keeps up against other I/O, under the state rebuilding";
     ReadAhead "read_ahead" [], "default", Setting(read_ahead),
-        "Read-ahead of the device that holds the filesystem";
+        "The read-ahead of the device that holds the filesystem";
     NrRequests "nr_requests" [], "default", Count(4, 1_000_000), "The queue length of each member";
-    Scheduler "scheduler" [Bare], "", Setting(scheduler), "none, mq-deadline, kyber or bfq, on each member";
-    WriteCache "write_cache" [], "", Setting(write_cache), "The drives' own write cache, on or off";
-    Filesystem "filesystem" [Bare], "", Words(Filesystem::VARIANTS), "none measures the raw device";
+    Scheduler "scheduler" [Bare], "", Setting(scheduler),
+        "none, mq-deadline, kyber or bfq, on each member";
+    WriteCache "write_cache" [], "", Setting(write_cache),
+        "The drives' own write cache, on or off. Linux has no such switch for NVMe";
+    Filesystem "filesystem" [Bare], "", Words(Filesystem::VARIANTS),
+        "Required. none is the raw device, and zvol a raw ZFS volume";
     RaidBy "raid_by" [Added], "", Words(RaidBy::VARIANTS),
-        "What provides the level: md, or the filesystem itself (zfs, btrfs)";
-    Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS), "LUKS, above the array";
+        "What provides the level. The default is md, but for ZFS the filesystem; btrfs can too";
+    Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS),
+        "LUKS2 on the array, or on each disk where there is no md array";
     Tier "tier" [Bare, Later], "none", Parsed(typed::<Tier>),
-        "What the fast devices do: bcache, lvmcache, writecache, md_journal, log, special or l2arc";
+        "What the fast devices do: bcache, lvmcache, writecache, md_journal, log, special or \
+         l2arc. + joins ZFS's three";
     TierMode "tier_mode" [Bare, Later], "", Words(TierMode::VARIANTS),
-        "Whether a write to bcache, lvmcache or md_journal is done once it is on the fast devices";
-    FastMembers "fast_members" [Later], "", Count(1, 16), "How many of the fast devices to use";
+        "For bcache, lvmcache and md_journal. The default is writethrough";
+    FastMembers "fast_members" [Later], "", Count(1, 16),
+        "How many of the fast devices to use, from the first. The default is all";
     SpecialSmallBlocks "special_small_blocks" [Later], "", Setting(small_blocks),
-        "The largest blocks of data that go to a special vdev, beside the metadata";
-    Recordsize "recordsize" [Added], "", Setting(recordsize), "ZFS's largest block";
-    Ashift "ashift" [Added], "", Count(9, 16), "ZFS's sector size, as a power of two";
+        "The largest blocks of data that join the metadata on a special vdev; less than \
+         recordsize";
+    Recordsize "recordsize" [Added], "", Setting(recordsize),
+        "ZFS's largest block, or a zvol's volblocksize (16K by default): a power of two from 512B \
+         to 16M";
+    Ashift "ashift" [Added], "", Count(9, 16),
+        "ZFS's sector size, as a power of two. Left out it is 12 or what the drives need; default \
+         lets ZFS guess";
     Compression "compression" [Added], "", Setting(typed::<Compression>),
-        "off, lz4, zstd, or another that zfs or btrfs has";
+        "off, lz4, zstd, zstd-9, or another that ZFS or btrfs has";
     Stride "stride" [], "aligned", Parsed(typed::<Stride>),
-        "What mkfs is told of the stripe: aligned, none, default, or a number of blocks";
-    MkfsOptions "mkfs_options" [Bare], "", Parsed(options::mkfs_options), "Further arguments for mkfs";
+        "What ext and xfs are told of the stripe: aligned, none, default (mkfs decides), or a \
+         number of blocks";
+    MkfsOptions "mkfs_options" [Bare], "", Parsed(options::mkfs_options),
+        "Further arguments for mkfs. For ZFS, -O sets a property of the dataset and -o one of the \
+         pool";
     MountOptions "mount_options" [Bare], "defaults", Parsed(options::mount_options), "As for mount -o";
-    State "state" [Condition, Bare], "healthy", Words(ArrayState::VARIANTS), "The array's health during the test";
+    State "state" [Condition, Bare], "healthy", Words(ArrayState::VARIANTS),
+        "The array's health during the test. A member that holds data is failed, after a real \
+         sync";
     Sync "sync" [Condition], "assume-clean", Words(InitialSync::VARIANTS), "wait runs a real initial sync";
-    MemberSize "member_size" [Condition], "all", Parsed(member_size), "The space used on each member";
+    MemberSize "member_size" [Condition], "all", Parsed(member_size),
+        "The space used on each member, to keep syncs and fills short. With fullness or age, \
+         disks over 100G default to 50G";
     Precondition "precondition" [Condition], "none", Words(Precondition::VARIANTS),
         "What is done to the members before each trial";
     Zone "zone" [Condition, Added], "any", Words(Zone::VARIANTS),
-        "The tracks in use: outer, inner, all of them evenly, or any that the filesystem picks";
+        "The tracks in use. outer and inner take member_size, or a tenth. all, the default on \
+         hard disks, spreads the data over the whole disk";
     Fullness "fullness" [Condition, Added], "0%", Parsed(fullness),
-        "How full the filesystem is before the workloads";
+        "How full the filesystem is before the workloads, up to 95%";
     Age "age" [Condition, Bare, Added], "fresh", Words(Age::VARIANTS),
         "aged churns the filesystem until its free space is broken up";
     TierShare "tier_share" [Condition, Later], "", Setting(tier_share),
-        "The size of a cache during the test, as a share of the data";
-    Directory "directory" [Bare], "", Parsed(line), "A mounted directory to measure in";
+        "A cache's size in the test, as a share of the largest workload's data. The default is \
+         25%, or the smallest SSD over a recorded load's footprint";
+    Directory "directory" [Bare], "", Parsed(line),
+        "A mounted directory to measure in, as listed under devices";
 }
 
 impl Axis {

@@ -4,19 +4,39 @@ use super::words;
 
 words! {
     "snake_case";
+    /// Each one's comment is its entry in the manual.
+    #[derive(strum::EnumIter, strum::EnumMessage)]
     Flag {
+        /// Under 90% of the bytes reached the device or, on ZFS, under 90% of the reads fetched a
+        /// record.
         Cached,
+        /// The benchmark took 90% of a core for each of its threads, or of all cores.
         CpuBound,
+        /// It was timed for under half a second.
         TooShort,
+        /// The array was syncing or rebuilding, and `state` did not ask for that.
         Syncing,
+        /// Others' I/O on the same disks was over 10% of ours and over 2M, or they took over a
+        /// quarter of the processors and over 0.4 cores.
         Busy,
+        /// Direct or synced writes of whole stripes went to a file of which over 10% is out of step
+        /// with the stripes.
         Misaligned,
+        /// The devices were `vm` or `loop` devices.
         Emulated,
+        /// There are no disk counters, as on tmpfs, or for the file tests on NFS.
         Unchecked,
+        /// The workload synced each write, and a disk with its write cache on got no flush. That
+        /// rules the stack out. It takes Linux 5.5.
         Unflushed,
+        /// An array lacked a member, and `state` did not ask for that.
         Degraded,
+        /// One member was busy half of the time, and twice as busy and as slow as most of its peers,
+        /// for the same work.
         SlowMember,
+        /// The rate fell to 60%, drifted by 30%, stalled for a second, or never levelled.
         Unsteady,
+        /// A random load had under half of `depth` times `jobs` in flight.
         Shallow,
     }
 }
@@ -24,6 +44,11 @@ words! {
 impl Flag {
     /// From this share of a core on, the processor sets the pace rather than the disks.
     pub const CPU_BOUND_PERCENT: f64 = 90.0;
+
+    /// Whether a figure that has it cannot be trusted, and so cannot win.
+    pub fn costs_the_score(self) -> bool {
+        matches!(self, Self::Cached | Self::Busy | Self::Shallow | Self::Syncing)
+    }
 
     /// The rest of a sentence that starts with a workload's name.
     pub fn meaning(self) -> &'static str {

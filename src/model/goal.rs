@@ -171,9 +171,8 @@ impl Trial {
     /// The flag that bars one of this trial's figures from winning a comparison.
     pub fn disqualifier(&self, measurement: &Measurement) -> Option<Flag> {
         measurement.flags.iter().copied().find(|flag| match flag {
-            Flag::Cached | Flag::Busy | Flag::Shallow => true,
             Flag::Syncing => self.configuration.typed(&Axis::State) != Some(ArrayState::Rebuilding),
-            _ => false,
+            _ => flag.costs_the_score(),
         })
     }
 }

@@ -61,8 +61,8 @@ pub struct Declaration {
 
 macro_rules! metrics {
     (
-        stored { $($(#[$doc:meta])* $stored:ident $field:ident $declared:tt;)+ }
-        computed { $($(#[$note:meta])* $computed:ident $formula:tt;)+ }
+        stored { $($(#[doc = $doc:literal])* $stored:ident $field:ident $declared:tt;)+ }
+        computed { $($(#[doc = $note:literal])* $computed:ident $formula:tt;)+ }
     ) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, SerializeDisplay)]
         #[display("{}", self.declaration().name)]
@@ -70,7 +70,7 @@ macro_rules! metrics {
             $($stored,)+
             /// One that a sweep file declares for a command.
             Own(&'static Declaration),
-            $($(#[$note])* $computed,)+
+            $($(#[doc = $note])* $computed,)+
         }
 
         /// One workload's figures. What was not measured is `None`.
@@ -79,7 +79,7 @@ macro_rules! metrics {
         #[serde(default)]
         pub struct Measurement {
             pub workload: String,
-            $($(#[$doc])* pub $field: Option<f64>,)+
+            $($(#[doc = $doc])* pub $field: Option<f64>,)+
             /// A command's own metrics by name. Times are in microseconds.
             #[serde(skip_serializing_if = "BTreeMap::is_empty")]
             pub metrics: BTreeMap<String, f64>,
@@ -96,6 +96,15 @@ macro_rules! metrics {
             /// Each with its column in an export, in the order of those.
             pub const STORED: &[(Self, &str)] = &[$((Self::$stored, stringify!($field))),+];
             pub const ALL: &[Self] = &[$(Self::$stored,)+ $(Self::$computed),+];
+
+            /// For the manual. It is empty where the name says all.
+            pub fn help(self) -> &'static str {
+                match self {
+                    $(Self::$stored => concat!($($doc),*),)+
+                    Self::Own(_) => "",
+                    $(Self::$computed => concat!($($note),*),)+
+                }
+            }
 
             pub fn declaration(self) -> &'static Declaration {
                 match self {
@@ -141,11 +150,14 @@ metrics! {
         BytesPerS bytes_per_s ("bytes_per_s", "rate", BytesPerS, Neither, Geometric);
         OpsPerS ops_per_s ("ops_per_s", "rate", OpsPerS, Neither, Geometric);
         Seconds seconds ("seconds", "time", Seconds, Neither, Median);
+        /// The benchmark's own time, where 100% is one core. Kernel threads are not in it.
         Cpu cpu_percent ("cpu", "processor", Percent, Neither, Median);
+        /// The latency of one request, to within 1%.
         P50 latency_p50_us ("p50", "p50 latency", Microseconds, Lower, Median);
         P99 latency_p99_us ("p99", "p99 latency", Microseconds, Lower, Median);
         P999 latency_p999_us ("p999", "p99.9 latency", Microseconds, Lower, Median);
         Max latency_max_us ("max", "max latency", Microseconds, Lower, Median);
+        /// What reached the members.
         DiskRead disk_read_bytes ("disk_read", "disks read", Bytes, Neither, Median);
         DiskWritten disk_written_bytes ("disk_written", "disks wrote", Bytes, Neither, Median);
         /// What the members read beyond what the array was asked for.
@@ -156,6 +168,7 @@ metrics! {
         Balance member_balance ("balance", "least busy disk", Number, Neither, Median);
         /// How much of the device lies between the data file's first and last block.
         Span span_percent ("span", "file spans", Percent, Neither, Median);
+        /// The rate of a rebuild that ran meanwhile.
         RebuildRate rebuild_bytes_per_s ("rebuild_rate", "rebuild", BytesPerS, Neither, Median);
         /// How far into the device the data file lay, on average.
         Position position_percent ("position", "file lies at", Percent, Neither, Median);
@@ -163,12 +176,13 @@ metrics! {
         Fullness fullness_percent ("fullness", "fullness", Percent, Neither, Median);
         /// The data file's unbroken runs of blocks.
         Extents extents_per_gib ("extents", "file fragments", Number, Neither, Median);
-        /// How many requests were in flight, on average.
+        /// How many requests were in flight, on average; for a job file, at the disks.
         Concurrency concurrency ("concurrency", "concurrency", Number, Neither, Median);
         /// The share of the reads that a cache or a special vdev served.
         TierHits tier_hit_percent ("tier_hits", "SSD served", Percent, Neither, Median);
         /// What a write-back cache had yet to write to the members when the timing ended.
         TierDirty tier_dirty_bytes ("tier_dirty", "dirty at the end", Bytes, Neither, Median);
+        /// What reached the fast devices.
         FastRead fast_read_bytes ("fast_read", "SSDs read", Bytes, Neither, Median);
         FastWritten fast_written_bytes ("fast_written", "SSDs wrote", Bytes, Neither, Median);
         /// By how much the dirty data grew during the timing.
@@ -181,14 +195,22 @@ metrics! {
     computed {
         /// A workload's bytes a second where it counts bytes, and else its operations.
         Rate ("rate", "rate", OpsPerS, Higher, Geometric);
-        /// This and all after it belong to a configuration, and not to a workload.
+        // The rest belong to a configuration, and not to a workload.
+        /// How many drives may fail, whichever they are.
         Survives ("survives", "failed disks survived", Number, Higher, Median);
+        /// The space with whole disks as members, after parity and padding.
         Usable ("usable", "usable size", Bytes, Higher, Median);
+        /// For one whole disk on an idle array.
         RebuildTime ("rebuild_time", "rebuild time", Hours, Lower, Median);
+        /// The yearly chance of losing everything.
         ArrayLoss ("array_loss", "chance of losing the array", Chance, Lower, Median);
+        /// The yearly chance of that, or of unreadable sectors in a rebuild.
         DataLoss ("data_loss", "chance of losing data", Chance, Lower, Median);
+        /// Of the drives that it uses, in any currency.
         Price ("price", "price", Money, Lower, Median);
+        /// For each usable decimal TB.
         PricePerTb ("price_per_tb", "price for each TB", Money, Lower, Median);
+        /// Of the most written SSD. A stack without any meets every rule on it.
         SsdLife ("ssd_life", "SSD life", Years, Higher, Median);
     }
 }

@@ -16,19 +16,20 @@ fn bench(desk: &Desk, arguments: &str) -> Vec<Value> {
 }
 
 #[test]
-fn a_warmup_is_outside_the_timing_and_until_steady_says_how_it_ended() {
+fn a_warmup_is_outside_the_timing_and_a_rate_that_cannot_level_says_so() {
     let desk = Desk::new();
     let paced = "pattern: random, read: 100%, rate: 500/s";
     let rows = bench(
         &desk,
         &format!(
             "raidsweep bench data --size 1M --workload '{{name: warm, {paced}, warmup: 2s, duration: 200ms}}' \
-             --workload '{{name: level, {paced}, until: steady, duration: 4s}}'"
+             --workload '{{name: level, pattern: random, read: 100%, rate: 2/s, until: steady, duration: 1s}}'"
         ),
     );
     assert!(number(&rows[0]["ops_per_s"]) * number(&rows[0]["seconds"]) < 150.0, "{}", rows[0]);
-    let said = if has_flag(&rows[1], "unsteady") { "had not levelled" } else { "levelled within" };
-    assert_has(text(&rows[1]["notes"]), said);
+    // Most of its ten rounds have no request at all.
+    assert!(has_flag(&rows[1], "unsteady"), "{}", rows[1]);
+    assert_has(text(&rows[1]["notes"]), "had not levelled");
 }
 
 #[test]
@@ -98,14 +99,16 @@ fn a_fast_workload_repeats_or_is_flagged_too_short() {
 }
 
 #[test]
-fn what_only_the_processor_limits_is_cpu_bound() {
-    let desk = Desk::new();
-    // Other tests take the processor now and then, and the flag rightly stays off meanwhile.
-    wait_until(|| {
-        let rows =
-            bench(&desk, "raidsweep bench /dev/shm --size 1M --duration 5ms --workload char_read");
-        has_flag(&rows[0], "cpu_bound")
-    });
+fn cpu_bound_goes_by_the_processor_time_that_is_counted() {
+    let rows = bench(
+        &Desk::new(),
+        "raidsweep bench /dev/shm --size 1M --duration 300ms --workload char_read \
+         --workload '{pattern: sequential, read: 100%, block: 4K, rate: 20/s}'",
+    );
+    let [busy, idle] = [0, 1].map(|place| number(&rows[place]["cpu_percent"]));
+    assert!(busy > idle && !has_flag(&rows[1], "cpu_bound"), "{rows:?}");
+    // How much of a core it gets is up to the machine.
+    assert_eq!(has_flag(&rows[0], "cpu_bound"), busy >= 90.0, "{rows:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::harness::{Desk, Ran, assert_has, has_flag, number, text, wait_until};
+use crate::harness::{Desk, Ran, assert_has, has_flag, number, text};
 
 fn bench(desk: &Desk, workloads: &[&str]) -> Ran {
     fs::create_dir_all(desk.path("data")).unwrap();
@@ -200,13 +200,11 @@ fn a_rate_is_never_passed_and_a_backlog_counts_as_latency() {
             serde_json::from_str::<Value>(&desk.shell(&script).ok()).unwrap()[0].take()
         };
         for rate in ["200/s", "800K/s"] {
-            // A lane that other tests hold up at the end rightly falls short.
-            wait_until(|| {
-                let row = row(rate);
-                let requests = number(&row["ops_per_s"]) * number(&row["seconds"]);
-                assert!(requests < 88.5, "{row}");
-                requests > 78.0
-            });
+            let row = row(rate);
+            let requests = number(&row["ops_per_s"]) * number(&row["seconds"]);
+            // 80 are due. A lane that is held up makes fewer, and their wait is then its latency.
+            let excused = 200.0 * number(&row["latency_max_us"]) / 1e6;
+            assert!((78.0 - excused..88.5).contains(&requests), "{row}");
         }
         // Half of what was due has waited for half of the time.
         assert!(number(&row("100000000/s")["latency_p50_us"]) > 150e3);

@@ -178,7 +178,7 @@ fn a_commands_own_metrics_are_goals_rules_and_columns() {
     let desk = Desk::new();
     desk.write(
         "db.yaml",
-        r#"devices: {directory: .}
+        r#"devices: {directory: /dev/shm}
 parameters: {n: [2, 8]}
 benchmark:
   repeats: 2

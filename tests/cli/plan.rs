@@ -207,7 +207,11 @@ fn a_tier_that_cannot_be_tested_is_refused_or_skipped_with_its_reason() {
     }
     for (size, share, reason) in [
         ("32M", "25%", "needs over 64M of each fast device"),
-        ("256M", "25%", "a cache of 512M for 2G of data, which the fast devices have no room for"),
+        (
+            "256M",
+            "25%",
+            "a cache of 513 MiB for 2.0 GiB of data, which the fast devices have no room for",
+        ),
         ("1G", "1%", "and bcache needs 64M"),
     ] {
         let matrix = format!("filesystem: xfs, tier: [none, bcache], tier_share: {share}");

@@ -38,7 +38,8 @@ fn ageing_breaks_up_a_new_file() {
         });
         assert!(aged > 5.0 * fresh, "{filesystem}: {fresh} and {aged}");
     }
-    assert_has(&lab.run("report results/sweep").ok(), "aged");
+    let conditions = lab.json("report results/sweep")["across"]["conditions"].take();
+    assert_eq!([&conditions[0]["age"], &conditions[1]["age"]], ["aged", "fresh"]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_disk_in_use_is_refused_even_with_erase() {
     };
     let hidden =
         holder("unshare -m sh -c 'mount -o ro /dev/vdg /run/mnt; touch ready; exec sleep 99'");
-    let stop = "kill $(cat pid); sleep 0.5";
+    let stop = "kill $(cat pid); while [ -e /proc/$(cat pid)/ns/mnt ]; do sleep 0.1; done";
     assert_all_refused(
         "claim --yes --erase scratch7 /dev/vdg",
         &[
@@ -52,7 +52,9 @@ fn a_disk_in_use_is_refused_even_with_erase() {
             (&format!("mkfs.ext2 -q /dev/vdg; {hidden}"), stop, "another namespace"),
             ("mkswap -q /dev/vdg; swapon /dev/vdg", "swapoff /dev/vdg", "active swap"),
             (
-                &format!("{RAID1} /dev/vdg missing; sleep 1"),
+                &format!(
+                    "{RAID1} /dev/vdg missing; until grep -qx clean /sys/block/md9/md/array_state; do sleep 0.1; done"
+                ),
                 "mdadm --stop /dev/md9",
                 "md array /dev/md9",
             ),

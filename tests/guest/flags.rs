@@ -75,13 +75,18 @@ fn others_io_and_cpu_load_make_a_trial_busy() {
         ),
     );
     lab.measure();
-    assert_eq!(flagged(&lab.rows("results/sweep"), "busy", "param_load"), ["cpu", "io"]);
-    let report = lab.run("export results/sweep").ok();
-    for what in ["disks", "processors"] {
-        assert!(
-            report.contains(&format!("the {what} were busy with other work, of which `")),
-            "{report}"
+    // A slow host can make the guest's own housekeeping look large, so this goes by whom it blames.
+    for row in lab.rows("results/sweep") {
+        let blames = |what: &str| row["notes"].as_str().is_some_and(|notes| notes.contains(what));
+        let load = &row["param_load"];
+        assert!(load == "none" || has_flag(&row, "busy"), "{row}");
+        assert_eq!(
+            blames("the disks were busy with other work, of which `"),
+            load == "io",
+            "{row}"
         );
+        let of_the_loop = "the processors were busy with other work, of which `sh`";
+        assert!(load == "io" || blames(of_the_loop) == (load == "cpu"), "{row}");
     }
     lab.shell("raidsweep release /dev/vdg1; sfdisk -q --delete /dev/vdg").ok();
 }

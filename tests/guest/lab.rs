@@ -39,7 +39,7 @@ static DESK: LazyLock<Desk> = LazyLock::new(|| {
         mdadm --create /dev/md127 --run --level=1 --raid-devices=2 --assume-clean /dev/vdi /dev/vdj
         mkfs.ext4 -q -d /run/files /dev/md127
         mount -o ro /dev/md127 /run/bystander
-        sleep 1",
+        until grep -qx clean /sys/block/md127/md/array_state; do sleep 0.1; done",
     )
     .ok();
     desk

@@ -42,7 +42,8 @@ fn encryption_lies_above_the_array_or_under_btrfs_and_its_cost_is_told() {
         assert_eq!(share < 0.6, row["filesystem"] == "btrfs", "{row}");
         assert!(!has_flag(&row, "cached"), "{row}");
     }
-    assert_has(&lab.run("report results/sweep").ok(), "Encryption ");
+    let details = lab.json("report results/sweep")["verdicts"][0]["details"].to_string();
+    assert_has(&details, "Encryption changes the score by ");
 }
 
 #[test]

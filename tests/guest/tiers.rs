@@ -129,7 +129,7 @@ fn clean_undoes_a_kill_of_each_tier_under_udev_and_leaves_another_cache_alone() 
         let state = "cat /sys/block/vdg/bcache/state /sys/block/vdg/bcache/cache_mode
             cat /sys/module/zfs/parameters/l2arc_*; ls /sys/fs/bcache /dev/bcache[0-9]* /dev/mapper";
         lab.shell(
-            "modprobe -a zfs bcache; make-bcache --writeback -C /dev/vdh -B /dev/vdg; udevadm settle
+            "modprobe -a zfs bcache; make-bcache --bucket=64k --writeback -C /dev/vdh -B /dev/vdg; udevadm settle
             until [ -e /sys/block/vdg/bcache/cache ]; do sleep 0.1; done",
         )
         .ok();
@@ -172,7 +172,7 @@ fn a_kill_after_each_step_of_a_bcache_is_cleaned() {
 fn a_pulled_ssd_is_named_and_its_dirty_cache_comes_down() {
     let lab = Lab::new();
     let writes =
-        "duration: 4s, workloads: [{pattern: sequential, read: 0%, block: 64K, direct: true}]";
+        "duration: 5m, workloads: [{pattern: sequential, read: 0%, block: 64K, direct: true}]";
     for tier in ["bcache", "lvmcache", "writecache"] {
         lab.shell(
             "modprobe -a sd_mod; modprobe scsi_debug dev_size_mb=96
@@ -183,7 +183,11 @@ fn a_pulled_ssd_is_named_and_its_dirty_cache_comes_down() {
         sweep(&lab, "/dev/sda", &matrix, writes);
         let running = lab.start("run sweep.yaml");
         wait_until(is_measuring);
-        lab.shell("sleep 2; echo 1 >/sys/block/sda/device/delete").ok();
+        lab.shell(
+            "written() { awk '{print $7}' /sys/block/sda/stat; }; dirty=$(($(written) + 4096))
+            until [ $(written) -gt $dirty ]; do sleep 0.1; done; echo 1 >/sys/block/sda/device/delete",
+        )
+        .ok();
         running.wait().exits(1, "it has gone from the machine");
         assert_has(text(&lab.rows("results/sweep")[0]["reason"]), "/dev/sda");
         lab.shell("until rmmod scsi_debug; do sleep 0.2; done").ok();

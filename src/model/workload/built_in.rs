@@ -4,20 +4,37 @@ use crate::model::words;
 
 words! {
     "snake_case";
+    /// Each test's comment is its entry in the manual.
+    #[derive(strum::EnumIter, strum::EnumMessage)]
     BuiltIn {
+        /// Writes one byte with each system call, for 3M or the `duration`.
         CharWrite,
+        /// Writes a new file of `size` in 8K blocks, through the page cache.
         BlockWrite,
+        /// Reads each 8K block, changes it, and writes it back.
         Rewrite,
+        /// Reads one byte with each system call.
         CharRead,
+        /// Reads the file in 8K blocks.
         BlockRead,
+        /// Five jobs read random 8K blocks with direct I/O for the `duration`, and rewrite one in ten.
         Seeks,
+        /// Creates `files` empty files with their names in order, and syncs the filesystem.
         SeqCreate,
+        /// Stats them in the directory's order.
         SeqStat,
+        /// Deletes them in that order, and syncs.
         SeqDelete,
+        /// Creates them with their names out of order.
         RandomCreate,
+        /// Stats them in a scattered order.
         RandomStat,
+        /// Deletes them in a scattered order.
         RandomDelete,
+        /// Writes a file of 32M at most in 4K blocks, and then fsyncs.
         SyncWrite,
+        /// A mail spool: writes and fsyncs files of up to 16K for the `duration`, then reads and
+        /// deletes them. Each file is one operation.
         SmallFiles,
         Sequential,
         Random,
