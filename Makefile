@@ -3,6 +3,8 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 RAIDSWEEP := $(TARGET)/release/raidsweep
 CARGO := --release --locked
+# `release` builds a quarter of an hour sooner, and gives a larger package.
+DEB_PROFILE := dist
 
 GUEST := qemu-system-x86 busybox-static kmod xz-utils zstd mdadm lvm2 bcache-tools thin-provisioning-tools \
 	e2fsprogs xfsprogs reiserfsprogs jfsutils btrfs-progs f2fs-tools
@@ -25,7 +27,7 @@ ZFS_GUEST := $(if $(RAIDSWEEP_KERNEL),,$(if $(filter $(WITH_ZFS:=%),$(ONLY)),RAI
 ONE_THREAD := --qemu=-accel --qemu=tcg,thread=single
 PROCESSORS := $(if $(filter record%,$(ONLY)),$(ONE_THREAD),--qemu=-smp --qemu=1)
 
-.PHONY: demo test check lint test-host test-guest test-boot test-debian-12 test-all rehearse bench deb build compiler guest-tools guest-zfs guest-debian-13
+.PHONY: demo test check lint test-host test-guest test-boot test-debian-12 test-deb test-install test-manual test-all rehearse bench deb build compiler guest-tools guest-zfs guest-debian-13
 # Guests and builds would disturb each other.
 .NOTPARALLEL:
 
@@ -34,7 +36,7 @@ demo: guest-tools build
 
 test: lint test-host test-guest
 
-test-all: test test-boot test-debian-12
+test-all: test test-boot test-debian-12 test-manual rehearse test-deb test-install
 
 # What boots no guest, browser or Slurm cluster. `plan` still looks at the guest's kernel and tools.
 check: lint guest-tools
@@ -47,7 +49,7 @@ lint: compiler
 	@cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
 	cargo fmt --check
 	cargo clippy $(CARGO) --all-targets -- --deny warnings
-	cargo clippy $(CARGO) --test guest --test boot -- --deny warnings
+	cargo clippy $(CARGO) --test guest --test boot --test shipped -- --deny warnings
 	shellcheck .ci/run scripts/* src/vm/init.sh tests/guest/hardware/boot benches/figures/peer.sh
 	@# These are parts of one script, which the tests check whole: each uses variables of the others.
 	shellcheck --exclude=SC2034,SC2153,SC2154 src/production/script/*.sh $(shell find src/stack -name '*.sh')
@@ -79,6 +81,16 @@ test-debian-12: guest-zfs
 	cargo test $(CARGO) --test cli -- vm::striped_mirrors power_cut::a_pools_labels
 	printf 'ONLY=%s\n' $(WITH_ZFS) | xargs --max-lines=1 --max-procs=2 $(MAKE) --no-print-directory test-guest
 
+test-manual: guest-debian-13
+	cargo test $(CARGO) --test shipped manual
+
+test-deb: deb guest-debian-13
+	cargo test $(CARGO) --test shipped package
+
+# It installs what is committed.
+test-install: guest-tools
+	cargo test $(CARGO) --test shipped git
+
 rehearse: guest-zfs build
 	set -e; for sweep in sweeps/*.yaml; do $(RAIDSWEEP) run $$sweep --rehearse; done
 
@@ -88,9 +100,9 @@ bench: guest-tools $(if $(filter fairness flushes rebuild tiers space draid,$(or
 	cargo bench --locked --bench figures -- $(ONLY)
 
 deb: compiler
-	@scripts/install-packages dpkg-dev
-	cargo build --profile dist --locked
-	scripts/build-deb $(TARGET)/dist/raidsweep $(dir $(RAIDSWEEP))
+	@scripts/install-packages dpkg-dev lowdown
+	cargo build --profile $(DEB_PROFILE) --locked
+	scripts/build-deb $(TARGET)/$(DEB_PROFILE)/raidsweep $(dir $(RAIDSWEEP))
 
 build: compiler
 	cargo build $(CARGO)

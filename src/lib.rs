@@ -1,6 +1,6 @@
 //! raidsweep's own code. It is a library only so that tests can reach it, and is no public API.
 //!
-//! docs/architecture.md has the order in which the folders may import each other.
+//! docs/contributing.md has the order in which the folders may import each other.
 
 mod analysis;
 mod bench;

@@ -13,7 +13,8 @@ use crate::{
 
 const PRESETS: [&str; 5] = ["backup", "database", "file_server", "mail", "virtual_machines"];
 const SECONDS: u32 = 5;
-/// In MiB: of a stream, and of the file for random requests.
+/// In MiB: of a stream, and of the file for random requests and for `downloads`. In the smaller one,
+/// four streams end before they have spread over the mirrors, and passes differ by a third.
 const SIZES: [u32; 2] = [24, 96];
 const MACHINE: &str = "
 devices: {vm: {count: 4, size: 512M, iops: 150, bandwidth: 4M}}
@@ -33,7 +34,7 @@ const PEERS: [Peer; 11] = [
     ("uploads", 2, 2, "--rw=write --bs=1m"),
     ("restore", 3, 1, "--rw=read --bs=1m"),
     ("scans", 3, 1, "--rw=read --bs=1m"),
-    ("downloads", 5, 4, "--rw=read --bs=1m"),
+    ("downloads", 3, 4, "--rw=read --bs=1m"),
     ("clones", 3, 4, "--rw=rw --rwmixread=50 --bs=1m --direct=1"),
     ("commits", 3, 1, "--rw=write --bs=8k --direct=1 --sync=dsync"),
     ("pages", 1, 16, "--rw=randrw --rwmixread=70 --bs=8k --direct=1"),
@@ -46,11 +47,12 @@ const PEERS: [Peer; 11] = [
 fn peer(desk: &Desk, (name, _, processes, options): Peer) -> String {
     let [stream, random] = SIZES;
     let timed = format!("--time_based --runtime={SECONDS}");
-    let parts = format!("--size={0}m --offset_increment={0}m", stream / processes);
+    let parts = |size| format!("--size={0}m --offset_increment={0}m", size / processes);
     let files = match name {
         "backups" | "uploads" => format!("--size={}m --fallocate=none", stream / processes),
-        "restore" | "scans" | "downloads" => format!("--filename=../../stream {parts}"),
-        "clones" | "commits" => format!("{timed} --filename=../../stream {parts}"),
+        "restore" | "scans" => format!("--filename=../../stream {}", parts(stream)),
+        "downloads" => format!("--filename=../../peer {}", parts(random)),
+        "clones" | "commits" => format!("{timed} --filename=../../stream {}", parts(stream)),
         _ => format!("{timed} --filename=../../peer --size={random}m --norandommap --randrepeat=0"),
     };
     let script = desk.path("peer").display().to_string();
@@ -85,8 +87,8 @@ fn sweep(desk: &Desk) -> String {
         PEERS.iter().position(|peer| workload.contains(&format!("name: {},", peer.0)))
     };
     let ours = presets().into_iter().flat_map(|preset| preset.0).sorted_by_key(place);
-    let ours = ours
-        .map(|one| one.replace("pattern: random", &format!("size: {random}M, pattern: random")));
+    let enlarged = |one: String, key| one.replace(key, &format!("{key} size: {random}M,"));
+    let ours = ours.map(|one| ["pattern: random,", "name: downloads,"].into_iter().fold(one, enlarged));
     let ours = ours.flat_map(|one| match place(&one) {
         Some(place) => in_passes(&one, PEERS[place]),
         None => vec![one],

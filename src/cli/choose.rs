@@ -13,6 +13,7 @@ use crate::{
 
 /// Ask another question of the same trials, keep it, and write the report and build.sh anew
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/choose.txt").trim_end())]
 #[command(after_help = "\
 Example:
   raidsweep choose results/real --require 'survives>=2' --name tank --mount /srv/tank

@@ -13,6 +13,7 @@ use crate::{
 
 /// Say whether a recommendation still holds, and what changed between two result folders
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/compare.txt").trim_end())]
 #[command(
     after_help = "Example:\n  raidsweep compare results/old-kernel results/new-kernel --fail-if-slower 5%"
 )]

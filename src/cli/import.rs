@@ -14,6 +14,7 @@ use crate::{
 
 /// Make a result folder from the output of Bonnie, bonnie++, fio or iozone, or from an exported CSV
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/import.txt").trim_end())]
 #[command(after_help = "\
 Example:
   raidsweep import old-mail.txt fio.json --out results/history

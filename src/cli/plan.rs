@@ -26,6 +26,7 @@ use crate::{
 
 /// Show what a sweep would run and how long that takes. Needs no root and changes nothing
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/plan.txt").trim_end())]
 #[command(after_help = "Example:\n  raidsweep plan sweep.yaml --commands")]
 pub struct Args {
     /// The sweep file

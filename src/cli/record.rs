@@ -19,6 +19,7 @@ const WITHOUT_TRACING: &str = "--coarse does what it can from the disk counters"
 
 /// Describe the load on a live device, for a sweep to play. Writes nothing to the device
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/record.txt").trim_end())]
 #[command(
     after_help = "Example:\n  sudo raidsweep record /dev/md0 --duration 1h --output prod.load.yaml"
 )]

@@ -14,6 +14,7 @@ use crate::{
 
 /// Give the verdict on one or more result folders, which are pooled. Changes nothing in them
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/report.txt").trim_end())]
 #[command(
     after_help = "Example:\n  raidsweep report results/demo --goal big_reads=3 --goal block_write=1 --output reads.html"
 )]

@@ -18,6 +18,7 @@ const MOST_FAILURES: usize = 5;
 
 /// Show how far a run has come, and whether it is alive. Needs no root, and disturbs nothing
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/status.txt").trim_end())]
 #[command(after_help = "Example:\n  raidsweep status results/demo")]
 pub struct Args {
     /// A result folder

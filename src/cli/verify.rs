@@ -18,6 +18,7 @@ use crate::{
 
 /// Check that the stack under a mount point is a folder's decision, and will be after a reboot. Changes nothing
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/verify.txt").trim_end())]
 #[command(after_help = "Example:\n  sudo raidsweep verify results/sweep /srv/data")]
 pub struct Args {
     /// The result folder

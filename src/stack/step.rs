@@ -166,6 +166,8 @@ impl Action {
             Self::Run { args, .. } | Self::Mount { source: args, .. } => {
                 args.iter().filter_map(Arg::write).collect()
             }
+            // Our own first slice holds the device by now, which keeps everyone else off it.
+            Self::Map { on, tracks: Tracks::Part { index: 1.., .. }, .. } => vec![Write::Shared(*on)],
             Self::Map { on: port, .. }
             | Self::Discard(port, _)
             | Self::Fill(port, _)

@@ -7,8 +7,10 @@ use regex::Regex;
 use serde_yaml::Mapping;
 
 use crate::{
-    files_in,
-    harness::{Desk, assert_has},
+    harness::{
+        Desk, assert_has,
+        manual::{blocks, examples, pages},
+    },
     project,
 };
 
@@ -16,21 +18,6 @@ const COMMANDS: [&str; 18] = [
     "init", "disks", "claim", "release", "plan", "run", "clean", "bench", "report", "compare",
     "export", "import", "replay", "generate", "verify", "record", "status", "choose",
 ];
-
-fn pages() -> Vec<(std::path::PathBuf, String)> {
-    let paths = files_in("docs", "md").into_iter().chain([project("README.md")]);
-    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
-}
-
-fn examples(language: &str) -> Vec<String> {
-    let fenced = Regex::new(&format!("(?s)```{language}\n(.*?)```")).unwrap();
-    let all = pages()
-        .iter()
-        .flat_map(|(_, page)| fenced.captures_iter(page).map(|block| block[1].to_owned()))
-        .collect_vec();
-    assert!(!all.is_empty());
-    all
-}
 
 #[test]
 fn every_command_has_a_man_section_and_completions() {
@@ -65,7 +52,7 @@ fn every_yaml_example_plans() {
 fn the_reference_names_every_key() {
     let schema: serde_json::Value =
         serde_json::from_str(&Desk::new().run("generate schema").ok()).unwrap();
-    let reference = fs::read_to_string(project("docs/sweeps.md")).unwrap();
+    let reference = fs::read_to_string(project("docs/reference.md")).unwrap();
     for keys in [&schema["properties"], &schema["properties"]["matrix"]["properties"]] {
         keys.as_object()
             .unwrap()
@@ -88,4 +75,29 @@ fn every_link_within_the_project_leads_to_its_file_and_heading() {
             assert!(anchors.contains(wanted.as_str()), "{}", &link[0]);
         }
     }
+}
+
+#[test]
+fn the_manual_has_the_tables_that_the_declarations_give() {
+    let manual: String = pages().into_iter().map(|(_, page)| page).collect();
+    for table in Desk::new().run("generate tables").ok().split("\n\n") {
+        assert!(manual.contains(&format!("\n\n{}\n\n", table.trim_end())), "paste this:\n{table}");
+    }
+}
+
+#[test]
+fn the_manual_is_short() {
+    let pages = pages();
+    let bytes: usize = pages.iter().map(|(_, page)| page.len()).sum();
+    assert!(pages.len() <= 8 && bytes <= 80_000, "{} pages, {bytes} bytes", pages.len());
+}
+
+#[test]
+fn the_readmes_sweep_is_the_demo() {
+    let read = |path| fs::read_to_string(project(path)).unwrap();
+    let readme = read("README.md");
+    let shown: Mapping = serde_yaml::from_str(blocks(&readme, "yaml")[0]).unwrap();
+    let mut demo: Mapping = serde_yaml::from_str(&read("sweeps/demo.yaml")).unwrap();
+    demo.remove("description");
+    assert_eq!(shown, demo);
 }

@@ -1,6 +1,6 @@
 //! From a verdict to a server: build.sh, a reboot, and verify.
 
-use crate::harness::{Desk, RAIDSWEEP, assert_has};
+use crate::harness::{Desk, RAIDSWEEP, assert_has, manual};
 
 /// The results and the files of /etc outlive the boot on a disk of their own.
 const START: &str = r#"
@@ -96,14 +96,23 @@ fn what_build_sh_builds_passes_verify_after_a_reboot_until_a_setting_is_changed(
 }
 
 #[test]
-fn the_walk_through_leads_from_a_live_load_to_a_verified_array() {
-    let blocks = include_str!("../../docs/walk-through.md").split("```sh\n").skip(1);
-    let mut steps: String = blocks.map(|block| block.split("```").next().unwrap()).collect();
+fn the_guide_leads_from_a_live_load_to_a_verified_array_and_its_recipes_run() {
+    let guide = std::fs::read_to_string(crate::project("docs/guide.md")).unwrap();
+    let mut blocks = manual::blocks(&guide, "sh");
+    // The lab's recipe needs the disks before they are built on.
+    let place = |word| blocks.iter().position(|block| block.contains(word)).unwrap();
+    let (building, lab) = (place("build.sh"), place("--shard"));
+    blocks[building..=lab].rotate_right(1);
+    let mut steps = blocks.concat();
     let shorten = "sed -i -E 's/^( *level:).*/\\1 raid6/; s/^( *chunk:).*/\\1 [64K, 256K]/
         s/^( *filesystem:).*/\\1 ext4/; s/^( *duration:).*/\\1 100ms/; s/repeats: auto/repeats: 1/' sweep.yaml";
     for (written, here) in [
         ("sudo ", ""),
-        ("/dev/disk/by-id/ata-[A-D]", "/dev/vd[b-e]"),
+        ("/dev/disk/by-id/ata-[A-H]", "/dev/vd[b-e]"),
+        (" --fast /dev/disk/by-id/nvme-[AB]", ""),
+        (" /dev/disk/by-id/nvme-[AB]", ""),
+        // Passes this short are too noisy to pass it.
+        ("--fail-if-slower 10%", "--fail-if-slower 10% || [ $? = 1 ]"),
         ("claim", "claim --yes"),
         ("1h", "4s"),
         ("raidsweep plan", &format!("{shorten}\nraidsweep plan")),
@@ -114,10 +123,15 @@ fn the_walk_through_leads_from_a_live_load_to_a_verified_array() {
     let server = r#"set -e; PATH=$(dirname "$1"):$PATH
         mkfs.ext2 -q /dev/vda; mkdir -p /srv/old; mount /dev/vda /srv/old
         /lib/systemd/systemd-udevd --daemon 2>/dev/null
+        for chunk in 64 512; do mkdir -p old/chunk$chunk
+            fio --name=db --size=1m --rw=randread >old/chunk$chunk/fio.txt; done
         timeout 15 sh -c 'while dd if=/dev/zero of=/srv/old/log bs=8K count=200 oflag=direct; do :; done' 2>/dev/null &"#;
     let desk = Desk::new();
     desk.write("steps", format!("{server}\n{steps}"));
+    let check = manual::blocks(&guide, "yaml").concat();
+    desk.write("check.yaml", check.replace("2G", "2M").replace("10s", "50ms"));
     let said = desk.run(&format!("guest --disks 5 --size 32M -- sh steps '{RAIDSWEEP}'")).ok();
-    assert_has(&said, "the recorded peak");
-    assert_has(&said, "/srv/data is built as recommended");
+    for part in ["the recorded peak", "/srv/data is built as recommended", "512K chunk"] {
+        assert_has(&said, part);
+    }
 }

@@ -1,5 +1,7 @@
 //! Runs the binary as a user would, in a folder of its own.
 
+pub mod manual;
+
 use std::{
     fs,
     path::{Path, PathBuf},

@@ -99,7 +99,7 @@ fn circle(mut needs: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, BTr
 
 #[test]
 fn a_folder_imports_only_from_those_above_it_in_the_architectures_table() {
-    let page = fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(project("docs/contributing.md")).unwrap();
     let table = page.split("| folder |").nth(1).unwrap().split("\n\n").next().unwrap();
     let order: Vec<_> =
         table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();

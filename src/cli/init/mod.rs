@@ -35,6 +35,7 @@ const EFFORTS: [(Size, u64, u32); 7] = [
 
 /// Write a commented starter sweep that fits this machine
 #[derive(clap::Args)]
+#[command(long_about = include_str!("../help/init.txt").trim_end())]
 #[command(after_help = "\
 Example:
   raidsweep init sweep.yaml
