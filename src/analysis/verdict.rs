@@ -217,7 +217,7 @@ impl<'a> Verdict<'a> {
         front
     }
 
-    /// The highest score of each level, provider and width, where those trade space for safety differently.
+    /// The highest score of each level, provider and width, where there are several.
     pub fn best_of_each_level(&self) -> Vec<&Entry<'a>> {
         let level = |entry: &&Entry<'a>| {
             let trade =

@@ -8,7 +8,10 @@ use regex::Regex;
 use crate::model::printable;
 
 /// A date, or a number with a sign or a unit, at which a browser might break the line.
-const FIGURE: &str = r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|\B[-+]\d[\d.]*%|\b\d[\d.]* (?:[KMGTP]i?B(?:/s)?|IOPS|ops/s|µs|ms|s|min|h|°C)\b";
+const FIGURE: &str = concat!(
+    r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|\B[-+]\d[\d.]*%|",
+    r"\b\d[\d.]* (?:[KMGTP]i?B(?:/s)?|IOPS|ops/s|µs|ms|s|min|h|°C)\b"
+);
 static BREAKABLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(FIGURE).ok());
 /// A narrow column would also break a value such as `scheduler=mq-deadline`.
 static BREAKABLE_IN_A_CELL: LazyLock<Option<Regex>> = LazyLock::new(|| {

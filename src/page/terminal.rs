@@ -68,9 +68,12 @@ pub fn blocks(blocks: &[Block]) -> String {
 /// A command at its end stays on one line, so that it can be copied.
 fn sentence(lead: &str, text: &str) -> String {
     let wrapped = paragraph(lead, text);
-    match text.split_once(": raidsweep ").filter(|_| wrapped.contains('\n')) {
+    let ours = text.find(": raidsweep ").map(|at| (&text[..at], &text[at + 2..]));
+    let quoted =
+        || text.strip_suffix('`')?.rsplit_once(": `").filter(|(_, end)| !end.contains('`'));
+    match ours.or_else(quoted).filter(|_| wrapped.contains('\n')) {
         Some((words, command)) => {
-            format!("{}:\n    raidsweep {}", paragraph(lead, words), printable(command))
+            format!("{}:\n    {}", paragraph(lead, words), printable(command))
         }
         None => wrapped,
     }

@@ -13,6 +13,8 @@ use crate::{
 
 const FILES_PER_S: f64 = 3000.0;
 const BUILD_SECONDS: f64 = 5.0;
+/// A guest may have to emulate its processor.
+const GUEST_BUILD_SECONDS: f64 = 11.0;
 /// In a directory nothing is built.
 const START_SECONDS: f64 = 0.2;
 const HARD_DISK_IOPS: f64 = 150.0;
@@ -114,7 +116,11 @@ pub fn guess(configuration: &Configuration, benchmark: &Benchmark, machine: &Mac
     let builds = benchmark.workloads.iter().map(is_apart).unique().count() as f64;
     // A rebuild or a scrub goes over about as much as the data, on ZFS, on btrfs and under a zone.
     let tasks = benchmark.workloads.iter().filter_map(Workload::task).count() as f64;
-    let build = if stack.is_some() { BUILD_SECONDS } else { START_SECONDS };
+    let build = match stack {
+        None => START_SECONDS,
+        Some(_) if machine.disks.iter().any(|disk| disk.is_virtual) => GUEST_BUILD_SECONDS,
+        Some(_) => BUILD_SECONDS,
+    };
     // A command brings its own data.
     let fills = benchmark.workloads.iter().any(|one| !matches!(one.load, Load::Command(_)));
     builds * (build + slow.sum::<f64>())

@@ -28,7 +28,7 @@ use units::{Units, factor, figure_in, rate_in};
 
 use crate::{
     host::files,
-    page::{Block, Depth, Fact, Format, Page, templates},
+    page::{Block, Depth, Format, Page, templates},
     store::Ledger,
 };
 
@@ -74,7 +74,7 @@ impl Report<'_> {
         let mut page = self.decision(depth);
         if let Some(overall) = &self.across {
             let (mut table, rows) = across::table(overall.table, self.names, usize::MAX);
-            table.note("These are the scores to expect, which may differ a little from the measured ones below.");
+            table.note("These are expected scores, and so may differ from the measured ones.");
             table.filter = Some("conditions");
             page.section("Under each condition", table, rows);
         }
@@ -86,15 +86,7 @@ impl Report<'_> {
             let Finding { verdict, answer, .. } = finding;
             if self.across.is_some() && (verdict.ranking.len() > 1 || verdict.recommended.is_none())
             {
-                let facts = answer.facts.iter().map(Fact::sentence);
-                let rest = answer.details.iter().chain(&answer.background).cloned();
-                page.text(
-                    [format!("{}.", answer.headline)]
-                        .into_iter()
-                        .chain(facts)
-                        .chain(rest)
-                        .join(" "),
-                );
+                page.text(answer.paragraph());
             }
             match depth {
                 Depth::Terminal => ranking::add(&mut page, self, finding.verdict),

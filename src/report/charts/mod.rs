@@ -152,7 +152,8 @@ impl<'a> Charts<'a> {
         }
         if verdict.axes.is_empty() {
             let caption = format!(
-                "The fastest {MOST_BARS} at most. A figure marked * has a flag. A hollow bar cannot be trusted, and cannot win."
+                "The fastest {MOST_BARS} at most. A figure marked * has a flag. A hollow bar \
+                 cannot be trusted, and cannot win."
             );
             tabs.push(tab("Rate", &caption, &|workload| self.rates(finding, workload)));
         }

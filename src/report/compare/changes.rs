@@ -94,7 +94,8 @@ pub fn add_slower(page: &mut Page, changes: &[Change], patterns: &[Pattern], uni
         slower.extend(untested);
         "These measured slower, but without repeats, or with a flag, that may be chance."
     } else {
-        "The loss that the summary names first is at the top, and the rest follow from the worst. Whiskers are 95% intervals."
+        "The loss that the summary names first is at the top, and the rest follow from the \
+         worst. Whiskers are 95% intervals."
     };
     slower.sort_by(|one, other| worsening(other).estimate.total_cmp(&worsening(one).estimate));
     let named = patterns.iter().find(|pattern| pattern.direction == Direction::Slower);

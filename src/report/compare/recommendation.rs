@@ -21,8 +21,8 @@ pub struct Recommendation {
 }
 
 impl Recommendation {
-    /// `None` unless the earlier folder chose among several by their trials. The later one, which is called
-    /// `name`, is asked what `choose` has asked of the earlier, if it can answer that.
+    /// `None` unless the earlier folder chose among several by their trials. The later one, which
+    /// is called `name`, is asked what `choose` has asked of the earlier, if it can answer.
     pub fn between(before: &Results, after: &Results, name: &str) -> Option<Self> {
         let earlier = Analysis::as_decided(before).ok().filter(Analysis::has_a_contest)?;
         let decided = earlier.decision.as_ref().filter(|decision| !decision.picked)?;
@@ -49,7 +49,8 @@ impl Recommendation {
                 )
             }
             Outcome::Tied(other, loss) => format!(
-                "In {name} it is {} behind {}, which may be noise. `raidsweep run` with `--settle` would tell.",
+                "In {name} it is {} behind {}, which may be noise. `raidsweep run` \
+                 with `--settle` would tell.",
                 percent(loss),
                 other.stack
             ),

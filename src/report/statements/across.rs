@@ -43,7 +43,7 @@ pub fn answer(across: &Across, analysis: &Analysis) -> Answer {
         let worst = worst
             .map(|place| format!("{} behind the best, under {}", percent(loss), conditions[place]));
         answer.details.push(match worst {
-            None => format!("It leads under {all}."),
+            None => format!("Under {all} it is the fastest that is not ruled out."),
             Some(worst) if across.too_close.is_some() => {
                 format!("Over {all}, its worst case is {worst}.")
             }
@@ -76,7 +76,7 @@ fn gain(across: &Across, chosen: &Contender, analysis: &Analysis) -> Option<Fact
     Some(Fact {
         name: "speed",
         value: [least, most].map(change).iter().dedup().join(" to "),
-        note: format!("by the conditions, against the baseline, {}", baseline.name),
+        note: format!("against the baseline, {}, depending on the conditions", baseline.name),
     })
 }
 
@@ -99,10 +99,14 @@ pub fn table(across: &Across, names: &Names, most: usize) -> (Table, Vec<Row>) {
         cells.push(Cell::from(match (chosen, one.ruled_out) {
             (true, _) => "recommended",
             (_, true) => "ruled out",
+            _ if one.worst_loss.is_none() => "lacks a score",
             _ => "",
         }));
         Row { chosen, ..Row::new(cells) }
     };
-    table.note("100% is the highest score under any condition. The worst loss is the most by which one trails the best of a column.");
+    table.note(
+        "100% is the highest score under any condition. The worst loss is the most by which one \
+         trails the best of a column.",
+    );
     (table, across.contenders.iter().take(most).map(row).collect())
 }

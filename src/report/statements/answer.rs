@@ -25,11 +25,9 @@ pub struct Answer {
 /// In the JSON all but the headline and the cautions is `details`.
 impl Serialize for Answer {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let facts = self.facts.iter().map(Fact::sentence);
-        let details = facts.chain(self.details.iter().chain(&self.background).cloned());
         let mut fields = serializer.serialize_struct("Answer", 3)?;
         fields.serialize_field("headline", &self.headline)?;
-        fields.serialize_field("details", &details.collect_vec())?;
+        fields.serialize_field("details", &self.sentences().collect_vec())?;
         fields.serialize_field("cautions", &self.cautions)?;
         fields.end()
     }
@@ -69,6 +67,16 @@ impl Answer {
     pub fn block(&self, title: Option<String>) -> Block {
         let Self { headline, facts, details, .. } = self.clone();
         Block::Answer { title, headline, facts, details }
+    }
+
+    /// For one that the page does not lead with.
+    pub fn paragraph(&self) -> String {
+        format!("{}. {}", self.headline, self.sentences().format(" "))
+    }
+
+    fn sentences(&self) -> impl Iterator<Item = String> {
+        let facts = self.facts.iter().map(Fact::sentence);
+        facts.chain(self.details.iter().chain(&self.background).cloned())
     }
 
     fn of_the_decision(verdict: &Verdict, chosen: &Entry, analysis: &Analysis) -> Self {

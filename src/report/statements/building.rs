@@ -48,10 +48,16 @@ impl Detour {
             [asked, decided].map(|one| one.decision.as_ref().map(|one| &one.configuration));
         let notice = (here != there).then(|| {
             let own = match &decided.decision {
-                Some(decision) => format!("is {}, and build.sh and `verify` follow that", decision.stack),
+                Some(decision) => {
+                    format!("is {}, and build.sh and `verify` follow that", decision.stack)
+                }
                 None => "recommends nothing, so it has no build.sh".into(),
             };
-            format!("This report changes nothing. The folder's decision {own}. To decide as this report does: {}", choose_command(asked.results, &asked.asked))
+            format!(
+                "This report changes nothing. The folder's decision {own}. \
+                 To decide as this report does: {}",
+                choose_command(asked.results, &asked.asked)
+            )
         });
         Self { notice, script: script(decided).ok().map(|script| script.text) }
     }

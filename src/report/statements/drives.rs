@@ -89,9 +89,16 @@ pub fn remarks(trials: &[Trial], names: &Names) -> Vec<String> {
         let findings = first.notes.iter().filter(|note| is_about_the_rate(note)).join("; ");
         let others = match unsteady.len() - 1 {
             0 => String::new(),
-            more => format!(" The same goes for {}, listed under How the rate held.", counted(more, "more figure")),
+            more => format!(
+                " The same goes for {}, listed under How the rate held.",
+                counted(more, "more figure")
+            ),
         };
-        format!("{}{place} did not keep a steady rate, so its mean depends on how long it ran: {findings}. Give it `until: steady`, or a `warmup`.{others}", first.workload)
+        format!(
+            "{}{place} did not keep a steady rate, so its mean depends on how long it \
+             ran: {findings}. Give it `until: steady`, or a `warmup`.{others}",
+            first.workload
+        )
     }));
     warnings
 }

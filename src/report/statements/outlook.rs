@@ -47,7 +47,7 @@ pub fn facts(outlook: &Outlook, speed: Option<Fact>) -> Vec<Fact> {
     let fact = |name, value, note: &str| Fact { name, value, note: note.into() };
     let source = match outlook.rebuild_is_measured {
         true => "for one disk, scaled from a measured slice",
-        false => "for one disk, by a guess",
+        false => "for one disk, estimated and not measured",
     };
     let each = outlook.price_per_tb.map(|each| format!("or {each:.0} for each TB"));
     let facts = [
@@ -73,7 +73,7 @@ fn risk(outlook: &Outlook) -> Option<Fact> {
         true => "everything".into(),
         false => format!("any data, and {} of losing everything", odds(array)),
     };
-    let note = format!("a year of losing {lost}; it {survives}");
+    let note = format!("chance a year of losing {lost}; it {survives}");
     Some(Fact { name: "risk", value: odds(data), note })
 }
 

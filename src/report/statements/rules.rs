@@ -103,15 +103,13 @@ pub fn cost_of_pick(pick: &Pick, verdict: &Verdict, chosen: &Entry) -> String {
 }
 
 pub fn overruled(chosen: &Entry) -> Option<String> {
-    chosen
-        .objections
-        .any()
-        .then(|| {
-            format!(
-                "Without the pick it would be ruled out: {}. `raidsweep choose` with `--reset` drops the pick.",
-                reason(chosen)
-            )
-        })
+    chosen.objections.any().then(|| {
+        format!(
+            "Without the pick it would be ruled out: {}. `raidsweep choose` with \
+                 `--reset` drops the pick.",
+            reason(chosen)
+        )
+    })
 }
 
 pub fn add(page: &mut Page, verdict: &Verdict) {

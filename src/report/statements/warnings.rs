@@ -64,19 +64,6 @@ pub fn of_the_run(analysis: &Analysis) -> Vec<String> {
             "Only {ran} of {planned} trials have run. Run the same command again to go on."
         ));
     }
-    let failed = analysis.left_out.iter().filter(|one| one.status != Status::Ok).count();
-    let counts = [
-        (failed, "trial", "failed"),
-        (analysis.left_out.len() - failed, "trial", "got no score"),
-        (results.skipped.len(), "configuration", "could not be run"),
-    ];
-    let troubles = counts.iter().filter(|one| one.0 > 0);
-    let troubles = troubles
-        .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)))
-        .join(", and ");
-    if !troubles.is_empty() {
-        warnings.push(troubles + ". The report has the reasons under Left out.");
-    }
     if results.sweep.as_ref().is_some_and(|sweep| sweep.rehearsal) {
         warnings.push(
             "This was a rehearsal. It shows what can be built, and its figures mean nothing."
@@ -88,9 +75,23 @@ pub fn of_the_run(analysis: &Analysis) -> Vec<String> {
     warnings
 }
 
-/// What is amiss with some figures, or with the drives.
+/// What is amiss with some trials or figures, or with the drives.
 pub fn of_the_figures(analysis: &Analysis) -> Vec<String> {
     let trials = &analysis.results.trials;
-    let all = drives::health(trials).into_iter().chain(incomparable(trials.iter()));
-    all.chain(drives::remarks(trials, &analysis.names)).collect()
+    let all = drives::health(trials).into_iter().chain(left_out(analysis));
+    all.chain(incomparable(trials.iter())).chain(drives::remarks(trials, &analysis.names)).collect()
+}
+
+fn left_out(analysis: &Analysis) -> Option<String> {
+    let failed = analysis.left_out.iter().filter(|one| one.status != Status::Ok).count();
+    let counts = [
+        (failed, "trial", "failed"),
+        (analysis.left_out.len() - failed, "trial", "got no score"),
+        (analysis.results.skipped.len(), "configuration", "could not be run"),
+    ];
+    let troubles = counts.iter().filter(|one| one.0 > 0);
+    let troubles = troubles
+        .map(|(count, noun, what)| format!("{} {what}", counted(*count, noun)))
+        .join(", and ");
+    (!troubles.is_empty()).then(|| troubles + ". The report has the reasons under Left out.")
 }

@@ -1,6 +1,6 @@
 //! A filter leaves the rows that were meant, or says that it has not understood.
 
-use super::{chromium::Browser, large_sweep, posted_runs, reader_of, sweep};
+use super::{large_sweep, posted_runs, reader_of, reader_of_a_comparison, sweep};
 use crate::{
     harness::{Desk, assert_has, text},
     verdict::table,
@@ -93,11 +93,7 @@ fn runs_are_found_by_their_descriptions_which_are_then_shown() {
 #[test]
 fn one_filter_serves_all_tables_of_a_comparison_and_intervals_sort_as_numbers() {
     let desk = Desk::new();
-    desk.import("old", large_sweep(1.0));
-    desk.import("new", large_sweep(0.8));
-    desk.run("compare old new --output changes.html").ok();
-    let mut browser = Browser::start(&desk);
-    browser.open(&desk, "changes.html");
+    let mut browser = reader_of_a_comparison(&desk);
     assert!(!browser.texts("td").contains(&"no clear change".into()));
     for fold in 0..browser.texts("summary").len() {
         browser.click(&format!("$$('summary')[{fold}]"));

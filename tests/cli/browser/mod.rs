@@ -82,6 +82,16 @@ fn reader_of(desk: &Desk, results: &str) -> Browser {
     browser
 }
 
+/// Of the large sweep, before and after a loss.
+fn reader_of_a_comparison(desk: &Desk) -> Browser {
+    desk.import("old", large_sweep(1.0));
+    desk.import("new", large_sweep(0.8));
+    desk.run("compare old new --output changes.html").ok();
+    let mut browser = Browser::start(desk);
+    browser.open(desk, "changes.html");
+    browser
+}
+
 impl Browser {
     /// Types it in the place of the first filter's text, and returns what the page says to that.
     fn filter(&mut self, typed: &str) -> String {

@@ -2,10 +2,7 @@
 
 use serde_json::json;
 
-use super::{
-    chromium::{Browser, PHONE},
-    large_sweep, posted_runs, reader_of,
-};
+use super::{chromium::PHONE, large_sweep, posted_runs, reader_of, reader_of_a_comparison};
 use crate::harness::{Desk, assert_has, number, text};
 
 #[test]
@@ -133,11 +130,7 @@ fn a_flag_goes_wherever_its_figure_does_and_a_run_keeps_its_number_and_its_machi
 #[test]
 fn a_comparison_plots_the_loss_that_it_names_first_and_says_how_many_it_leaves_out() {
     let desk = Desk::new();
-    desk.import("old", large_sweep(1.0));
-    desk.import("new", large_sweep(0.8));
-    desk.run("compare old new --output changes.html").ok();
-    let mut browser = Browser::start(&desk);
-    browser.open(&desk, "changes.html");
+    let mut browser = reader_of_a_comparison(&desk);
     assert_has(&browser.texts(".answer h2")[0], "recommendation");
     assert!(browser.texts(".answer p")[1].starts_with("db is "));
     let tips = browser.texts("figure svg:first-child .marks rect");
