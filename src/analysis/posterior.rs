@@ -116,7 +116,8 @@ impl Posterior {
         posterior.precision.l_dirty().tr_solve_lower_triangular_mut(&mut shared);
         let score = |(row, expected, borrowed): (&Vec<usize>, &f64, &f64)| {
             let effects: f64 = row.iter().map(|effect| shared[*effect]).sum();
-            expected + borrowed * effects + (posterior.own_variance * borrowed).sqrt() * normal()
+            let own = (posterior.own_variance * borrowed).sqrt() * normal();
+            self.level + expected + borrowed * effects + own
         };
         izip!(&self.design.rows, &posterior.expected, &posterior.borrowed).map(score).collect()
     }

@@ -12,6 +12,9 @@ use crate::{
     store::{Folder, Manifest, Results},
 };
 
+/// Far from 1, so that a logarithm that has lost its level shows.
+const USUAL_RATE: f64 = 1000.0;
+
 pub fn configuration(point: &[usize]) -> Configuration {
     let value = |(axis, value): (char, _)| (Axis::param(&axis.to_string()), format!("v{value}"));
     ('a'..).zip(point).map(value).collect()
@@ -31,7 +34,7 @@ impl Landscape {
     pub fn measured(&self, repeats: usize, noise: Noise, dice: &mut Dice) -> Results {
         let slots = (0..repeats).cartesian_product(&self.points);
         let trials = slots.map(|(repeat, (point, truth))| {
-            trial(configuration(point), repeat, (truth + noise.draw(dice)).exp())
+            trial(configuration(point), repeat, USUAL_RATE * (truth + noise.draw(dice)).exp())
         });
         results(trials.collect())
     }

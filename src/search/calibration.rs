@@ -90,7 +90,7 @@ fn with_three_repeats_the_recommendation_does_as_well_as_the_largest_mean() {
 #[test]
 fn auto_finds_the_best_in_few_trials_and_mostly_settles() {
     for (terrain, outliers) in KINDS {
-        let tally = Tally::over(150, terrain, Noise { outliers, ..NOISY }, true);
+        let tally = Tally::over(400, terrain, Noise { outliers, ..NOISY }, true);
         let passes = tally.near >= 0.93 * tally.sweeps
             && tally.trials_each <= 4.0 * tally.sweeps
             && tally.settled >= 0.5 * tally.sweeps;

@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use super::{chromium::PHONE, large_sweep, posted_runs, reader_of, reader_of_a_comparison};
+use super::{
+    chromium::{Browser, PHONE},
+    large_sweep, posted_runs, reader_of, reader_of_a_comparison,
+};
 use crate::harness::{Desk, assert_has, number, text};
 
 #[test]
