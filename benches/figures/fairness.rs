@@ -88,7 +88,8 @@ fn sweep(desk: &Desk) -> String {
     };
     let ours = presets().into_iter().flat_map(|preset| preset.0).sorted_by_key(place);
     let enlarged = |one: String, key| one.replace(key, &format!("{key} size: {random}M,"));
-    let ours = ours.map(|one| ["pattern: random,", "name: downloads,"].into_iter().fold(one, enlarged));
+    let ours =
+        ours.map(|one| ["pattern: random,", "name: downloads,"].into_iter().fold(one, enlarged));
     let ours = ours.flat_map(|one| match place(&one) {
         Some(place) => in_passes(&one, PEERS[place]),
         None => vec![one],

@@ -167,7 +167,9 @@ impl Action {
                 args.iter().filter_map(Arg::write).collect()
             }
             // Our own first slice holds the device by now, which keeps everyone else off it.
-            Self::Map { on, tracks: Tracks::Part { index: 1.., .. }, .. } => vec![Write::Shared(*on)],
+            Self::Map { on, tracks: Tracks::Part { index: 1.., .. }, .. } => {
+                vec![Write::Shared(*on)]
+            }
             Self::Map { on: port, .. }
             | Self::Discard(port, _)
             | Self::Fill(port, _)
