@@ -81,8 +81,8 @@ macro_rules! axes {
 // An axis comes after those that decide whether it applies.
 axes! {
     Level "level" [Bare], "", Parsed(typed::<Level>),
-        "raid0, raid1, raid4, raid5, raid6 or raid10; for ZFS also raidz3 and draid1 to draid3. \
-         none is no RAID, and the default for one device";
+        "`raid0` `raid1` `raid4` `raid5` `raid6` `raid10`, and for ZFS `raidz3` and `draid1` to \
+         `draid3`. `none` is no RAID, and the default for one device";
     Members "members" [], "", Count(1, 256),
         "How many of the devices to use, from the first. The default is all";
     Groups "groups" [Added], "1", Count(1, 128),
@@ -92,16 +92,16 @@ axes! {
     DataDisks "data_disks" [Later], "", Count(1, 254),
         "The data disks in a stripe of dRAID. The default is 8, or as many as fit";
     Lvm "lvm" [], "none", Words(Lvm::VARIANTS),
-        "A logical volume: linear on one disk or on the array, striped across the disks, or in a \
-         thin pool";
+        "A logical volume: on one disk or on the array, striped across the disks, or in a thin \
+         pool";
     Chunk "chunk" [Bare], "512K", Parsed(chunk),
         "md's chunk size, or LVM's stripe size: a power of two from 4K to 128M";
     Layout "layout" [Bare], "", Setting(typed::<Layout>),
-        "md's layout: mdadm's names or la, ra, ls and rs on RAID5 and 6; n2, f2, o2 or more \
-         copies on RAID10";
+        "On RAID5 and 6, mdadm's names or `la` `ra` `ls` `rs`. On RAID10, `n2` `f2` `o2`, or more \
+         copies";
     Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS),
-        "How md tracks unfinished writes; ppl is for RAID5. On disks over 100G the default is \
-         internal";
+        "How md tracks unfinished writes; `ppl` is for RAID5. On disks over 100G the default is \
+         `internal`";
     BitmapChunk "bitmap_chunk" [Added], "", Setting(bitmap_chunk),
         "How much of a member one bit of an internal bitmap stands for: a power of two from 4K to \
          2G";
@@ -110,66 +110,68 @@ axes! {
     GroupThreadCnt "group_thread_cnt" [], "default", Count(0, 8192),
         "Worker threads of RAID4, 5 and 6, for each NUMA node";
     SyncSpeedMin "sync_speed_min" [], "default", Count(1, 100_000_000),
-        "The KiB/s that a rebuild keeps up against other I/O, under the state rebuilding";
+        "The KiB/s that a rebuild keeps up against other I/O, under `state: rebuilding`";
     ReadAhead "read_ahead" [], "default", Setting(read_ahead),
         "The read-ahead of the device that holds the filesystem";
     NrRequests "nr_requests" [], "default", Count(4, 1_000_000), "The queue length of each member";
     Scheduler "scheduler" [Bare], "", Setting(scheduler),
-        "none, mq-deadline, kyber or bfq, on each member";
+        "`none` `mq-deadline` `kyber` `bfq`, on each member";
     WriteCache "write_cache" [], "", Setting(write_cache),
-        "The drives' own write cache, on or off. Linux has no such switch for NVMe";
+        "`on` `off`. The drives' own write cache. Linux has no such switch for NVMe";
     Filesystem "filesystem" [Bare], "", Words(Filesystem::VARIANTS),
-        "Required. none is the raw device, and zvol a raw ZFS volume";
+        "Required. `none` is the raw device, and `zvol` a raw ZFS volume";
     RaidBy "raid_by" [Added], "", Words(RaidBy::VARIANTS),
-        "What provides the level. The default is md, but for ZFS the filesystem; btrfs can too";
+        "What provides the level. The default is `filesystem` for ZFS, and else `md`";
     Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS),
         "LUKS2 on the array, or on each disk where there is no md array";
     Tier "tier" [Bare, Later], "none", Parsed(typed::<Tier>),
-        "What the fast devices do: bcache, lvmcache, writecache, md_journal, log, special or \
-         l2arc. + joins ZFS's three";
+        "What the fast devices do: `bcache` `lvmcache` `writecache` `md_journal` `log` `special` \
+         `l2arc`. ZFS's can be joined, as in `log+special`";
     TierMode "tier_mode" [Bare, Later], "", Words(TierMode::VARIANTS),
-        "For bcache, lvmcache and md_journal. The default is writethrough";
+        "For `bcache`, `lvmcache` and `md_journal`. The default is `writethrough`";
     FastMembers "fast_members" [Later], "", Count(1, 16),
         "How many of the fast devices to use, from the first. The default is all";
     SpecialSmallBlocks "special_small_blocks" [Later], "", Setting(small_blocks),
         "The largest blocks of data that join the metadata on a special vdev; less than \
-         recordsize";
+         `recordsize`";
     Recordsize "recordsize" [Added], "", Setting(recordsize),
         "ZFS's largest block, or a zvol's volblocksize (16K by default): a power of two from 512B \
          to 16M";
     Ashift "ashift" [Added], "", Count(9, 16),
-        "ZFS's sector size, as a power of two. Left out it is 12 or what the drives need; default \
-         lets ZFS guess";
+        "ZFS's sector size, as a power of two. Left out, it is 12 or what the drives need. \
+         `default` lets ZFS guess";
     Compression "compression" [Added], "", Setting(typed::<Compression>),
-        "off, lz4, zstd, zstd-9, or another that ZFS or btrfs has";
+        "`off` `lz4` `zstd` `zstd-9`, or another that ZFS or btrfs has";
     Stride "stride" [], "aligned", Parsed(typed::<Stride>),
-        "What ext and xfs are told of the stripe: aligned, none, default (mkfs decides), or a \
-         number of blocks";
+        "What ext and xfs are told of the stripe: `aligned`, `none`, `default` (mkfs decides), or \
+         a number of blocks";
     MkfsOptions "mkfs_options" [Bare], "", Parsed(options::mkfs_options),
-        "Further arguments for mkfs. For ZFS, -O sets a property of the dataset and -o one of the \
-         pool";
-    MountOptions "mount_options" [Bare], "defaults", Parsed(options::mount_options), "As for mount -o";
+        "Further arguments for mkfs. For ZFS, `-O` sets a property of the dataset and `-o` one of \
+         the pool";
+    MountOptions "mount_options" [Bare], "defaults", Parsed(options::mount_options),
+        "As for `mount -o`";
     State "state" [Condition, Bare], "healthy", Words(ArrayState::VARIANTS),
         "The array's health during the test. A member that holds data is failed, after a real \
          sync";
-    Sync "sync" [Condition], "assume-clean", Words(InitialSync::VARIANTS), "wait runs a real initial sync";
+    Sync "sync" [Condition], "assume-clean", Words(InitialSync::VARIANTS),
+        "`wait` runs a real initial sync";
     MemberSize "member_size" [Condition], "all", Parsed(member_size),
-        "The space used on each member, to keep syncs and fills short. With fullness or age, \
+        "The space used on each member, to keep syncs and fills short. With `fullness` or `age`, \
          disks over 100G default to 50G";
     Precondition "precondition" [Condition], "none", Words(Precondition::VARIANTS),
         "What is done to the members before each trial";
     Zone "zone" [Condition, Added], "any", Words(Zone::VARIANTS),
-        "The tracks in use. outer and inner take member_size, or a tenth. all, the default on \
-         hard disks, spreads the data over the whole disk";
+        "The tracks in use. `outer` and `inner` take `member_size`, or a tenth. `all`, the \
+         default on hard disks, spreads the data over the whole disk";
     Fullness "fullness" [Condition, Added], "0%", Parsed(fullness),
         "How full the filesystem is before the workloads, up to 95%";
     Age "age" [Condition, Bare, Added], "fresh", Words(Age::VARIANTS),
-        "aged churns the filesystem until its free space is broken up";
+        "`aged` churns the filesystem until its free space is broken up";
     TierShare "tier_share" [Condition, Later], "", Setting(tier_share),
         "A cache's size in the test, as a share of the largest workload's data. The default is \
          25%, or the smallest SSD over a recorded load's footprint";
     Directory "directory" [Bare], "", Parsed(line),
-        "A mounted directory to measure in, as listed under devices";
+        "A mounted directory to measure in, as listed under `devices`";
 }
 
 impl Axis {

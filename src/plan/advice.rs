@@ -16,6 +16,8 @@ pub(super) fn notes(sweep: &Sweep, plan: &Plan, machine: &Machine) -> Vec<String
     let Plan { configurations, skipped, benchmark, .. } = plan;
     let mut notes = Vec::new();
     let all = || configurations.iter().chain(skipped.iter().map(|skip| &skip.configuration));
+    let runs_scripts = !(sweep.hooks.before_trial.is_empty() && sweep.hooks.after_mount.is_empty())
+        || benchmark.workloads.iter().any(|one| matches!(one.load, Load::Command(_)));
     for axis in sweep.matrix.axes() {
         let given = sweep.matrix.all_values(axis).iter().any(|value| !value.is_empty());
         if given && all().all(|one| one.get(axis).is_empty()) {
@@ -28,8 +30,8 @@ pub(super) fn notes(sweep: &Sweep, plan: &Plan, machine: &Machine) -> Vec<String
                 notes.push(format!("`{axis}` has values for {key}, which is not swept"));
             }
         }
-        if matches!(axis, Axis::Param(_)) && sweep.hooks.before_trial.is_empty() {
-            notes.push(format!("`{axis}` changes nothing unless a `before_trial` hook acts on it"));
+        if matches!(axis, Axis::Param(_)) && !runs_scripts {
+            notes.push(format!("`{axis}` changes nothing unless a hook or a command acts on it"));
         }
     }
     for workload in &benchmark.workloads {

@@ -106,6 +106,10 @@ impl<'a> Node<'a> {
         matches!(self.content, Content::List(_))
     }
 
+    pub fn is_empty(&self) -> bool {
+        matches!(self.content, Content::Empty)
+    }
+
     pub fn text(&self) -> Result<&'a str> {
         match self.content {
             Content::Text(text) => Ok(text),

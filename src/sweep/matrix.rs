@@ -236,6 +236,11 @@ fn list(axis: &Axis, node: &Node) -> Result<Vec<String>> {
             _ => cause,
         })
     };
+    if *axis == Axis::MkfsOptions
+        && let Some(empty) = items.iter().find(|item| item.is_empty())
+    {
+        return Err(empty.error("the value is empty; for no options, write `none`"));
+    }
     let values: Vec<String> = items.iter().map(|item| item.parse(parse)).try_collect()?;
     Ok(values.into_iter().unique().collect())
 }

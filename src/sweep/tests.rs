@@ -27,6 +27,7 @@ fn a_bad_file_names_the_line_the_cause_and_the_fix() {
         ("  scheduler: cfq", "the nearest today is `bfq`"),
         ("  chunk: []", "the list is empty"),
         ("  chunk:", "the value is empty"),
+        ("  mkfs_options: ['', -K]", "for no options, write `none`"),
         ("  level: raid5", "given twice"),
         ("\tchunk: 64K", "not tabs"),
         ("```", "remove the Markdown fences"),

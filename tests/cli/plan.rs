@@ -61,6 +61,7 @@ fn a_bad_file_names_the_line_the_cause_and_the_fix() {
         ("  mount_options: logdev=/dev/sda", "another device"),
         ("  mkfs_options: -l logdev=sda", "another device"),
         ("  mount_options: nobarrier", "lost the mount option `nobarrier`"),
+        ("  mount_options: data=writeback", "is for ext3, ext4 and reiserfs, not xfs"),
         ("  stripe_cache_size: 32768", "over half the memory"),
         ("  member_size: 200M", "xfs needs 516M"),
         ("benchmark: {size: 4G}", "will not fit"),

@@ -111,6 +111,13 @@ impl Node for Mounted {
 
     fn flaw(&self) -> Option<Flaw> {
         let (kind, removed) = (self.options.kind, self.options.driver?.removed_options);
+        let has_modes = matches!(kind, Filesystem::Ext3 | Filesystem::Ext4 | Filesystem::Reiserfs);
+        let mode = self.options.given_mount_options().find(|one| one.starts_with("data="));
+        if let Some(mode) = mode.filter(|_| !has_modes) {
+            let keyed = "`mount_options` can be keyed by filesystem";
+            let reason = format!("`{mode}` is for ext3, ext4 and reiserfs, not {kind}; {keyed}");
+            return Some((Axis::MountOptions, reason));
+        }
         let mut keys = self.options.given_mount_options().filter_map(|one| one.split('=').next());
         match keys.find_map(|key| removed.iter().find(|(name, _)| *name == key)) {
             Some((option, version)) => Some((
