@@ -26,26 +26,25 @@ fn filled(core: usize, level: &str, vdev: &str) -> Vec<[f64; 2]> {
     let fill = |block| {
         format!(
             "zpool create -f -o ashift=12 -O compression=off -m none pool {vdev} /dev/vd?
-            zfs create -s -b {block} -V 3G pool/volume; udevadm settle
-            dd if=/dev/zero of=/dev/zd0 bs=1M oflag=direct 2>&1 | sed -n 's/ bytes .*//p'
-            udevadm settle; zpool destroy pool"
+            zfs create -s -b {block} -V 3G pool/volume >/dev/null 2>&1; udevadm settle
+            dd if=/dev/zero of=/dev/zd0 bs=1M oflag=direct 2>&1 | sed -n 's/ bytes .*//p'"
         )
     };
     let udev = "modprobe zfs; /lib/systemd/systemd-udevd --daemon 2>/dev/null";
-    desk.write("script", format!("set -e; {udev}\n{}", BLOCKS.map(fill).join("\n")));
     let guest =
         format!("taskset --cpu-list {core} raidsweep guest {DISKS} --patience 30m -- sh script");
-    let said = desk.shell(&format!("{} {guest}", debian_13())).ok();
+    let written = BLOCKS.map(|block| {
+        desk.write("script", format!("set -e; {udev}\n{}", fill(block)));
+        let said = desk.shell(&format!("{} {guest}", debian_13())).ok();
+        said.trim().parse().expect(&said)
+    });
     let matrix = format!("{level}, filesystem: zvol, recordsize: [{}]", BLOCKS.join(", "));
     desk.write("sweep.yaml", format!("devices: {{vm: {{count: 7, size: 384M}}}}\nmatrix: {{{matrix}}}\nbenchmark: {{size: 1M}}"));
     let plan = desk.shell(&format!("{} raidsweep plan sweep.yaml --format json", debian_13())).ok();
     let plan: serde_json::Value = serde_json::from_str(&plan).unwrap();
     let predicted =
         plan["outlooks"].as_array().unwrap().iter().map(|one| number(&one["usable_bytes"]));
-    predicted
-        .zip_eq(said.lines())
-        .map(|(predicted, line)| [predicted, line.parse().expect(&said)])
-        .collect()
+    predicted.zip_eq(written).map(<[f64; 2]>::from).collect()
 }
 
 pub fn space() {

@@ -185,7 +185,8 @@ fn each_tier_comes_back_on_reordered_disks() {
         disks.extend(members.into_iter().chain(fast));
     }
     let size = |disk: &str| {
-        if disk.starts_with("sgi") || disk.starts_with("poolf") { "320M" } else { "224M" }
+        let is_large = ["sgi", "poolf", "cachedf"].iter().any(|name| disk.starts_with(name));
+        if is_large { "320M" } else { "224M" }
     };
     let disks = disks.iter().map(String::as_str).collect_vec();
     let server = Server::new(&disks.iter().map(|disk| (*disk, size(disk))).collect_vec());

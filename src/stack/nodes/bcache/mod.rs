@@ -62,9 +62,7 @@ impl Node for Bcache {
             // With the usual 8K, no write would be in step with the stripes.
             format!("--data-offset={}", self.on.aligned(HEADER) / Size::SECTOR).into(),
         ];
-        if self.cache.sizes.iter().any(|size| *size <= FEWEST_BUCKETS) {
-            args.push("--bucket=64k".into());
-        } else if self.tiering.cache_size(job.data) <= FEWEST_BUCKETS {
+        if self.tiering.cache_size(job.data) <= FEWEST_BUCKETS {
             args.push(Arg::test_only("--bucket=64k"));
         }
         args.extend((self.mode() == TierMode::Writeback).then(|| "--writeback".into()));
