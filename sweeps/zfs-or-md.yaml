@@ -1,6 +1,6 @@
 # raidz2, or md RAID6 with xfs? Six disks, built five ways, under a backup and a database.
 # As it stands it runs in a guest, once scripts/build-zfs has given that OpenZFS. For your own
-# disks write `devices: {disks: [...]}`, and a `size` of some gigabytes.
+# disks write `devices: {disks: [...]}`, and leave `size` out.
 devices:
   vm: {count: 6, size: 1G, iops: 100, bandwidth: 10M}
 

@@ -75,7 +75,7 @@ fn hit_rates(core: usize) -> Vec<Vec<String>> {
         format!("sed -i \"1i PATH=$PATH\" script; taskset --cpu-list {core} {guest} >load.yaml");
     desk.shell(&script).ok();
     let said = desk.read("load.yaml").replace("\n# ", " ");
-    let found = Regex::new(r"(\d+)% with 6[34](\.\d)?M").unwrap().captures(&said).expect(&said);
+    let found = Regex::new(r"(\d+)% with 6[34]\.\d MiB").unwrap().captures(&said).expect(&said);
     let predicted: f64 = found[1].parse().unwrap();
 
     desk.write(
@@ -84,7 +84,8 @@ fn hit_rates(core: usize) -> Vec<Vec<String>> {
     );
     let workloads =
         "{name: played, recorded: load.yaml, size: 256M, depth: 4}, {name: job, fio: job.fio}";
-    let rows = measure(&desk, core, "filesystem: ext4, tier: [bcache, lvmcache]", workloads);
+    let matrix = "filesystem: ext4, tier: [bcache, lvmcache], tier_share: 25%";
+    let rows = measure(&desk, core, matrix, workloads);
     let line = |pair: &[Value]| {
         let hits = pair.iter().map(|row| number(&row["tier_hit_percent"]));
         let figures = [predicted].into_iter().chain(hits).map(|hits| format!("{hits:.0}%"));

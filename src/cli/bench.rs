@@ -16,6 +16,7 @@ use crate::{
 
 /// Run the benchmark alone in a directory. Needs no root, and removes its files afterwards
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/bench.txt").trim_end())]
 #[command(
     after_help = "Example:\n  raidsweep bench /mnt/data --size 1G --workload block_write \\\n    \
                         --workload '{name: db, pattern: random, read: 70%, depth: 16}'"

@@ -11,6 +11,7 @@ use crate::{
 
 /// Write every measurement, one row for each workload of each trial
 #[derive(clap::Args)]
+#[command(long_about = include_str!("help/export.txt").trim_end())]
 #[command(after_help = "Example:\n  raidsweep export results/demo --format csv --output demo.csv")]
 pub struct Args {
     /// Result folders

@@ -31,7 +31,9 @@ fn axes() -> String {
             Domain::Parsed(_) | Domain::Setting(_) => String::new(),
         };
         let mark = if axis.is_condition() { " †" } else { "" };
-        [code(axis) + mark, values + axis.help(), code(axis.default())]
+        // These depend on the disks, as their help says.
+        let default = if matches!(axis, Axis::Bitmap | Axis::Zone) { "" } else { axis.default() };
+        [code(axis) + mark, values + axis.help(), code(default)]
     };
     table(["axis", "values and meaning", "default"], Axis::BUILT_IN.iter().map(row))
 }

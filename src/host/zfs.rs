@@ -17,6 +17,8 @@ pub struct Pool {
     pub is_scanning: bool,
     /// So far, by a resilver that is under way.
     pub resilvered: Option<Size>,
+    /// The bytes and the whole seconds of dRAID's last rebuild, once that has ended.
+    pub rebuilt: Option<(Size, u64)>,
     /// What a scrub that is under way has read so far.
     pub scrubbed: Option<Size>,
     /// The pool itself, its vdevs and their devices, and then its logs, caches and spares.
@@ -177,8 +179,16 @@ impl Pool {
             is_scanning: head.contains(" in progress"),
             resilvered: resilvers
                 .then(|| amount.and_then(|(size, _)| size.parse().ok()).unwrap_or_default()),
+            rebuilt: head.lines().find_map(Self::parse_rebuilt),
             rows: table.filter_map(row).collect(),
         })
+    }
+
+    /// Such as `scan: resilvered (draid2:4d:12c:1s-0) 86.5M in 00:00:44 with 0 errors`.
+    fn parse_rebuilt(line: &str) -> Option<(Size, u64)> {
+        let (_, size, _, time) = line.split_once("resilvered (")?.1.split(' ').next_tuple()?;
+        let (hours, minutes, seconds) = time.split(':').flat_map(str::parse::<u64>).next_tuple()?;
+        Some((size.parse().ok()?, (hours * 60 + minutes) * 60 + seconds))
     }
 
     fn devices_where(&self, wanted: fn(&Row) -> bool) -> impl Iterator<Item = BlockDevice> {
@@ -252,6 +262,16 @@ mod tests {
             let status = format!("tank\n  scan: scrub in progress since Mon\n\t{line}\nconfig:\n");
             assert_eq!(Pool::parse(&status).unwrap().scrubbed, Some(Size::mib(1536)));
         }
+    }
+
+    #[test]
+    fn a_draid_tells_how_long_its_rebuild_took_and_a_raidz_is_not_asked() {
+        let rebuilt =
+            |scan| Pool::parse(&format!("tank\n  scan: {scan}\nconfig:\n")).unwrap().rebuilt;
+        let ended =
+            rebuilt("resilvered (draid2:2d:12c:1s-0) 144M in 00:01:05 with 0 errors on Wed");
+        assert_eq!(ended, Some((Size::mib(144), 65)));
+        assert_eq!(rebuilt("resilvered 144M in 00:01:05 with 0 errors on Wed"), None);
     }
 
     #[test]

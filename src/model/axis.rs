@@ -81,8 +81,8 @@ macro_rules! axes {
 // An axis comes after those that decide whether it applies.
 axes! {
     Level "level" [Bare], "", Parsed(typed::<Level>),
-        "`raid0` `raid1` `raid4` `raid5` `raid6` `raid10`, and for ZFS `raidz3` and `draid1` to \
-         `draid3`. `none` is no RAID, and the default for one device";
+        "`raid0` `raid1` `raid4` `raid5` `raid6` `raid10`, for ZFS `raidz3` and `draid1` to \
+         `draid3`, or `none`. Required with several devices";
     Members "members" [], "", Count(1, 256),
         "How many of the devices to use, from the first. The default is all";
     Groups "groups" [Added], "1", Count(1, 128),
@@ -100,13 +100,13 @@ axes! {
         "On RAID5 and 6, mdadm's names or `la` `ra` `ls` `rs`. On RAID10, `n2` `f2` `o2`, or more \
          copies";
     Bitmap "bitmap" [], "none", Words(Bitmap::VARIANTS),
-        "How md tracks unfinished writes; `ppl` is for RAID5. On disks over 100G the default is \
-         `internal`";
+        "How md tracks unfinished writes; `ppl` is for RAID5. The default is `internal` on disks \
+         over 100G, else `none`";
     BitmapChunk "bitmap_chunk" [Added], "", Setting(bitmap_chunk),
-        "How much of a member one bit of an internal bitmap stands for: a power of two from 4K to \
-         2G";
+        "The span of one bit of an internal bitmap: a power of two from 4K to 2G. A larger one \
+         costs writes less, and resyncs more";
     StripeCacheSize "stripe_cache_size" [], "default", Count(17, 32768),
-        "The least entries in the stripe cache of RAID4, 5 and 6, within half of the memory";
+        "The minimum stripe cache of RAID4, 5 and 6. It may take half the RAM at most";
     GroupThreadCnt "group_thread_cnt" [], "default", Count(0, 8192),
         "Worker threads of RAID4, 5 and 6, for each NUMA node";
     SyncSpeedMin "sync_speed_min" [], "default", Count(1, 100_000_000),
@@ -123,7 +123,8 @@ axes! {
     RaidBy "raid_by" [Added], "", Words(RaidBy::VARIANTS),
         "What provides the level. The default is `filesystem` for ZFS, and else `md`";
     Encryption "encryption" [Added], "none", Words(Encryption::VARIANTS),
-        "LUKS2 on the array, or on each disk where there is no md array";
+        "LUKS2 with its default cipher, on the array and below LVM, or on each disk where there \
+         is no array";
     Tier "tier" [Bare, Later], "none", Parsed(typed::<Tier>),
         "What the fast devices do: `bcache` `lvmcache` `writecache` `md_journal` `log` `special` \
          `l2arc`. ZFS's can be joined, as in `log+special`";
@@ -141,7 +142,8 @@ axes! {
         "ZFS's sector size, as a power of two. Left out, it is 12 or what the drives need. \
          `default` lets ZFS guess";
     Compression "compression" [Added], "", Setting(typed::<Compression>),
-        "`off` `lz4` `zstd` `zstd-9`, or another that ZFS or btrfs has";
+        "`off` `lz4` `zstd` `zstd-9`, or another that ZFS or btrfs has. Give the workloads a \
+         `compressible`";
     Stride "stride" [], "aligned", Parsed(typed::<Stride>),
         "What ext and xfs are told of the stripe: `aligned`, `none`, `default` (mkfs decides), or \
          a number of blocks";
@@ -151,8 +153,7 @@ axes! {
     MountOptions "mount_options" [Bare], "defaults", Parsed(options::mount_options),
         "As for `mount -o`";
     State "state" [Condition, Bare], "healthy", Words(ArrayState::VARIANTS),
-        "The array's health during the test. A member that holds data is failed, after a real \
-         sync";
+        "Unless it is `healthy`, one data disk is failed after a real sync";
     Sync "sync" [Condition], "assume-clean", Words(InitialSync::VARIANTS),
         "`wait` runs a real initial sync";
     MemberSize "member_size" [Condition], "all", Parsed(member_size),
@@ -161,15 +162,16 @@ axes! {
     Precondition "precondition" [Condition], "none", Words(Precondition::VARIANTS),
         "What is done to the members before each trial";
     Zone "zone" [Condition, Added], "any", Words(Zone::VARIANTS),
-        "The tracks in use. `outer` and `inner` take `member_size`, or a tenth. `all`, the \
-         default on hard disks, spreads the data over the whole disk";
+        "The tracks in use. `outer` and `inner` take `member_size`, or a tenth. `all` spreads the \
+         data over the whole disk. That is the default where every disk rotates and names its \
+         model, else `any`";
     Fullness "fullness" [Condition, Added], "0%", Parsed(fullness),
         "How full the filesystem is before the workloads, up to 95%";
     Age "age" [Condition, Bare, Added], "fresh", Words(Age::VARIANTS),
         "`aged` churns the filesystem until its free space is broken up";
     TierShare "tier_share" [Condition, Later], "", Setting(tier_share),
         "A cache's size in the test, as a share of the largest workload's data. The default is \
-         25%, or the smallest SSD over a recorded load's footprint";
+         25%; with a recording, the SSD's size divided by the footprint";
     Directory "directory" [Bare], "", Parsed(line),
         "A mounted directory to measure in, as listed under `devices`";
 }

@@ -77,8 +77,10 @@ impl Defaults {
     pub fn with_footprint(mut self, footprint: Option<Size>, inventory: &[Disk]) -> Self {
         let fast: Vec<_> = Role::Fast.among(inventory).collect();
         if let Some((cache, data)) = Disk::smallest(&fast).zip(footprint) {
+            // md and the cache itself take some of the device.
+            let cache = Size(cache.0.saturating_sub(Size::mib(32).0));
             // A cache of twice the data holds it all, with room for its own bookkeeping.
-            let percent = (1000.0 * cache.0 as f64 / data.0 as f64).round() / 10.0;
+            let percent = (1000.0 * cache.0 as f64 / data.0 as f64).floor() / 10.0;
             self.axes.set(Axis::TierShare, format!("{}%", percent.clamp(0.1, 200.0)));
         }
         self

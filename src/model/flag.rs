@@ -27,14 +27,15 @@ words! {
         /// There are no disk counters, as on tmpfs, or for the file tests on NFS.
         Unchecked,
         /// The workload synced each write, and a disk with its write cache on got no flush. That
-        /// rules the stack out. It takes Linux 5.5.
+        /// rules the stack out. The check needs Linux 5.5.
         Unflushed,
         /// An array lacked a member, and `state` did not ask for that.
         Degraded,
-        /// One member was busy half of the time, and twice as busy and as slow as most of its peers,
-        /// for the same work.
+        /// One member was busy half of the time, and twice as busy and twice as slow as most
+        /// others, for the same work.
         SlowMember,
-        /// The rate fell to 60%, drifted by 30%, stalled for a second, or never levelled.
+        /// The rate fell to 60% of its earlier level, drifted by 30%, stalled for a second, or never
+        /// levelled.
         Unsteady,
         /// A random load had under half of `depth` times `jobs` in flight.
         Shallow,

@@ -25,6 +25,9 @@ const PERIODS: (Duration, Duration) = (Duration::from_millis(50), Duration::from
 /// The same for how long work that has not been seen yet is waited for.
 const PATIENCE: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(5));
 
+/// ZFS gives a rebuild's time in whole seconds, and with the wait for its last transaction.
+const SHORTEST_ON_RECORD: u64 = 8;
+
 /// How many bytes of one disk have been done, or `None` if the work is not under way.
 fn progress(gauge: Gauge, task: Task, backing: &Backing, folder: Option<&File>) -> Option<f64> {
     match gauge {
@@ -40,6 +43,7 @@ fn progress(gauge: Gauge, task: Task, backing: &Backing, folder: Option<&File>) 
             let pool = backing.pool()?;
             match task {
                 Task::Scrub => Some(pool.scrubbed?.0 as f64 / disks as f64),
+                Task::Rebuild if pool.rebuilt.is_some() && pool.resilvered.is_none() => None,
                 // The resilver begins some seconds after the disk has been replaced.
                 Task::Rebuild => {
                     Some(pool.resilvered.or(pool.is_degraded.then_some(Size(0)))?.0 as f64)
@@ -135,8 +139,8 @@ pub fn measure(
     let elapsed = start.elapsed();
     watcher.stop(elapsed)?;
     // This program stays for as long as btrfs does the work, whose reads go on its account.
-    let has_ended = matches!(gauge, Gauge::Btrfs { .. }) && !slope.is_long_enough(load.duration);
-    watcher.inspector.total.adopt("btrfs", has_ended);
+    let has_ended = !slope.is_long_enough(load.duration);
+    watcher.inspector.total.adopt("btrfs", has_ended && matches!(gauge, Gauge::Btrfs { .. }));
 
     let checked = watcher.inspector.conclude(&Demand::of_program(Asked::Unknown), elapsed);
     let mut row = Measurement {
@@ -150,7 +154,13 @@ pub fn measure(
     row.flags
         .extend(checked.flags.iter().filter(|flag| matches!(flag, Flag::Busy | Flag::Emulated)));
     row.notes.extend(checked.notes.into_iter().filter(|_| row.flags.contains(&Flag::Busy)));
-    if let Some([first, last]) = slope.ends() {
+    // `zpool replace` can take so long to return that little or nothing of a dRAID's rebuild is left
+    // to watch. Its tail is no guide, so one that has ended counts as ZFS has timed it.
+    let pool = watcher.inspector.backing.pool().filter(|_| has_ended && load.task == Task::Rebuild);
+    if let Some((bytes, seconds)) = pool.and_then(|pool| pool.rebuilt) {
+        row.seconds = (seconds >= SHORTEST_ON_RECORD).then_some(seconds as f64);
+        row.bytes_per_s = row.seconds.map(|seconds| bytes.0 as f64 / seconds);
+    } else if let Some([first, last]) = slope.ends() {
         row.seconds = Some(last.0 - first.0);
         row.bytes_per_s = Some((last.1 - first.1) / (last.0 - first.0));
         let member = watcher

@@ -73,7 +73,8 @@ pub fn add(page: &mut Page, all: &[Headroom]) {
     };
     for Headroom { workload, candidates } in all {
         page.heading(format!("Headroom for {workload}"));
-        let table = Table::new(["configuration", ">times the recorded peak", ">95% interval"]);
+        let mut table = Table::new(["configuration", ">times the recorded peak", ">95% interval"]);
+        table.note("This assumes that the peak has the mix and the depth of the whole recording.");
         page.table(table, candidates.iter().take(most).map(row));
     }
 }
