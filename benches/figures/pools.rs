@@ -62,16 +62,18 @@ pub fn space() {
     }
 }
 
+/// ZFS rebuilds one metaslab at a time, and only in a large one does the spare lie on several disks.
+/// So the disks are large, though nearly empty. Each rebuild is followed to its end.
 pub fn draid() {
-    let matrices = ["level: [raidz2, draid2], data_disks: 2", "level: draid2, data_disks: [4, 8]"];
+    let matrices = ["level: [raidz2, draid2], data_disks: 8", "level: draid2, data_disks: [2, 3]"];
     let results = side_by_side(|core| {
         let desk = Desk::new();
         desk.write(
             "sweep.yaml",
             format!(
-                "devices: {{vm: {{count: 12, size: 512M, iops: 150, bandwidth: 2M, memory: 1G}}}}
-matrix: {{{}, filesystem: zfs}}
-benchmark: {{size: 384M, duration: 8s, repeats: 1, workloads: [rebuild]}}",
+                "devices: {{vm: {{count: 12, size: 256G, iops: 150, bandwidth: 4M, memory: 3G}}}}
+matrix: {{{}, spares: 2, filesystem: zfs}}
+benchmark: {{size: 1536M, duration: 10m, repeats: 1, workloads: [rebuild]}}",
                 matrices[core]
             ),
         );
@@ -86,7 +88,7 @@ benchmark: {{size: 384M, duration: 8s, repeats: 1, workloads: [rebuild]}}",
         let rate = number(&row["bytes_per_s"]);
         let name = row["data_disks"]
             .as_str()
-            .map_or("raidz2".into(), |data| format!("{}:{data}d", text(&row["level"])));
+            .map_or("raidz2".into(), |data| format!("{}:{data}d:2s", text(&row["level"])));
         table::row(&[&name, &format!("{:.1}", rate / MIB), &format!("{:.2}", rate / raidz)]);
     }
 }

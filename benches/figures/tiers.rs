@@ -14,8 +14,8 @@ use crate::{
 const DEVICES: &str = "devices:
   vm: {model: hdd, count: 2, size: 1G, memory: 1G, fast: {count: 1, size: 512M, iops: 5000}}";
 const CACHED: &str = "
-    {name: hot, pattern: random, read: 100%, block: 64K, depth: 8, hot: {data: 10%, requests: 90%}},
-    {name: even, pattern: random, read: 100%, block: 64K, depth: 8}";
+    {name: hot, pattern: random, read: 100%, block: 64K, depth: 8, duration: 20s, hot: {data: 10%, requests: 90%}},
+    {name: even, pattern: random, read: 100%, block: 64K, depth: 8, duration: 20s}";
 const LOGGED: &str = "
     {name: stream, use: block_write, block: 1M, size: 64M},
     {name: reads, pattern: random, read: 100%, block: 64K, depth: 8, size: 64M},
@@ -75,12 +75,14 @@ fn hit_rates(core: usize) -> Vec<Vec<String>> {
         format!("sed -i \"1i PATH=$PATH\" script; taskset --cpu-list {core} {guest} >load.yaml");
     desk.shell(&script).ok();
     let said = desk.read("load.yaml").replace("\n# ", " ");
-    let found = Regex::new(r"(\d+)% with 6[34]\.\d MiB").unwrap().captures(&said).expect(&said);
-    let predicted: f64 = found[1].parse().unwrap();
+    // The last that it gives is for LVM's cache.
+    let found = Regex::new(r"(\d+)% with 6[34]\.\d MiB").unwrap();
+    let predicted =
+        found.captures_iter(&said).map(|one| one[1].parse::<f64>().unwrap()).collect_vec();
 
     desk.write(
         "job.fio",
-        format!("[job]\n{}\nramp_time=45\nruntime=10\n", SKEWED.replace(' ', "\n")),
+        format!("[job]\n{}\nramp_time=80\nruntime=10\n", SKEWED.replace(' ', "\n")),
     );
     let workloads =
         "{name: played, recorded: load.yaml, size: 256M, depth: 4}, {name: job, fio: job.fio}";
@@ -88,7 +90,10 @@ fn hit_rates(core: usize) -> Vec<Vec<String>> {
     let rows = measure(&desk, core, matrix, workloads);
     let line = |pair: &[Value]| {
         let hits = pair.iter().map(|row| number(&row["tier_hit_percent"]));
-        let figures = [predicted].into_iter().chain(hits).map(|hits| format!("{hits:.0}%"));
+        let predicted =
+            if pair[0]["tier"] == "bcache" { predicted.first() } else { predicted.last() };
+        let figures =
+            [*predicted.expect(&said)].into_iter().chain(hits).map(|hits| format!("{hits:.0}%"));
         [text(&pair[0]["tier"]).to_owned()].into_iter().chain(figures).collect()
     };
     rows.chunks(2).map(line).sorted().collect()

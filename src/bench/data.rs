@@ -25,7 +25,7 @@ use super::{
     playback::Playback,
     requests::{Mix, Requests},
 };
-use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Synthetic};
+use crate::model::{BuiltIn, Engine, Fsync, Recording, Size, Skew, Synthetic};
 
 /// As in bonnie++: a system call for each byte gets no further than this.
 const CHARACTERS: Size = Size::mib(3);
@@ -155,7 +155,8 @@ impl Bench {
         let (mix, random) = (mix(workload)?, workload.kind.is_random());
         let bytes = self.origin()..self.origin() + blocks_per_job * block.0;
         let all = bytes.start..bytes.start + blocks_per_job * workload.jobs * block.0;
-        let hot = HotData::new(&workload.hot, all.end - all.start, block.0, record).map(Arc::new);
+        let hot = HotData::new(&workload.hot, Skew::REGION, all.end - all.start, block.0, record)
+            .map(Arc::new);
         let untouched = record.filter(|_| random && recording.is_none());
         let untouched = untouched.map(|record| Arc::new(Untouched::new(all, record, block.0)));
         let playback = recording.map(|recording| Playback::lanes(recording, bytes, record));

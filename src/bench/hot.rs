@@ -9,7 +9,7 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 
 use super::Untouched;
-use crate::model::{Skew, scattering_stride};
+use crate::model::{Size, Skew, scattering_stride};
 
 /// The lanes share it.
 pub struct HotData {
@@ -28,10 +28,17 @@ struct Band {
 }
 
 impl HotData {
-    /// For `length` bytes of data and requests of up to `longest`. A `record` is what the filesystem
-    /// keeps in memory. `None` where requests fall evenly, or the data is too small to divide.
-    pub fn new(skew: &Skew, length: u64, longest: u64, record: Option<u64>) -> Option<Self> {
-        let region = Skew::REGION.0.max(record.unwrap_or(0)).next_multiple_of(longest);
+    /// For `length` bytes of data in regions of `grain`, and requests of up to `longest`. A `record`
+    /// is what the filesystem keeps in memory.
+    /// `None` where requests fall evenly, or the data is too small to divide.
+    pub fn new(
+        skew: &Skew,
+        grain: Size,
+        length: u64,
+        longest: u64,
+        record: Option<u64>,
+    ) -> Option<Self> {
+        let region = grain.0.max(record.unwrap_or(0)).next_multiple_of(longest);
         let regions = Some(length / region).filter(|regions| *regions > 1 && !skew.is_even())?;
         let mut requests_so_far = 0.0;
         let bands = skew.bands().into_iter().map(|band| {
@@ -73,7 +80,7 @@ mod tests {
 
     fn offsets(seed: u64, record: Option<u64>) -> Vec<u64> {
         let skew = Skew::new(vec![HotSet { data_percent: 10.0, requests_percent: 90.0 }]).unwrap();
-        let data = HotData::new(&skew, 1000 * MIB + 4096, 8192, record).unwrap();
+        let data = HotData::new(&skew, Skew::REGION, 1000 * MIB + 4096, 8192, record).unwrap();
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         std::iter::from_fn(|| data.draw(8192, 8192, &mut random)).take(50_000).collect()
     }

@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{HotData, Operation, Request, Untouched};
-use crate::model::{Direction, Recording, RequestClass};
+use crate::model::{Direction, Recording, RequestClass, Skew};
 
 /// Steps of this size around a circle give each class its share in any short stretch, where
 /// chance would let a rare large request decide a trial.
@@ -53,7 +53,9 @@ impl Playback {
             (0..count).map(|stream| AtomicU64::new(stream * units / count * unit)).collect();
         let untouched =
             record.map(|record| Arc::new(Untouched::new(0..bytes.end - bytes.start, record, unit)));
-        let hot = HotData::new(&recording.hot, bytes.end - bytes.start, unit, record).map(Arc::new);
+        let grain = recording.hot_grain.unwrap_or(Skew::REGION);
+        let hot = HotData::new(&recording.hot, grain, bytes.end - bytes.start, unit, record)
+            .map(Arc::new);
         let flushes_per_write = recording.flushes_per_write;
         std::iter::repeat_with(move || {
             let mut random = Xoshiro256PlusPlus::from_rng(&mut rand::rng());
@@ -154,6 +156,7 @@ mod tests {
             flushes_per_write: 1.5,
             footprint: None,
             hot: Default::default(),
+            hot_grain: None,
             mean: None,
             peak: None,
         };

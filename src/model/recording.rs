@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Size, Skew, words};
+use super::{Size, Skew, TierKind, words};
 
 words! {
     "snake_case";
@@ -45,6 +45,9 @@ pub struct Recording {
     /// How the requests that are not sequential fall on that.
     #[serde(default, skip_serializing_if = "Skew::is_even")]
     pub hot: Skew,
+    /// The size of the pieces in which hot data lies, if that is less than [`Skew::REGION`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hot_grain: Option<Size>,
     pub mean: Option<Throughput>,
     /// The most requests in any period, and the most bytes in any.
     pub peak: Option<Throughput>,
@@ -88,24 +91,27 @@ impl Recording {
         self.requests.iter().map(|class| class.playable().size).max().unwrap_or_default()
     }
 
-    /// Sizes of a cache, each with the share of the random requests that it would serve.
-    pub fn hit_rates(&self) -> Vec<(Size, f64)> {
-        let at = |footprint: Size, share: f64| {
-            (Size((share * footprint.0 as f64) as u64), self.hot.hit_rate(share))
-        };
-        let each = |footprint| [0.05, 0.1, 0.25, 0.5].map(|share| at(footprint, share));
-        self.footprint.into_iter().flat_map(each).collect()
-    }
-
     /// `None` where too few requests are random for a cache to matter.
     pub fn hit_rates_in_words(&self) -> Option<String> {
-        let rates = self.hit_rates();
-        let each = rates
-            .iter()
-            .map(|(size, rate)| format!("{:.0}% with {}", 100.0 * rate, size.rounded()));
-        (!rates.is_empty() && self.sequential_percent() < 90.0).then(|| {
-            format!("A cache would serve this much of the random requests: {}.", each.format(", "))
-        })
+        const SHARES: [f64; 4] = [0.05, 0.1, 0.25, 0.5];
+        let footprint = self.footprint.filter(|_| self.sequential_percent() < 90.0)?;
+        // Only so much of what the cache holds is there for being hot. The rest lay beside it.
+        let rates = |useful: f64| {
+            let each = SHARES.iter().map(|share| {
+                let hot = self.hot.hit_rate(share * useful);
+                let rate = hot + (1.0 - hot) * share * (1.0 - useful);
+                let size = Size((share * footprint.0 as f64) as u64);
+                format!("{:.0}% with {}", 100.0 * rate, size.rounded())
+            });
+            each.format(", ").to_string()
+        };
+        let chunk = TierKind::LVM_CHUNK;
+        let by_lvm = self.hot_grain.filter(|grain| *grain < chunk).map(|grain| {
+            let rates = rates(grain.0 as f64 / chunk.0 as f64);
+            format!(" LVM's cache keeps whole chunks of {chunk}, and would serve {rates}.")
+        });
+        let (any, by_lvm) = (rates(1.0), by_lvm.unwrap_or_default());
+        Some(format!("A cache would serve this much of the random requests: {any}.{by_lvm}"))
     }
 
     pub fn mean_request(&self) -> Size {

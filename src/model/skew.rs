@@ -26,7 +26,8 @@ pub struct Band {
 }
 
 impl Skew {
-    /// Hot data comes in pieces of this size, which hold a cache's chunk or a ZFS record whole.
+    /// Unless a recording has a finer grain, hot data comes in pieces of this size. They hold
+    /// a cache's chunk or a ZFS record whole.
     pub const REGION: Size = Size::mib(1);
 
     pub fn new(mut sets: Vec<HotSet>) -> Result<Self, String> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use itertools::Itertools;
 
-use super::{spelling, words};
+use super::{Size, spelling, words};
 
 words! {
     "snake_case";
@@ -26,6 +26,9 @@ words! {
 }
 
 impl TierKind {
+    /// Of dm-cache. LVM would pick a larger one for a whole SSD than for a slice of it.
+    pub const LVM_CHUNK: Size = Size::kib(256);
+
     pub fn has_mode(self) -> bool {
         matches!(self, Self::Bcache | Self::Lvmcache | Self::MdJournal)
     }

@@ -15,6 +15,7 @@ const SETS: [f64; 9] = [0.1, 0.3, 1.0, 2.0, 5.0, 10.0, 20.0, 35.0, 50.0];
 /// A set is reported if it adds so many percent of the requests beyond its share of the data.
 const TELLING: f64 = 2.0;
 
+#[derive(Clone)]
 pub struct Heat {
     cell: u64,
     /// The requests are dealt in turn to two counts.
@@ -45,6 +46,21 @@ impl Heat {
             let sums = self.counts.entry(cell / 2).or_default();
             *sums = [sums[0] + first, sums[1] + second];
         }
+    }
+
+    /// The largest cells by which the load looks as skewed, if those are smaller than a region.
+    /// A cache that keeps larger pieces than these wastes room on their cold neighbours.
+    pub fn grain(&self, footprint: Size) -> Option<Size> {
+        let hit_rate = |heat: &Self| heat.skew(footprint).hit_rate(0.1);
+        let (finest, mut coarser) = (hit_rate(self), self.clone());
+        while coarser.cell < Skew::REGION.0 {
+            let grain = Size(coarser.cell);
+            coarser.coarsen();
+            if 100.0 * (finest - hit_rate(&coarser)) > TELLING {
+                return Some(grain);
+            }
+        }
+        None
     }
 
     /// The cells that got the most requests by chance would make any load look skewed. So one half
@@ -97,6 +113,21 @@ mod tests {
         assert!((88.0..91.0).contains(&tenth.requests_percent), "{found}");
         for requests in [5000, 100_000] {
             assert_eq!(heat(data, requests, 0.1).skew(data), Skew::default());
+        }
+    }
+
+    #[test]
+    fn hot_data_that_is_scattered_has_the_grain_of_its_pieces() {
+        let data = Size::mib(1024);
+        assert_eq!(heat(data, 100_000, 0.9).grain(data), None);
+        for piece in [Size::kib(64), Size::kib(256)] {
+            let (mut heat, mut random) = (Heat::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+            for _ in 0..100_000 {
+                let stride = if random.random_bool(0.9) { 16 } else { 1 };
+                let start = random.random_range(0..data.0 / piece.0 / stride) * stride * piece.0;
+                heat.touch(start + random.random_range(0..piece.0 / 4096) * 4096, 4096);
+            }
+            assert_eq!(heat.grain(data), Some(piece));
         }
     }
 

@@ -15,8 +15,17 @@ impl Observation {
     }
 
     pub fn load_file(&self) -> String {
-        let Recording { requests, streams, depth, flushes_per_write, footprint, hot, mean, peak } =
-            &self.recording;
+        let Recording {
+            requests,
+            streams,
+            depth,
+            flushes_per_write,
+            footprint,
+            hot,
+            mean,
+            peak,
+            ..
+        } = &self.recording;
         let noted = |line: String, note: &str| format!("{line:<27} # {note}");
         let mut lines = vec![
             format!(
@@ -42,6 +51,9 @@ impl Observation {
         }
         lines.extend(hot.sets().iter().map(|set| {
             format!("  - {{data: {}%, requests: {}%}}", set.data_percent, set.requests_percent)
+        }));
+        lines.extend(self.recording.hot_grain.map(|grain| {
+            noted(format!("hot_grain: {grain}"), "the hot data lies in pieces as small as this")
         }));
         for (key, throughput) in [("mean", mean), ("peak", peak)] {
             lines.extend(throughput.map(|it| {

@@ -49,6 +49,7 @@ struct Locality {
     streams: f64,
     footprint: Size,
     hot: Skew,
+    hot_grain: Option<Size>,
 }
 
 pub struct Recorder {
@@ -126,6 +127,7 @@ impl Recorder {
             depth: whole(depth, Recording::DEEPEST),
             flushes_per_write: flushes_per_write.min(Recording::MOST_FLUSHES_PER_WRITE),
             footprint: locality.as_ref().map(|it| it.footprint),
+            hot_grain: locality.as_ref().and_then(|it| it.hot_grain),
             hot: locality.map(|it| it.hot).unwrap_or_default(),
             mean: Some(mean),
             peak: larger.is_none().then(|| peak.at_least(mean)),

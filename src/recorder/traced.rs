@@ -112,7 +112,12 @@ impl Source for Traced {
         Ok(Findings {
             depth: depth.unwrap_or(1.0),
             flushes: *flushes,
-            locality: Some(Locality { streams, footprint, hot: heat.skew(footprint) }),
+            locality: Some(Locality {
+                streams,
+                footprint,
+                hot: heat.skew(footprint),
+                hot_grain: heat.grain(footprint),
+            }),
             blind_spots,
         })
     }

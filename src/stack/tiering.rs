@@ -27,9 +27,6 @@ pub struct Tiering {
 }
 
 impl Tiering {
-    /// Of dm-cache. LVM would pick a larger one for a whole SSD than for a slice of it.
-    pub(super) const CHUNK: Size = Size::kib(256);
-
     pub fn count(&self) -> u64 {
         self.places.len() as u64
     }
@@ -54,7 +51,7 @@ impl Tiering {
 
     /// What a miss brings into the cache, if that is more than the request.
     pub fn granule(&self) -> Size {
-        if self.tier.has(TierKind::Lvmcache) { Self::CHUNK } else { Size(0) }
+        if self.tier.has(TierKind::Lvmcache) { TierKind::LVM_CHUNK } else { Size(0) }
     }
 
     /// The part of each fast device that a trial gives to one kind. ZFS does not mirror its cache.

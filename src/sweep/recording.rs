@@ -8,12 +8,21 @@ use itertools::Itertools;
 use super::{Document, Node, skew};
 use crate::{
     host::files,
-    model::{Direction, Recording, RequestClass, Size, Throughput, spelling},
+    model::{Direction, Recording, RequestClass, Size, Skew, Throughput, spelling},
 };
 
 const LARGEST_FILE: Size = Size::kib(64);
-const KEYS: [&str; 8] =
-    ["requests", "streams", "depth", "flushes_per_write", "footprint", "hot", "mean", "peak"];
+const KEYS: [&str; 9] = [
+    "requests",
+    "streams",
+    "depth",
+    "flushes_per_write",
+    "footprint",
+    "hot",
+    "hot_grain",
+    "mean",
+    "peak",
+];
 
 pub fn load(path: &Path) -> Result<Recording> {
     parse(&path.display().to_string(), &files::read_text(path, LARGEST_FILE)?)
@@ -46,9 +55,17 @@ fn parse(origin: &str, text: &str) -> Result<Recording> {
         flushes_per_write: top.parse("flushes_per_write", flushes)?.unwrap_or(0.0),
         footprint: top.parse("footprint", super::data_size)?,
         hot: top.read("hot", skew::parse)?.unwrap_or_default(),
+        hot_grain: top.parse("hot_grain", grain)?,
         mean,
         peak,
     })
+}
+
+fn grain(text: &str) -> Result<Size, String> {
+    let is_fit =
+        |size: &Size| size.0.is_power_of_two() && (Size::kib(4)..=Skew::REGION).contains(size);
+    let unfit = || format!("`{text}` should be a power of two from 4K to {}", Skew::REGION);
+    Some(text.parse()?).filter(is_fit).ok_or_else(unfit)
 }
 
 fn class(node: &Node) -> Result<RequestClass> {

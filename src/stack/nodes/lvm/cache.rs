@@ -38,7 +38,7 @@ impl Cache {
     /// repaired, and takes another policy while it runs.
     pub(super) fn after_the_volume(&self, volume: Arg) -> Option<Vec<Arg>> {
         let mode = format!("--cachemode={}", self.tiering.mode?);
-        let chunk = format!("--chunksize={}k", Tiering::CHUNK.in_kib());
+        let chunk = format!("--chunksize={}k", TierKind::LVM_CHUNK.in_kib());
         let words = ["--type=cache", "--name=fast", "--extents=100%FREE", &mode, &chunk];
         let many_chunks = Arg::Either { test: None, production: Some(MANY_CHUNKS.into()) };
         Some(
