@@ -107,7 +107,12 @@ pub fn properties(program: &str, name: &str) -> Result<BTreeMap<String, String>>
 /// The kernel stops all I/O to a pool that has lost more than it can spare.
 pub fn is_suspended(name: &str) -> bool {
     let state = fs::read_to_string(Path::new(STATISTICS).join(name).join("state"));
-    state.is_ok_and(|state| state.trim() == "SUSPENDED")
+    // With `failmode=continue`, OpenZFS 2.1 says so only by this code in the pool's status.
+    let has_failed = || {
+        let status = Program::new("zpool", ["status", name]).uninterruptible().run();
+        status.is_ok_and(|status| status.contains("ZFS-8000-JQ"))
+    };
+    state.is_ok_and(|state| state.trim() == "SUSPENDED" || has_failed())
 }
 
 /// Returns once all that the pool has in memory is in its place on the disks.

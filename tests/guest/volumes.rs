@@ -69,10 +69,11 @@ fn draid_rebuilds_onto_its_spare_again_and_again_with_no_scrub_between() {
         rows.iter().map(|row| text(&row["workload"])).collect_vec(),
         ["scrub", "rebuild", "again"]
     );
-    // The disks that are left take the rebuilt data, and do not read it all again.
-    for row in &rows[1..] {
-        assert!(number(&row["disk_written_bytes"]) > 1e6, "{row}");
-    }
+    // The scrub that ZFS starts after the first rebuild is stopped before the second.
+    let log = lab.read("results/sweep/run.log");
+    let between = log.split("zpool replace -s").collect_vec();
+    assert_eq!(between.len(), 3, "{log}");
+    assert_has(between[1], "zpool scrub -s");
     assert_has(&lab.read("seen"), "draid1-0-0 INUSE");
     lab.assert_no_pool_labels();
 }

@@ -158,6 +158,7 @@ pub fn measure(
     // to watch. Its tail is no guide, so one that has ended counts as ZFS has timed it.
     let pool = watcher.inspector.backing.pool().filter(|_| has_ended && load.task == Task::Rebuild);
     if let Some((bytes, seconds)) = pool.and_then(|pool| pool.rebuilt) {
+        (row.disk_read_bytes, row.disk_written_bytes) = (None, None);
         row.seconds = (seconds >= SHORTEST_ON_RECORD).then_some(seconds as f64);
         row.bytes_per_s = row.seconds.map(|seconds| bytes.0 as f64 / seconds);
     } else if let Some([first, last]) = slope.ends() {

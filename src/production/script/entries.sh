@@ -136,6 +136,18 @@ add_to_fstab() {
     add_entry "$FSTAB" "$source $2 $3 $4 0 $5"
 }
 
+# The initramfs has a copy of mdadm.conf. With an old one, the array gets another name at boot.
+refresh_initramfs() {
+    after_restoring=refresh_initramfs
+    if command -v update-initramfs >/dev/null; then
+        update-initramfs -u
+    elif command -v dracut >/dev/null; then
+        dracut --force
+    elif command -v mkinitcpio >/dev/null; then
+        mkinitcpio --allpresets
+    fi
+}
+
 restore_files() {
     unrestored=
     for file in $changed_files; do mv "$file.$BACKUP" "$file" || unrestored="$unrestored $file"; done

@@ -1,5 +1,7 @@
 //! What is read back of a logical volume.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::{
@@ -40,4 +42,16 @@ pub fn activation(volume: &BlockDevice) -> Result<Vec<Mismatch>> {
     Ok(Vec::from_iter(
         (!is_activated).then(|| Mismatch::new(path, "LVM does not activate it at boot".into())),
     ))
+}
+
+/// Only Debian's kind of initramfs has this list, and only that kind needs the driver.
+pub fn in_initramfs(driver: &str) -> Result<Vec<Mismatch>> {
+    const MODULES: &str = "/etc/initramfs-tools/modules";
+    if !Path::new(MODULES).exists() {
+        return Ok(Vec::new());
+    }
+    let listed = std::fs::read_to_string(MODULES)?.replace('_', "-");
+    let finding = format!("it lacks {driver}, so the volume is not activated at boot");
+    let is_listed = listed.lines().any(|line| line.trim() == driver);
+    Ok(Vec::from_iter((!is_listed).then(|| Mismatch::new(MODULES, finding))))
 }

@@ -50,6 +50,11 @@ pub struct Volume {
 }
 
 impl Volume {
+    /// A driver that the volume needs, and that no package puts in the initramfs.
+    fn early_driver(&self) -> Option<&'static str> {
+        self.cache.as_ref().filter(|it| it.kind == TierKind::Writecache).map(|_| "dm-writecache")
+    }
+
     fn port(&self) -> Port {
         Port::new(Class::Volume, self.id)
     }
@@ -164,13 +169,17 @@ impl Node for Volume {
         Production {
             functions: vec![include_str!("production.sh")],
             checks: vec![format!("check_volume_group {name}")],
+            persistence: Vec::from_iter(
+                self.early_driver().map(|it| format!("add_to_initramfs {it}")),
+            ),
             undo: vec![format!("settle_udev; vgremove --force {name}")],
             ..Production::default()
         }
     }
 
     fn check_boot(&self, standing: &Standing) -> Vec<Result<Vec<Mismatch>>> {
-        standing.devices.of(self.port()).iter().map(checks::activation).collect()
+        let volumes = standing.devices.of(self.port()).iter().map(checks::activation);
+        volumes.chain(self.early_driver().map(checks::in_initramfs)).collect()
     }
 }
 

@@ -16,3 +16,10 @@ size_of_volume() {
     size=$(lvs --noheadings --units k --options lv_size "$1" 2>/dev/null) || size=SIZE
     echo "${size##* }"
 }
+
+# Debian's initramfs activates every volume, and one whose driver it lacks is not tried again later.
+add_to_initramfs() {
+    [ -e /etc/initramfs-tools/modules ] || return 0
+    add_entry /etc/initramfs-tools/modules "$1"
+    refresh_initramfs
+}

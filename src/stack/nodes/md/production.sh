@@ -53,18 +53,6 @@ add_to_mdadm_conf() {
     done
 }
 
-# The initramfs has a copy of mdadm.conf. With an old one, the array gets another name at boot.
-refresh_initramfs() {
-    after_restoring=refresh_initramfs
-    if command -v update-initramfs >/dev/null; then
-        update-initramfs -u
-    elif command -v dracut >/dev/null; then
-        dracut --force
-    elif command -v mkinitcpio >/dev/null; then
-        mkinitcpio --allpresets
-    fi
-}
-
 stop_array() {
     [ -e "$1" ] || return 0
     wipefs --all "$1"
