@@ -210,7 +210,7 @@ fn each_tier_comes_back_on_reordered_disks() {
         "exit 0 running",
         "it reads writethrough, not writeback",
         "has no lvmcache",
-        "the pool has 1 x cache and",
+        "the pool has 1 x cache of 1 and",
     ] {
         assert_has(&said, part);
     }

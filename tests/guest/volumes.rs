@@ -54,7 +54,7 @@ fn a_thin_volumes_whole_chunks_are_written_without_parity_reads() {
 #[test]
 fn draid_rebuilds_onto_its_spare_again_and_again_with_no_scrub_between() {
     let lab = Lab::new();
-    let watch = "while sleep 0.2; do zpool status >>seen; done >/dev/null 2>&1 &";
+    let watch = "while sleep 0.2; do zpool status >>seen || true; done >/dev/null 2>&1 &";
     lab.sweep(
         6,
         &format!(
