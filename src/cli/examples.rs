@@ -1,4 +1,4 @@
-//! The commands in the README, the docs and `--help`. Some would erase disks, so none is run.
+//! The commands in the README, the docs and `--help`. Other tests run the manual's, in a guest.
 
 use std::{fs, path::Path};
 
@@ -38,9 +38,10 @@ fn every_command_in_the_manual_parses() {
     let docs = fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.chain([project("README.md")]).map(|path| fs::read_to_string(path).unwrap());
     let manual = pages.collect::<String>();
-    assert!(
-        fenced.captures_iter(&manual).map(|block| assert_parses(&block[1])).sum::<usize>() > 20
-    );
+    let scripts = fenced.captures_iter(&manual).map(|block| block[1].to_owned()).collect_vec();
+    let parsed: usize = scripts.iter().map(|script| assert_parses(script)).sum();
+    assert!(parsed > 0);
+    assert_eq!(parsed, scripts.concat().matches("raidsweep ").count());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Which parts of a disk a trial works on.
 
-use std::ops::Range;
+use std::{iter::successors, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -85,9 +85,15 @@ const ALIGNMENT: Size = Size::kib(64);
 
 /// Steps of the golden ratio visit every slot once, and any few in a row lie far apart.
 pub fn scattering_stride(slots: u64) -> u64 {
-    ((slots as f64 * 0.618) as u64..)
-        .find(|stride| num_integer::gcd(*stride, slots) <= 1)
-        .unwrap_or(1)
+    // A stride that is nearly a simple fraction of the slots visits them in clusters. That shows as
+    // a large term in the continued fraction, where the golden ratio has only ones.
+    let largest_term = |stride: &u64| {
+        let steps = successors(Some((slots, *stride)), |&(a, b)| (a % b > 0).then(|| (b, a % b)));
+        steps.map(|(a, b)| a / b).max()
+    };
+    let near = ((slots as f64 * 0.618) as u64).saturating_sub(4).max(1)..slots;
+    let coprime = near.filter(|stride| num_integer::gcd(*stride, slots) == 1);
+    coprime.take(8).min_by_key(largest_term).unwrap_or(1)
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@ use crate::{
 
 /// The rest are in the JSON.
 const MOST_ROWS: usize = 40;
+/// Those that differ in one of these share no row, or its name would not say what it stands for.
+const TELLING: [Axis; 5] = [Axis::Level, Axis::RaidBy, Axis::Lvm, Axis::Tier, Axis::TierMode];
 
 fn disks(disks: &[Disk]) -> Table {
     let mut table = Table::new(["disk", ">size", "kind", "model"]);
@@ -42,8 +44,7 @@ pub fn text(
     let shown = |outlook: &Outlook| outlook::cells(outlook).map(|cell| cell.text);
     let mut rows = indexmap::IndexMap::<_, (&Outlook, Vec<&Configuration>)>::new();
     for (configuration, outlook) in configurations.iter().zip(outlooks) {
-        let key =
-            ([Axis::Level, Axis::RaidBy].map(|axis| configuration.get(&axis)), shown(outlook));
+        let key = (TELLING.map(|axis| configuration.get(&axis)), shown(outlook));
         rows.entry(key).or_insert((outlook, Vec::new())).1.push(configuration);
     }
     let sets_own_limit = rules.iter().any(|rule| Outlook::RISKS.contains(&rule.metric));

@@ -214,6 +214,11 @@ impl Matrix {
 
 fn list(axis: &Axis, node: &Node) -> Result<Vec<String>> {
     let items = node.items()?;
+    if *axis == Axis::MkfsOptions
+        && let Some(empty) = items.iter().find(|item| item.is_empty())
+    {
+        return Err(empty.error("the value is empty; for no options, write `none`"));
+    }
     if matches!(axis, Axis::MountOptions | Axis::MkfsOptions) {
         if items.len() > MOST_OPTION_SETS {
             return Err(node.error(format!("the limit is {MOST_OPTION_SETS} sets of options")));
@@ -236,11 +241,6 @@ fn list(axis: &Axis, node: &Node) -> Result<Vec<String>> {
             _ => cause,
         })
     };
-    if *axis == Axis::MkfsOptions
-        && let Some(empty) = items.iter().find(|item| item.is_empty())
-    {
-        return Err(empty.error("the value is empty; for no options, write `none`"));
-    }
     let values: Vec<String> = items.iter().map(|item| item.parse(parse)).try_collect()?;
     Ok(values.into_iter().unique().collect())
 }
