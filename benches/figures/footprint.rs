@@ -72,6 +72,44 @@ pub fn runner() {
     ]);
 }
 
+pub fn import() {
+    const TABLE: &str = include_str!("../../fixtures/bonnie-1.03.txt");
+    table::head("Importing 63 MiB", &["of", "runs", "seconds", "MiB"]);
+    let desk = Desk::new();
+    let fio = |format| {
+        let job = "--name=N@ --filename=data --size=1M --rw=randrw";
+        desk.shell(&format!("fio {job} --output-format={format}")).ok()
+    };
+    let (table, csv_line) = TABLE.split_once("shelf,").unwrap();
+    let classic = include_str!("../../fixtures/bonnie-classic.txt").split_once("attic").unwrap();
+    let iozone = include_str!("../../fixtures/iozone.txt");
+    // Each copy has its number in place of the `@`, so that none is a repeat of the last.
+    for (name, heading, run) in [
+        ("short lines", TABLE, "a 1\n".into()),
+        ("bonnie++'s tables", "", table.replace("shelf", "h@")),
+        ("bonnie++'s CSV", "", format!("h@,{csv_line}")),
+        ("Bonnie's rows", classic.0, format!("h@{}", classic.1)),
+        ("fio's text", "", fio("normal")),
+        ("fio's terse output", "", fio("terse")),
+        ("fio's JSON", "", fio("json")),
+        ("iozone's tables", "", format!("Run @\n{iozone}")),
+        (
+            "CSV, a row for each trial",
+            "trial,level,filesystem,chunk,workload,ops_per_s\n",
+            "@,raid6,xfs,64K,seeks,412.7\n".into(),
+        ),
+    ] {
+        let (mut text, mut runs) = (heading.to_owned(), 0..);
+        while text.len() < 63 << 20 {
+            text += &run.replace('@', &runs.next().unwrap().to_string());
+        }
+        desk.write("results.txt", text);
+        let (seconds, mib) = cost(&desk, "import results.txt --out imported");
+        let runs = desk.shell("wc -l <imported/trials.jsonl; rm -r imported").ok();
+        table::row(&[name, runs.trim(), &format!("{seconds:.0}"), &format!("{mib:.0}")]);
+    }
+}
+
 /// 2,000 configurations by 10 workloads, imported in pieces that stay under the size limit.
 fn import_large(desk: &Desk, repeats: usize) {
     let Dice(mut random) = Dice::new(1);

@@ -23,7 +23,7 @@ mod tiers;
 mod verdict;
 mod zones;
 
-const PARTS: [(&str, fn()); 21] = [
+const PARTS: [(&str, fn()); 22] = [
     ("cpu", cpu::against_fio),
     ("fio", disks::against_fio),
     ("fairness", fairness::against_fio),
@@ -40,6 +40,7 @@ const PARTS: [(&str, fn()); 21] = [
     ("recorder", recording::cost),
     ("memory", footprint::memory),
     ("runner", footprint::runner),
+    ("import", footprint::import),
     ("report", footprint::report),
     ("verdict", verdict::on_landscapes),
     ("across", verdict::across_conditions),

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -6,11 +6,14 @@ use itertools::Itertools;
 use super::{output, publish};
 use crate::{
     analysis::Analysis,
-    import::{self, Import, PathPattern},
-    model::{Axis, bad_input, counted, shell_word},
+    import::{self, Arranged, Import, Newcomers, PathPattern},
+    model::{Axis, Trial, bad_input, counted, shell_word},
     report::Report,
     store::{Manifest, PAGE, Results, Writer},
 };
+
+/// A report holds all rows in memory, so one of more is made only when it is asked for.
+const MOST_ROWS_REPORTED: usize = 100_000;
 
 /// Make a result folder from the output of Bonnie, bonnie++, fio or iozone, or from an exported CSV
 #[derive(clap::Args)]
@@ -31,19 +34,49 @@ pub struct Args {
     axes: Option<PathPattern>,
 }
 
-impl Args {
-    pub fn run(self) -> Result<()> {
-        let (mut files, mut skipped) = (Vec::new(), Vec::new());
-        for path in self.files.iter().unique() {
-            let (mut import, problems) = Import::read(path)?;
-            problems.iter().for_each(|problem| output::warn(problem));
-            output::note(&format!("{}: {}", path.display(), counted(import.trials.len(), "run")));
-            skipped.append(&mut import.skipped);
-            files.push((&**path, import));
-        }
-        let (found, warnings) = import::arrange(files, self.axes.as_ref())?;
-        warnings.iter().for_each(|warning| output::warn(warning));
+/// What the result folder holds.
+#[derive(Default)]
+struct Tally {
+    rows: usize,
+    names_a_stack: bool,
+}
 
+impl Tally {
+    fn count(&mut self, trial: &Trial) {
+        self.rows += trial.measurements.len();
+        self.names_a_stack |= [Axis::Level, Axis::Filesystem]
+            .iter()
+            .all(|axis| !trial.configuration.get(axis).is_empty());
+    }
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<()> {
+        // The folder for temporary files may itself be in memory.
+        let beside = self.out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+        let mut import = Import::new(beside, self.axes.take());
+        for path in self.files.iter().unique() {
+            let (runs, problems) = import.read(path)?;
+            problems.iter().for_each(|problem| output::warn(problem));
+            output::note(&format!("{}: {}", path.display(), counted(runs, "run")));
+        }
+        let (_locked, tally) = self.store(import.arrange()?)?;
+        let folder = self.out.to_string_lossy();
+        let (out, is_small) = (shell_word(&folder), tally.rows <= MOST_ROWS_REPORTED);
+        if tally.names_a_stack && is_small || self.out.join(PAGE).exists() {
+            let results = Results::merge(std::slice::from_ref(&self.out))?;
+            let analysis = Analysis::as_decided(&results)?;
+            let report = Report::new(&analysis);
+            publish::all(&report, &self.out)?;
+            output::note(&publish::paths(&report, &self.out));
+        } else if tally.names_a_stack {
+            output::note(&format!("For the page and build.sh: raidsweep choose {out}"));
+        }
+        output::note(&format!("Next: raidsweep report {out}"));
+        Ok(())
+    }
+
+    fn store(&self, mut found: Arranged) -> Result<(Writer, Tally)> {
         let (mut writer, earlier) = Writer::open(&self.out)?;
         let name = self.out.file_name().unwrap_or("imported".as_ref()).to_string_lossy();
         let (mut manifest, mut earlier) = earlier
@@ -54,15 +87,9 @@ impl Args {
                 self.out.display()
             ));
         }
-        manifest.skipped.append(&mut skipped);
-        let correct = |path: &PathBuf| {
-            import::remove_corrected(&mut earlier, &found, &path.to_string_lossy())
-        };
-        let corrected: usize = self.files.iter().map(correct).sum();
-        let (count, new) = (found.len(), import::after(found, &earlier));
-        if new.len() < count {
-            output::note(&format!("{} of them already imported", count - new.len()));
-        }
+        manifest.skipped.append(&mut found.skipped);
+        let files = self.files.iter().map(|path| path.display().to_string()).collect();
+        let corrected = import::remove_corrected(&mut earlier, &found, &files)?;
         publish::withdraw_script(&self.out)?;
         writer.save(&manifest)?;
         if corrected > 0 {
@@ -72,24 +99,19 @@ impl Args {
                 counted(corrected, "run")
             ));
         }
-        writer.append(&new)?;
-        let names_a_stack = earlier.iter().chain(&new).any(|trial| {
-            [Axis::Level, Axis::Filesystem]
-                .iter()
-                .all(|axis| !trial.configuration.get(axis).is_empty())
-        });
-        if names_a_stack || self.out.join(PAGE).exists() {
-            drop((earlier, new));
-            let results = Results::merge(std::slice::from_ref(&self.out))?;
-            let analysis = Analysis::as_decided(&results)?;
-            let report = Report::new(&analysis);
-            publish::all(&report, &self.out)?;
-            output::note(&publish::paths(&report, &self.out));
+        let (mut newcomers, mut tally, mut known) =
+            (Newcomers::after(&earlier), Tally::default(), 0);
+        earlier.into_iter().for_each(|trial| tally.count(&trial));
+        writer.append_from(|write| {
+            found.each(|trial| {
+                let new = newcomers.admit(trial).inspect(|trial| tally.count(trial));
+                known += usize::from(new.is_none());
+                new.iter().try_for_each(&mut *write)
+            })
+        })?;
+        if known > 0 {
+            output::note(&format!("{known} of them already imported"));
         }
-        output::note(&format!(
-            "Next: raidsweep report {}",
-            shell_word(&self.out.to_string_lossy())
-        ));
-        Ok(())
+        Ok((writer, tally))
     }
 }

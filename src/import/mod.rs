@@ -2,92 +2,107 @@
 
 mod arrangement;
 mod bonnie;
+mod earlier;
 mod fio;
+mod found;
 mod iozone;
+mod labels;
 mod path_pattern;
 mod problems;
 mod rows;
 mod shape;
+mod shelf;
 #[cfg(test)]
 mod tests;
 mod text;
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::Path,
-};
+use std::{collections::HashSet, mem::take, path::Path, rc::Rc};
 
-use anyhow::Result;
-pub use arrangement::arrange;
+use anyhow::{Result, anyhow};
+pub use arrangement::Arranged;
+pub use earlier::{Newcomers, remove_corrected};
+use found::{Found, Series, Source, fingerprint};
+use labels::Labels;
 pub use path_pattern::PathPattern;
 use problems::Problems;
 use shape::{Shape, Shapes};
+use shelf::{FullShelf, Shelf, Slip};
 use text::{Pasted, introduction, pattern};
 
 use crate::{
     host::files,
-    model::{Axis, Size, Skip, Status, Trial, bad_input, spelling},
+    model::{Axis, Size, Trial, bad_input, spelling},
 };
 
 const LARGEST_FILE: Size = Size::mib(64);
 
-#[derive(Default)]
 pub struct Import {
-    pub trials: Vec<Trial>,
-    pub skipped: Vec<Skip>,
-    /// By series.
-    shapes: HashMap<u32, Shapes>,
-    problems: Problems,
+    found: Found,
+    pattern: Option<PathPattern>,
+    /// About the paths. Many files may share one.
+    warned: HashSet<String>,
 }
 
 impl Import {
-    /// Also returns the problems, each with its file and line.
-    pub fn read(path: &Path) -> Result<(Self, Vec<String>)> {
-        let source = path.display().to_string();
-        let mut import = Self::parse(&files::read_text(path, LARGEST_FILE)?)
-            .map_err(|(line, cause)| bad_input!("{source}:{line}: {cause}"))?;
-        let mut problems = std::mem::take(&mut import.problems).messages(&source);
-        if import.trials.is_empty() && import.skipped.is_empty() {
+    /// A large one needs a temporary file in `folder`.
+    pub fn new(folder: &Path, pattern: Option<PathPattern>) -> Self {
+        Self { found: Found::new(Shelf::new(folder)), pattern, warned: HashSet::new() }
+    }
+
+    /// Returns how many runs the file holds, and its problems, each with the file and the line.
+    pub fn read(&mut self, path: &Path) -> Result<(usize, Vec<String>)> {
+        let (shown, text) = (path.display().to_string(), files::read_text(path, LARGEST_FILE)?);
+        let (path, mut warnings) = (std::path::absolute(path)?, Vec::new());
+        let configuration = self.pattern.as_ref().map(|one| one.read(&path, &mut warnings));
+        let found = &mut self.found;
+        found.source = Rc::new(Source {
+            shown: shown.clone(),
+            folder: path.parent().filter(|_| self.pattern.is_none()).map(Path::to_owned),
+            configuration: Rc::new(configuration.transpose()?.unwrap_or_default()),
+            path,
+        });
+        let before = (found.series.len(), found.configured.len(), found.skipped.len());
+        parse(text, found).map_err(|(line, cause)| bad_input!("{shown}:{line}: {cause}"))?;
+        let runs: usize = found.series[before.0..].iter().map(|series| series.runs.len()).sum();
+        let runs = runs + found.configured.len() - before.1;
+        let mut problems = take(&mut found.problems).messages(&shown);
+        if runs == 0 && found.skipped.len() == before.2 {
             problems.push(format!(
-                "{source} holds no result. `import` reads the output of Bonnie, bonnie++, fio and \
+                "{shown} holds no result. `import` reads the output of Bonnie, bonnie++, fio and \
                  iozone, and CSV with the columns trial, workload and a rate"
             ));
             return Err(bad_input!("{}", problems.join("\n")));
         }
-        for trial in &mut import.trials {
-            trial.source.get_or_insert_with(|| source.clone());
-        }
-        Ok((import, problems))
+        problems.extend(warnings.into_iter().filter(|one| self.warned.insert(one.clone())));
+        Ok((runs, problems))
     }
 
-    /// A table of our own columns is read whole or not at all.
-    pub fn parse(text: &str) -> Result<Self, (usize, String)> {
-        if let Some(table) = rows::read(text) {
-            return table;
-        }
-        let (mut import, pasted) = (Self::default(), Pasted::new(text));
-        fio::read(&pasted, &mut import);
-        iozone::read(&pasted.plain, &mut import);
-        bonnie::read(&pasted.plain, &mut import);
-        Ok(import)
+    pub fn arrange(self) -> Result<Arranged> {
+        Arranged::new(self.found, self.pattern.is_some())
     }
+}
 
-    /// Adds a run of another tool, as a repeat of the last one or as the first of a new series.
-    fn push_run(&mut self, mut trial: Trial, repeats_last: bool, shapes: Shapes) {
-        // A pasted copy is no second measurement.
-        let (series, repeat) = match self.trials.last().and_then(|last| Some((last.series?, last)))
-        {
-            Some((series, last)) if repeats_last && last.measurements != trial.measurements => {
-                (series, last.repeat + 1)
-            }
-            last => (last.map_or(0, |(series, _)| series + 1), 1),
-        };
-        if !shapes.is_empty() {
-            self.shapes.entry(series).or_insert(shapes);
-        }
-        trial.measurements.shrink_to_fit();
-        self.trials.push(Trial { series: Some(series), repeat, ..trial });
+/// For a short text, such as what a program has just printed.
+pub fn trials_in(text: &str) -> Result<Vec<Trial>> {
+    let (mut import, mut trials) = (Import::new(&std::env::temp_dir(), None), Vec::new());
+    parse(text.into(), &mut import.found).map_err(|(_, cause)| anyhow!(cause))?;
+    import.arrange()?.each(|trial| {
+        trials.push(trial);
+        Ok(())
+    })?;
+    Ok(trials)
+}
+
+/// A table of our own columns is read whole or not at all.
+fn parse(text: String, found: &mut Found) -> Result<(), (usize, String)> {
+    if let Some(outcome) = rows::read(&text, found) {
+        return outcome;
     }
+    let pasted = Pasted::new(text);
+    fio::read(&pasted, found);
+    iozone::read(&pasted.plain, found);
+    bonnie::read(&pasted.plain, found);
+    Ok(())
 }
 
 /// A value that no sweep could run today, such as `cfq`, may still have been measured once.
@@ -96,62 +111,4 @@ fn axis_value(axis: &Axis, text: &str, warn: impl FnOnce(String)) -> String {
         warn(format!("{axis} is kept as it is written, although {cause}"));
         spelling::printable(text)
     })
-}
-
-/// What two readings of one run have in common.
-fn essence(trial: &Trial) -> Option<String> {
-    let label = trial.label.clone().filter(|_| trial.series.is_none());
-    serde_json::to_string(&Trial {
-        series: None,
-        repeat: 0,
-        label,
-        introduction: None,
-        ..trial.clone()
-    })
-    .ok()
-}
-
-/// Removes the `earlier` trials that a table has since corrected, and counts them. That is so if it
-/// still has some of its earlier trials, and a new one for each that it has lost.
-pub fn remove_corrected(earlier: &mut Vec<Trial>, found: &[Trial], file: &str) -> usize {
-    let is_its = |trial: &Trial| trial.series.is_none() && trial.source.as_deref() == Some(file);
-    let [was, is] = [&earlier[..], found].map(|trials| {
-        trials
-            .iter()
-            .filter(|trial| !earlier.is_empty() && is_its(trial))
-            .map(essence)
-            .collect::<HashSet<_>>()
-    });
-    if was.is_disjoint(&is) || is.len() < was.len() {
-        return 0;
-    }
-    earlier.extract_if(.., |trial| is_its(trial) && !is.contains(&essence(trial))).count()
-}
-
-/// Numbers series and repeats so that no trial hides another, and leaves out what `earlier` has.
-pub fn after(mut trials: Vec<Trial>, earlier: &[Trial]) -> Vec<Trial> {
-    let known: HashSet<_> = earlier.iter().map(essence).collect();
-    let first_series =
-        earlier.iter().filter_map(|trial| trial.series).max().map_or(0, |last| last + 1);
-    let mut taken: HashMap<_, std::collections::BTreeSet<u32>> = HashMap::new();
-    let mut number = |trial: &Trial| {
-        let repeats = taken
-            .entry((trial.host.clone(), trial.configuration.clone(), trial.series))
-            .or_default();
-        let next = repeats.last().map_or(1, |last| last.saturating_add(1));
-        let repeat =
-            if trial.repeat == 0 || repeats.contains(&trial.repeat) { next } else { trial.repeat };
-        // A later attempt may supersede a failed one.
-        repeats.extend(Some(repeat).filter(|_| trial.status == Status::Ok || trial.repeat == 0));
-        repeat
-    };
-    for trial in earlier {
-        number(trial);
-    }
-    trials.retain(|trial| known.is_empty() || !known.contains(&essence(trial)));
-    for trial in &mut trials {
-        trial.series = trial.series.map(|series| series + first_series);
-        trial.repeat = number(trial);
-    }
-    trials
 }

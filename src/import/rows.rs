@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use csv::StringRecord;
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Import;
+use super::{Found, Shapes, Slip, fingerprint};
 use crate::model::{Axis, Configuration, Measurement, Metric, Size, Skip, Status, Trial, spelling};
 
 const OTHER_COLUMNS: [&str; 17] = [
@@ -31,9 +32,16 @@ const MOST_TITLE_LINES: usize = 6;
 /// A spreadsheet may pad it to thousands of columns.
 const LONGEST_HEADER: usize = 1 << 20;
 
+/// What is kept in memory of a trial, whose rows may lie anywhere in the table.
+struct Begun {
+    slip: Slip,
+    configuration: u64,
+    series: Option<u32>,
+}
+
 #[derive(Default)]
 struct Reader {
-    import: Import,
+    trials: Vec<Begun>,
     header: StringRecord,
     columns: HashMap<&'static str, usize>,
     axes: Vec<(Axis, usize)>,
@@ -42,11 +50,11 @@ struct Reader {
     /// Such a file is split by semicolons or tabs.
     may_have_decimal_commas: bool,
     decimal_mark: Option<char>,
-    /// Each trial's place in the import, and its workloads so far.
-    places: HashMap<String, usize>,
-    seen: HashSet<(usize, String)>,
+    /// Each trial's place among those, and its workloads so far, by their fingerprints.
+    places: HashMap<u64, usize>,
+    seen: HashSet<u64>,
     /// For rows without axes: each name's latest series and repeat.
-    series: HashMap<[Option<String>; 2], (u32, u32)>,
+    series: HashMap<u64, (u32, u32)>,
     canonical: HashMap<(usize, String), String>,
     line: usize,
 }
@@ -68,7 +76,7 @@ fn preamble(text: &str) -> Vec<&str> {
 }
 
 /// `None` if the text does not start with such a header.
-pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
+pub fn read(text: &str, found: &mut Found) -> Option<Result<(), (usize, String)>> {
     let preamble = preamble(text);
     let body = &text[preamble.iter().map(|line| line.len()).sum()..];
     body.lines().next().filter(|header| header.len() < LONGEST_HEADER)?;
@@ -91,7 +99,7 @@ pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
         line: preamble.len() + 1,
         ..Reader::default()
     };
-    let outcome = reader.take_header(header).and_then(|()| {
+    let outcome = reader.take_header(header, found).and_then(|()| {
         records.try_for_each(|record| {
             let record = record.map_err(|error| error.to_string())?;
             // A record's position lies before any empty lines, and before the LF of a CRLF.
@@ -102,14 +110,26 @@ pub fn read(text: &str) -> Option<Result<Import, (usize, String)>> {
                 at.line() as usize + ends.filter(|byte| **byte == b'\n').count()
             };
             reader.line = preamble.len() + record.position().map_or(0, line);
-            reader.take_row(&record)
+            reader.take_row(&record, found)
         })
     });
-    Some(outcome.map(|()| reader.import).map_err(|cause| (reader.line, cause)))
+    let Reader { trials, line, .. } = { reader };
+    Some(outcome.map(|()| hand_over(trials, found)).map_err(|cause| (line, cause)))
+}
+
+fn hand_over(trials: Vec<Begun>, found: &mut Found) {
+    let mut by_series = IndexMap::<_, Vec<_>>::new();
+    for Begun { slip, series, .. } in trials {
+        match series {
+            Some(series) => by_series.entry(series).or_default().push(slip),
+            None => found.configured.push((found.source.clone(), slip)),
+        }
+    }
+    by_series.into_values().for_each(|runs| found.push_series(runs, Shapes::new()));
 }
 
 impl Reader {
-    fn take_header(&mut self, header: StringRecord) -> Result<(), String> {
+    fn take_header(&mut self, header: StringRecord, found: &mut Found) -> Result<(), String> {
         let known = OTHER_COLUMNS
             .into_iter()
             .chain(Metric::STORED.iter().map(|(_, column)| *column))
@@ -128,7 +148,7 @@ impl Reader {
             } else if let Some(own) = name.strip_prefix("metric_") {
                 self.own_metrics.push((own.into(), index));
             } else {
-                self.import.problems.on_line(
+                found.problems.on_line(
                     self.line,
                     format!(
                         "the column `{name}` is left out; call it param_{name} to make it an axis"
@@ -177,14 +197,14 @@ impl Reader {
             .map_err(|cause| format!("{column}: {cause}"))
     }
 
-    fn configuration(&mut self, row: &StringRecord) -> Configuration {
+    fn configuration(&mut self, row: &StringRecord, found: &mut Found) -> Configuration {
         let mut value = |(axis, index): &(Axis, usize)| {
             let text =
                 Some(spelling::rearm(row.get(*index)?.trim())).filter(|text| !text.is_empty())?;
             let canonical = self.canonical.entry((*index, text.into())).or_insert_with(|| {
                 // pandas writes the whole numbers of a column with gaps as `3.0`.
                 let whole = text.strip_suffix(".0").filter(|_| axis.parse(text).is_err());
-                let warn = |warning| self.import.problems.on_line(self.line, warning);
+                let warn = |warning| found.problems.on_line(self.line, warning);
                 super::axis_value(axis, whole.unwrap_or(text), warn)
             });
             Some((axis.clone(), canonical.clone()))
@@ -192,7 +212,7 @@ impl Reader {
         self.axes.iter().filter_map(&mut value).collect::<Configuration>().normalised()
     }
 
-    fn take_row(&mut self, row: &StringRecord) -> Result<(), String> {
+    fn take_row(&mut self, row: &StringRecord, found: &mut Found) -> Result<(), String> {
         if *row == self.header {
             // Two exports in one file each count their trials from 1.
             self.places.clear();
@@ -209,18 +229,18 @@ impl Reader {
             ));
         }
         let (configuration, status) =
-            (self.configuration(row), self.word(row, "status")?.unwrap_or_default());
+            (self.configuration(row, found), self.word(row, "status")?.unwrap_or_default());
         if status == Status::Skipped {
-            self.import
+            found
                 .skipped
                 .push(Skip { configuration, reason: self.text(row, "reason").unwrap_or_default() });
             return Ok(());
         }
         let id = self.text(row, "trial").ok_or("the row has no `trial`")?;
-        let place = *self.places.entry(id.clone()).or_insert(self.import.trials.len());
-        match self.import.trials.get(place) {
-            None => self.begin_trial(row, configuration, status)?,
-            Some(trial) if trial.configuration == configuration => {}
+        let place = *self.places.entry(fingerprint(&id)).or_insert(self.trials.len());
+        match self.trials.get(place) {
+            None => self.begin_trial(row, configuration, status, found)?,
+            Some(trial) if trial.configuration == fingerprint(&configuration) => {}
             Some(_) => {
                 return Err(format!(
                     "trial {id} had other settings in an earlier row; give each trial a number of \
@@ -235,7 +255,7 @@ impl Reader {
                 Ok(())
             };
         };
-        if !self.seen.insert((place, workload.clone())) {
+        if !self.seen.insert(fingerprint((place, &workload))) {
             return Err(format!(
                 "trial {id} has {workload} twice; give each repeat a trial number of its own"
             ));
@@ -257,7 +277,7 @@ impl Reader {
             self.columns.insert("metric", index);
             measurement.metrics.extend(self.number(row, "metric")?.map(|value| (name, value)));
         }
-        self.import.trials[place].measurements.push(measurement);
+        self.trials[place].slip = found.shelf.add(self.trials[place].slip, &measurement);
         Ok(())
     }
 
@@ -266,12 +286,13 @@ impl Reader {
         row: &StringRecord,
         configuration: Configuration,
         status: Status,
+        found: &mut Found,
     ) -> Result<(), String> {
         let repeat = self.number(row, "repeat")?.map_or(0, |repeat| repeat as u32);
         let (host, label) = (self.text(row, "host"), self.text(row, "label"));
-        let fresh = self.import.trials.len() as u32;
+        let fresh = self.trials.len() as u32;
         let series = configuration.is_empty().then(|| {
-            let latest = self.series.entry([host.clone(), label.clone()]).or_insert((fresh, 0));
+            let latest = self.series.entry(fingerprint([&host, &label])).or_insert((fresh, 0));
             *latest = (if repeat == 0 || repeat > latest.1 { latest.0 } else { fresh }, repeat);
             latest.0
         });
@@ -293,10 +314,10 @@ impl Reader {
             status,
             reason,
             introduction,
-            measurements: Vec::with_capacity(1),
             ..Trial::default()
         };
-        self.import.trials.push(trial);
+        let (slip, configuration) = (found.shelf.put(&trial), fingerprint(&trial.configuration));
+        self.trials.push(Begun { slip, configuration, series });
         Ok(())
     }
 }

@@ -1,11 +1,9 @@
 //! The requests that another tool's workload made, as far as its output tells.
 
-use std::collections::BTreeMap;
-
 use crate::model::Size;
 
 /// By workload.
-pub type Shapes = BTreeMap<String, Shape>;
+pub type Shapes = Vec<(String, Shape)>;
 
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Shape {

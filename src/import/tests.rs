@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::Import;
+use super::{Import, Newcomers, parse, trials_in};
 use crate::model::{Flag, Trial, mangle::mangled};
 
 const TABLE: &str = include_str!("../../fixtures/bonnie-1.03.txt");
@@ -17,7 +17,7 @@ fn rates(trial: &Trial) -> Vec<(&str, f64)> {
 }
 
 fn only_trial(text: &str) -> Trial {
-    Import::parse(text).unwrap().trials.into_iter().exactly_one().unwrap()
+    trials_in(text).unwrap().into_iter().exactly_one().unwrap()
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn each_run_keeps_the_words_before_it_and_is_then_no_repeat() {
     let changed = FIO.replace("xfs", "jfs").replace("4804", "4805");
     let table = TABLE.lines().skip_while(|line| !line.contains("Version")).join("\n");
     let text = format!("Old news\n-----\nWith ext3, chunk 64\n{table}\n{FIO}{changed}");
-    let trials = Import::parse(&text).unwrap().trials;
+    let trials = trials_in(&text).unwrap();
     let said = trials.iter().map(|one| (one.introduction.as_deref().unwrap(), one.repeat));
     let jfs = "Here it is on jfs, with a 256K chunk:";
     assert_eq!(said.collect_vec()[1..], [(jfs, 1), ("With ext3, chunk 64", 1)]);
@@ -98,7 +98,7 @@ fn fios_text_reads_the_same_however_it_was_pasted() {
 fn old_fio_counts_its_rates_in_1024s_and_an_excerpt_is_enough() {
     let text = "raid5:\n read : io=9000.0MB, bw=300.00MB/s, iops=76.8K, runt= 30000msec\n\
                 raid6:\n write: io=60KB, bw=2048 B/s, iops=0 , runt= 30000msec";
-    let trials = Import::parse(text).unwrap().trials;
+    let trials = trials_in(text).unwrap();
     assert_eq!(rates(&trials[0]), [("job:read", 300.0 * 1024.0 * 1024.0)]);
     assert_eq!(rates(&trials[1]), [("job:write", 2048.0)]);
 }
@@ -139,8 +139,9 @@ fn iozones_blank_columns_are_found_by_its_command_or_their_place_or_else_refused
     ] {
         assert_eq!(only_trial(&pasted).measurements, trial.measurements);
     }
-    let unclear = Import::parse(&collapsed(&without_command)).unwrap();
-    assert_eq!((unclear.trials.len(), unclear.problems.messages("").len()), (0, 2));
+    let mut unclear = Import::new(".".as_ref(), None).found;
+    parse(collapsed(&without_command), &mut unclear).unwrap();
+    assert_eq!((unclear.series.len(), unclear.problems.messages("").len()), (0, 2));
 }
 
 #[test]
@@ -152,7 +153,7 @@ fn iozones_throughput_is_what_the_children_see() {
             Children see throughput for 4 re-readers =  7.25 ops/sec\n"
         )
     };
-    let trials = Import::parse(&(run(100.5) + &run(101.0))).unwrap().trials;
+    let trials = trials_in(&(run(100.5) + &run(101.0))).unwrap();
     assert_eq!(rates(&trials[0]), [("write", 102_912.0), ("reread", 7.0)]);
     assert_eq!(trials[1].repeat, 2);
 }
@@ -204,7 +205,8 @@ fn no_mangled_text_causes_a_panic() {
     let imports =
         mangled(&[TABLE, CLASSIC, FIO, IOZONE, &terse, fio, rows], &scraps, 3000, 7).into_iter();
     let trials = imports
-        .filter_map(|text| Import::parse(&text).ok())
-        .flat_map(|one| super::after(one.trials, &[]));
+        .filter_map(|text| trials_in(&text).ok())
+        .flatten()
+        .filter_map(|trial| Newcomers::after(&[]).admit(trial));
     assert!(trials.count() > 300, "too few get past the first check to test the rest");
 }

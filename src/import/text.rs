@@ -29,8 +29,9 @@ macro_rules! pattern {
 pub(super) use pattern;
 
 impl Pasted {
-    pub fn new(text: &str) -> Self {
-        let unquoted = unquoted(&console::strip_ansi_codes(text));
+    pub fn new(text: String) -> Self {
+        let unquoted = unquoted(&console::strip_ansi_codes(&text));
+        drop(text);
         let mut plain = String::with_capacity(unquoted.len());
         for line in unquoted.split_inclusive(['\n', '\r']) {
             plain += &without_markup(line);

@@ -86,12 +86,20 @@ impl Writer {
     }
 
     pub fn append(&mut self, trials: &[Trial]) -> Result<()> {
+        self.append_from(|write| trials.iter().try_for_each(write))
+    }
+
+    /// Appends all that `source` writes, or none of it.
+    pub fn append_from(
+        &mut self,
+        source: impl FnOnce(&mut dyn FnMut(&Trial) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
         let before = self.trials.metadata()?.len();
-        let written = trials.iter().try_for_each(|trial| {
+        let written = source(&mut |trial| {
             let line = serde_json::to_string(trial)? + "\n";
-            self.trials.write_all(line.as_bytes())
+            Ok(self.trials.write_all(line.as_bytes())?)
         });
-        let written = written.and_then(|()| self.trials.sync_data());
+        let written = written.and_then(|()| Ok(self.trials.sync_data()?));
         if written.is_err() {
             self.trials.set_len(before).ok();
         }

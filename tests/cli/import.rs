@@ -260,3 +260,19 @@ fn a_corrected_table_replaces_its_mistake_and_an_error_names_its_line_whatever_e
     );
     assert_has(&desk.read("runs/trials.discarded"), "1000");
 }
+
+#[test]
+fn more_runs_than_would_fit_in_memory_are_all_imported_in_their_order() {
+    const RUNS: usize = 20_000;
+    let desk = Desk::new();
+    // Each is a table and its own CSV line, with twelve figures of half a kilobyte in memory.
+    let runs = (0..RUNS).map(|run| TABLE.replace("shelf", &format!("h{run}")));
+    desk.write("runs.txt", runs.collect::<String>());
+    desk.shell("ulimit -d 100000; raidsweep import runs.txt --out runs").ok();
+    let trials = desk.read("runs/trials.jsonl");
+    assert_eq!(trials.lines().count(), RUNS);
+    for (run, line) in trials.lines().enumerate() {
+        assert!(line.starts_with(&format!("{{\"host\":\"h{run}\"")), "{line}");
+        assert_eq!(line.matches("\"workload\"").count(), 12);
+    }
+}

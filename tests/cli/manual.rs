@@ -64,7 +64,9 @@ fn the_reference_names_every_key() {
 #[test]
 fn every_link_within_the_project_leads_to_its_file_and_heading() {
     let links = Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap();
-    let anchor = |heading: &str| heading.trim_start_matches(['#', ' ']).replace(' ', "-");
+    let anchor = |heading: &str| {
+        heading.trim_start_matches(['#', ' ']).replace(' ', "-").replace(['.', '\''], "")
+    };
     for (path, page) in pages() {
         for link in links.captures_iter(&page) {
             let file = if link[1].is_empty() { &path } else { &path.with_file_name(&link[1]) };

@@ -11,7 +11,7 @@ mod table_row;
 use heading::{Heading, Section};
 use run::{Phase, Run};
 
-use super::{Import, Shapes};
+use super::{Found, Shapes};
 
 #[derive(Clone, Copy)]
 struct Word<'a> {
@@ -35,15 +35,19 @@ fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     })
 }
 
-pub fn read(text: &str, import: &mut Import) {
-    let runs = run::merge(scanner::scan(text, words(text), &mut import.problems));
-    for (previous, run) in std::iter::once(None).chain(runs.iter().map(Some)).zip(&runs) {
-        if run.lost_file_rates {
-            let note = "bonnie++ 1.98 and later print wrong file rates in their table, so those \
-                        are left out; the CSV line has the true ones";
-            import.problems.at(text, run.offset, || note.into());
-        }
-        let repeats = previous.is_some_and(|previous| run.repeats(previous));
-        import.push_run(run.trial(), repeats, Shapes::new());
+pub fn read(text: &str, found: &mut Found) {
+    let (mut problems, mut incomplete) = (std::mem::take(&mut found.problems), Vec::new());
+    let mut previous = None;
+    for run in run::merge(scanner::scan(text, words(text), &mut problems)) {
+        incomplete.extend(run.lost_file_rates.then_some(run.offset));
+        let repeats = previous.is_some_and(|previous| run.repeats(&previous));
+        found.push_run(run.trial(), repeats, Shapes::new());
+        previous = Some(run);
     }
+    for offset in incomplete {
+        let note = "bonnie++ 1.98 and later print wrong file rates in their table, so those are \
+                    left out; the CSV line has the true ones";
+        problems.at(text, offset, || note.into());
+    }
+    found.problems = problems;
 }

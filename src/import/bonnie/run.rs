@@ -1,6 +1,8 @@
 //! One run's twelve phases, whether from a table or from a CSV line.
 
-use itertools::{Itertools, izip};
+use std::collections::VecDeque;
+
+use itertools::izip;
 
 use crate::model::{BuiltIn, Flag, Measurement, Size, Trial};
 
@@ -88,30 +90,39 @@ impl Run {
 }
 
 /// A table and its own CSV line are one run, with the CSV's figures, in the table's place.
-pub fn merge(runs: Vec<Run>) -> Vec<Run> {
-    let mut runs = runs.into_iter().map(Some).collect_vec();
-    for index in 0..runs.len() {
-        let Some(csv) = runs[index].take_if(|run| run.from_csv) else { continue };
-        let near = (index.saturating_sub(REACH)..runs.len().min(index + REACH)).rev();
-        let tables = near.filter_map(|at| {
-            Some((at, runs[at].as_ref().filter(|run| !run.from_csv)?.likeness(&csv)))
-        });
-        let twin = tables
-            .filter(|(_, likeness)| *likeness > 0.5)
-            .max_by(|one, other| one.1.total_cmp(&other.1));
-        // A merged run that lies ahead would look for a second table.
-        let place = twin.map_or(index, |(at, _)| at.min(index));
-        runs[place] = Some(match twin.and_then(|(at, _)| runs[at].take()) {
-            // The older CSV does not name its version.
-            Some(table) if csv.tool.ends_with('x') && table.tool.contains(' ') => Run {
-                tool: table.tool,
-                prose: table.prose,
-                introduction: table.introduction,
-                ..csv
-            },
-            Some(table) => Run { prose: table.prose, introduction: table.introduction, ..csv },
-            None => csv,
-        });
-    }
-    runs.into_iter().flatten().collect()
+pub fn merge(mut runs: impl Iterator<Item = Run>) -> impl Iterator<Item = Run> {
+    let (mut near, mut index) = (VecDeque::new(), 0);
+    let settled = std::iter::from_fn(move || {
+        while index <= REACH {
+            near.extend(runs.by_ref().take(index + REACH - near.len()).map(Some));
+            if index == near.len() {
+                break;
+            }
+            join_its_table(&mut near, index);
+            index += 1;
+        }
+        index = index.checked_sub(1)?;
+        near.pop_front()
+    });
+    settled.flatten()
+}
+
+fn join_its_table(runs: &mut VecDeque<Option<Run>>, index: usize) {
+    let Some(csv) = runs[index].take_if(|run| run.from_csv) else { return };
+    let near = (index.saturating_sub(REACH)..runs.len().min(index + REACH)).rev();
+    let tables = near
+        .filter_map(|at| Some((at, runs[at].as_ref().filter(|run| !run.from_csv)?.likeness(&csv))));
+    let twin = tables
+        .filter(|(_, likeness)| *likeness > 0.5)
+        .max_by(|one, other| one.1.total_cmp(&other.1));
+    // A merged run that lies ahead would look for a second table.
+    let place = twin.map_or(index, |(at, _)| at.min(index));
+    runs[place] = Some(match twin.and_then(|(at, _)| runs[at].take()) {
+        // The older CSV does not name its version.
+        Some(table) if csv.tool.ends_with('x') && table.tool.contains(' ') => {
+            Run { tool: table.tool, prose: table.prose, introduction: table.introduction, ..csv }
+        }
+        Some(table) => Run { prose: table.prose, introduction: table.introduction, ..csv },
+        None => csv,
+    });
 }

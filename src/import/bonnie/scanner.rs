@@ -16,6 +16,8 @@ const SUSPICIOUS: usize = 6;
 /// So many words are held at once, and a step looks no further from its own than `REACH`.
 const WINDOW: usize = 1 << 16;
 const REACH: usize = 128;
+/// So many runs can wait for their row of the file table.
+const HELD: usize = 1 << 14;
 
 #[derive(Default)]
 struct Scanner<'a> {
@@ -25,7 +27,9 @@ struct Scanner<'a> {
     /// Where the text after the last result starts, and where bonnie's own words begin in it.
     aside: (usize, Option<usize>),
     heading: Heading,
-    runs: Vec<Run>,
+    /// The latest runs. Each is known by its number in the whole text.
+    runs: VecDeque<Run>,
+    handed_over: usize,
     /// The rows of the last I/O table that have no row in a file table yet.
     waiting: VecDeque<usize>,
     /// The run of the last row, and its first phase.
@@ -40,30 +44,43 @@ pub fn scan<'a>(
     text: &'a str,
     mut words: impl Iterator<Item = Word<'a>>,
     problems: &mut Problems,
-) -> Vec<Run> {
+) -> impl Iterator<Item = Run> {
     let (mut scanner, mut at) = (Scanner { text, ..Scanner::default() }, 0);
-    loop {
-        if at + REACH >= scanner.words.len() {
-            at -= scanner.forget(at.saturating_sub(REACH));
-            scanner.words.extend(words.by_ref().take(WINDOW));
-        }
-        let Some(Word { offset, .. }) = scanner.words.get(at).copied() else { return scanner.runs };
-        at += scanner.step(at).unwrap_or_else(|(cause, length)| {
-            problems.at(text, offset, || cause);
-            // Its neighbours must not take its place in the other table.
-            if scanner.heading.section == Section::Io {
-                scanner.waiting.push_back(usize::MAX);
-            } else {
-                scanner.waiting.pop_front();
+    std::iter::from_fn(move || {
+        while scanner.runs.len() < HELD {
+            if at + REACH >= scanner.words.len() {
+                at -= scanner.forget(at.saturating_sub(REACH));
+                scanner.words.extend(words.by_ref().take(WINDOW));
             }
-            scanner.last_row = None;
-            scanner.take_words(at + length);
-            length
-        });
-    }
+            let Some(Word { offset, .. }) = scanner.words.get(at).copied() else { break };
+            at += scanner.step(at).unwrap_or_else(|(cause, length)| {
+                problems.at(text, offset, || cause);
+                // Its neighbours must not take its place in the other table.
+                if scanner.heading.section == Section::Io {
+                    scanner.waiting.push_back(usize::MAX);
+                } else {
+                    scanner.waiting.pop_front();
+                }
+                scanner.last_row = None;
+                scanner.take_words(at + length);
+                length
+            });
+        }
+        scanner.runs.pop_front().inspect(|_| scanner.handed_over += 1)
+    })
 }
 
 impl<'a> Scanner<'a> {
+    /// Returns its number.
+    fn push(&mut self, run: Run) -> usize {
+        self.runs.push_back(run);
+        self.handed_over + self.runs.len() - 1
+    }
+
+    fn run(&self, number: usize) -> Option<&Run> {
+        self.runs.get(number.checked_sub(self.handed_over)?)
+    }
+
     fn forget(&mut self, count: usize) -> usize {
         self.count_prose(count.max(self.unread));
         self.words.drain(..count);
@@ -180,7 +197,7 @@ impl<'a> Scanner<'a> {
         let name = std::mem::take(&mut run.name);
         run.name = self.words[at - lead..at].iter().map(|word| word.text).chain([&*name]).join(" ");
         self.count_prose(at - lead);
-        self.runs.push(Run {
+        self.push(Run {
             offset: self.words[at].offset,
             introduction: self.introduction(at - lead),
             prose: self.prose,
@@ -202,23 +219,20 @@ impl<'a> Scanner<'a> {
         let (index, first) = match row.subject {
             Subject::Data { size, name: end, classic } => {
                 let name = [&*name, end].join(" ").trim().into();
-                self.runs.push(Run {
+                let number = self.push(Run {
                     name,
                     size: Some(size),
                     tool: self.heading.tool(classic),
                     ..blank
                 });
-                self.waiting.push_back(self.runs.len() - 1);
+                self.waiting.push_back(number);
                 self.suffixed = row.suffixed;
-                (self.runs.len() - 1, 0)
+                (number, 0)
             }
             Subject::Files(count) => {
                 let name = if name.is_empty() { self.heading.name.clone() } else { name };
-                let index = self.partner(&name).unwrap_or_else(|| {
-                    self.runs.push(blank);
-                    self.runs.len() - 1
-                });
-                let run = &mut self.runs[index];
+                let index = self.partner(&name).unwrap_or_else(|| self.push(blank));
+                let run = &mut self.runs[index - self.handed_over];
                 run.files = Some(count);
                 // The I/O table cuts the name shorter.
                 if name.starts_with(&run.name) {
@@ -227,7 +241,7 @@ impl<'a> Scanner<'a> {
                 (index, 6)
             }
         };
-        let run = &mut self.runs[index];
+        let run = &mut self.runs[index - self.handed_over];
         run.settings += word.text;
         run.phases[first..first + 6].copy_from_slice(&row.phases);
         if first == 6 && (self.suffixed || self.heading.prints_wrong_file_rates()) {
@@ -243,13 +257,11 @@ impl<'a> Scanner<'a> {
     /// The I/O row that a row of the file table belongs to: the next of its name, or else the next.
     fn partner(&mut self, name: &str) -> Option<usize> {
         let is_named = |index: &usize| {
-            self.runs
-                .get(*index)
-                .is_some_and(|run| !run.name.is_empty() && name.starts_with(&run.name))
+            self.run(*index).is_some_and(|run| !run.name.is_empty() && name.starts_with(&run.name))
         };
         let passed = self.waiting.iter().take(64).position(is_named).unwrap_or(0);
         self.waiting.drain(..passed);
-        self.waiting.pop_front().filter(|index| *index < self.runs.len())
+        self.waiting.pop_front().filter(|index| self.run(*index).is_some())
     }
 
     fn add_latencies(&mut self, at: usize) -> usize {
@@ -268,9 +280,12 @@ impl<'a> Scanner<'a> {
         } else {
             self.last_row.take()
         };
-        if let Some((index, first)) = row.filter(|(_, first)| *first == 0 || times.len() == 6) {
+        let fits = |(index, first): &(_, _)| {
+            self.run(*index).is_some() && (*first == 0 || times.len() == 6)
+        };
+        if let Some((index, first)) = row.filter(fits) {
             for (place, time) in places.iter().zip(&times) {
-                self.runs[index].phases[first + place].latency_us = Some(*time);
+                self.runs[index - self.handed_over].phases[first + place].latency_us = Some(*time);
             }
         }
         times.len()

@@ -5,8 +5,8 @@ use std::{borrow::Cow, collections::BTreeMap};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{DiskRequests, Flow, Job, Latency, Printed, Run, TOTAL, sane};
-use crate::import::{Problems, Shape, introduction, pattern};
+use super::{DiskRequests, Flow, Job, Latency, Printed, Run, Runs, TOTAL, sane};
+use crate::import::{Shape, introduction, pattern};
 
 type Options = BTreeMap<String, String>;
 
@@ -73,17 +73,17 @@ struct Times {
     percentile: BTreeMap<String, f64>,
 }
 
-pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
+pub fn read(text: &str, runs: &mut Runs) {
     let text = match text.contains("&quot;fio version") {
         true => html_escape::decode_html_entities(text),
         false if text.contains("fio version") => Cow::from(text),
-        false => return Vec::new(),
+        false => return,
     };
     // Old versions print these, which are not JSON.
     let text = pattern!(r#"" ?: -?(?:nan|inf)\b"#).replace_all(&text, r#"" : null"#);
     let opening = pattern!(r#"\{\s*"(?:fio version|disk_util|client_stats|global options|jobs)""#);
     let bounds = opening.find_iter(&text).map(|found| found.start()).chain([text.len()]);
-    let (mut runs, mut unread) = (Vec::<Run>::new(), 0);
+    let mut unread = 0;
     for (start, end) in bounds.tuple_windows() {
         let mut documents =
             serde_json::Deserializer::from_str(&text[start..end]).into_iter::<Document>();
@@ -94,15 +94,15 @@ pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
             let run = Run { introduction, ..one.into_run() };
             if run.is_empty() { Err("no job in it moved any data".into()) } else { Ok(run) }
         });
-        match (run, runs.last_mut()) {
+        match (run, &mut runs.last) {
             (Ok(run), Some(earlier)) if goes_on_from(&run, earlier) => run.supersede(earlier),
             (Ok(run), _) => runs.push(run),
-            (Err(cause), _) => {
-                problems.at(&text, start, || format!("this fio result cannot be read: {cause}"))
-            }
+            (Err(cause), _) => runs
+                .found
+                .problems
+                .at(&text, start, || format!("this fio result cannot be read: {cause}")),
         }
     }
-    runs
 }
 
 /// It has the same jobs, and was under way when the earlier one was printed.

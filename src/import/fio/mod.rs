@@ -3,33 +3,28 @@
 mod json;
 mod printed;
 mod run;
+mod runs;
 mod terse;
 mod text;
 
 use printed::Printed;
 use run::{DiskRequests, Flow, Job, Latency, Run, TOTAL, sane};
+use runs::Runs;
 
-use super::{Import, Pasted};
+use super::{Found, Pasted};
 
-pub fn read(pasted: &Pasted, import: &mut Import) {
-    let kinds = [
-        json::read(&pasted.unquoted, &mut import.problems),
-        text::read(&pasted.plain, &mut import.problems),
-        terse::read(&pasted.plain, &mut import.problems),
-    ];
-    // `--output-format=normal,json` prints each run twice. The JSON has more digits.
-    let mut taken: &[Run] = &[];
-    for runs in &kinds {
-        if runs.len() == taken.len() && runs.iter().zip(taken).all(|(one, other)| one.is(other)) {
-            continue;
+pub fn read(Pasted { unquoted, plain }: &Pasted, found: &mut Found) {
+    type Read = fn(&str, &mut Runs);
+    let kinds: [(Read, _); 3] = [(json::read, unquoted), (text::read, plain), (terse::read, plain)];
+    let mut first = None;
+    for (read, text) in kinds {
+        let (before, mut runs) = (found.series.len(), Runs::new(found));
+        read(text, &mut runs);
+        // `--output-format=normal,json` prints each run twice. The JSON has more digits.
+        let identity = runs.finish();
+        if identity == first {
+            found.series.truncate(before);
         }
-        for (index, run) in runs.iter().enumerate() {
-            let repeats = index > 0 && run.repeats(&runs[index - 1]);
-            let (trial, shapes) = run.trial();
-            import.push_run(trial, repeats, shapes);
-        }
-        if taken.is_empty() {
-            taken = runs;
-        }
+        first = first.or(identity);
     }
 }

@@ -159,10 +159,9 @@ impl Run {
         self
     }
 
-    /// The same run, printed in another way.
-    pub fn is(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|run| run.jobs.iter().map(|job| &job.name));
-        own.eq(others) && self.seconds() == other.seconds()
+    /// What stays the same however the run is printed.
+    pub fn identity(&self) -> impl std::hash::Hash {
+        (self.jobs.iter().map(|job| &job.name).collect_vec(), self.seconds().to_bits())
     }
 
     /// Takes the place of an earlier dump of `--status-interval`, whose figures its own include.
@@ -188,7 +187,7 @@ impl Run {
                     }
                     let mut shape = copies[0].shape.clone();
                     shape.jobs = shape.jobs.max(Some(copies.len() as u64));
-                    shapes.insert(one.workload.clone(), shape);
+                    shapes.push((one.workload.clone(), shape));
                     measurements.push(one);
                 }
             }

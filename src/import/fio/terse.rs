@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{DiskRequests, Flow, Job, Latency, Printed, Run, sane};
-use crate::import::{Problems, introduction, pattern};
+use super::{DiskRequests, Flow, Job, Latency, Printed, Run, Runs, sane};
+use crate::import::{introduction, pattern};
 
 /// Places in a direction's fields.
 const COMPLETION_MAX: usize = 9;
@@ -24,12 +24,12 @@ struct Line {
     disks: Vec<String>,
 }
 
-pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
+pub fn read(text: &str, runs: &mut Runs) {
     // The rest of a wrapped line has no spaces.
     let opening = pattern!(r"(?m)(?:^[ \t]*2|(?-u:\b)[3-5];fio[^;\n]*);[^;\n]*;\d+;\d+;\d+;\d+;");
     let line = pattern!(r"^[^\n\r]*(?:\s*[\n\r][ \t]*[\w.%=-]*[;%][\w.%=;-]*)*");
     let bounds = opening.find_iter(text).map(|found| found.start()).chain([text.len()]);
-    let (mut runs, mut unread) = (Vec::<(Run, Vec<Line>)>::new(), 0);
+    let (mut open, mut unread, mut follows_a_dump) = (None::<(Run, Vec<Line>)>, 0, false);
     for (start, end) in bounds.tuple_windows() {
         let whole = line.find(&text[start..end]).map_or("", |found| found.as_str());
         let introduction = introduction(&text[unread..start]);
@@ -37,20 +37,28 @@ pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
         let joined: String = whole.split(['\n', '\r']).map(str::trim).collect();
         let Some(line) = parse(&joined.split(';').take(MOST_FIELDS).collect_vec()) else {
             let cause = "this line of fio's terse output is cut short, or has other fields";
-            problems.at(text, start, || cause.into());
+            runs.found.problems.at(text, start, || cause.into());
             continue;
         };
-        match runs.last_mut() {
+        match &mut open {
             Some((_, lines)) if introduction.is_none() && line.belongs_with(lines) => {
                 lines.push(line)
             }
-            _ => runs.push((Run { introduction, ..Run::default() }, vec![line])),
+            _ => {
+                if let Some(ended) =
+                    open.replace((Run { introduction, ..Run::default() }, vec![line]))
+                {
+                    push_unless_dump(complete(ended), runs, &mut follows_a_dump);
+                }
+            }
         }
     }
-    without_dumps(runs.into_iter().map(|(run, lines)| complete(run, lines)))
+    if let Some(ended) = open {
+        push_unless_dump(complete(ended), runs, &mut follows_a_dump);
+    }
 }
 
-fn complete(run: Run, lines: Vec<Line>) -> Run {
+fn complete((run, lines): (Run, Vec<Line>)) -> Run {
     let disks = lines[0].disks.chunks_exact(DISK_FIELDS);
     let sum = |at: usize| disks.clone().filter_map(|disk| disk[at].parse::<f64>().ok()).sum1();
     Run {
@@ -63,26 +71,24 @@ fn complete(run: Run, lines: Vec<Line>) -> Run {
 
 /// Between repeats either the time or the bytes stay the same. Between dumps both grow, except
 /// that the last may come just after another.
-fn without_dumps(all: impl Iterator<Item = Run>) -> Vec<Run> {
-    let (mut runs, mut growth) = (Vec::<Run>::new(), 1.02);
-    for run in all.filter(|run| !run.is_empty()) {
-        match runs.last_mut() {
-            Some(dump)
-                if run.has_the_jobs_of(dump)
-                    && run.introduction.is_none()
-                    && run.seconds() >= growth * dump.seconds()
-                    && run.bytes() >= growth * dump.bytes() =>
-            {
-                run.supersede(dump);
-                growth = 0.999;
-            }
-            _ => {
-                runs.push(run);
-                growth = 1.02;
-            }
+fn push_unless_dump(run: Run, runs: &mut Runs, follows_a_dump: &mut bool) {
+    let growth = if *follows_a_dump { 0.999 } else { 1.02 };
+    match &mut runs.last {
+        _ if run.is_empty() => {}
+        Some(dump)
+            if run.has_the_jobs_of(dump)
+                && run.introduction.is_none()
+                && run.seconds() >= growth * dump.seconds()
+                && run.bytes() >= growth * dump.bytes() =>
+        {
+            run.supersede(dump);
+            *follows_a_dump = true;
+        }
+        _ => {
+            runs.push(run);
+            *follows_a_dump = false;
         }
     }
-    runs
 }
 
 impl Line {

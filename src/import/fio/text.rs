@@ -4,8 +4,11 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-use super::{Flow, Job, Latency, Printed, Run, TOTAL, run::DIRECTIONS, sane};
-use crate::import::{Problems, Shape, introduction, pattern};
+use super::{Flow, Job, Latency, Printed, Run, Runs, TOTAL, run::DIRECTIONS, sane};
+use crate::import::{Shape, introduction, pattern};
+
+/// Of one `fio --client`. So many runs are held back, in case a total shows them to be one.
+const MOST_CLIENTS: usize = 1024;
 
 type Take<'a> = fn(&mut Reader<'a>, &Captures) -> Option<()>;
 
@@ -73,9 +76,9 @@ struct Reader<'a> {
     unread: usize,
 }
 
-pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
+pub fn read(text: &str, runs: &mut Runs) {
     if !text.contains("(groupid=") && !pattern!(r"(?:read|write) ?: (?:IOPS|io)=").is_match(text) {
-        return Vec::new();
+        return;
     }
     let mut reader = Reader { text, has_clients: text.contains(TOTAL), ..Reader::default() };
     let mut next: Vec<_> = PATTERNS.iter().map(|pattern| pattern.find(text)).collect();
@@ -84,9 +87,12 @@ pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
     {
         let Some(found) = PATTERNS[kind].captures_at(text, start) else { break };
         if phrases()[kind].1(&mut reader, &found).is_none() {
-            problems.at(text, start, || {
+            runs.found.problems.at(text, start, || {
                 format!("this line of fio's cannot be read: {}", found.get_match().as_str())
             });
+        }
+        if reader.runs.len() > MOST_CLIENTS {
+            runs.push(reader.runs.remove(0));
         }
         reader.unread = found.get_match().end();
         for (pattern, next) in PATTERNS.iter().zip(&mut next) {
@@ -96,7 +102,7 @@ pub fn read(text: &str, problems: &mut Problems) -> Vec<Run> {
         }
     }
     reader.finish();
-    reader.runs
+    reader.runs.into_iter().for_each(|run| runs.push(run));
 }
 
 fn microseconds(unit: &str) -> f64 {

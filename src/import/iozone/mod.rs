@@ -8,7 +8,7 @@ use itertools::Itertools;
 use regex::Captures;
 use table::Row;
 
-use super::{Import, Shapes, introduction, pattern};
+use super::{Found, Shapes, introduction, pattern};
 use crate::model::{Measurement, Size, Trial};
 
 /// What the throughput mode calls the table's columns, and the tests that only it has.
@@ -55,7 +55,7 @@ struct Reader {
     previous: Option<(String, Vec<String>, Option<String>)>,
 }
 
-pub fn read(text: &str, import: &mut Import) {
+pub fn read(text: &str, import: &mut Found) {
     if !text.contains("reclen") && !text.contains("Children see") {
         return;
     }
@@ -137,7 +137,7 @@ impl Unit {
 }
 
 impl Reader {
-    fn finish(&mut self, import: &mut Import) {
+    fn finish(&mut self, import: &mut Found) {
         if self.measurements.is_empty() {
             return;
         }
@@ -160,7 +160,7 @@ impl Reader {
         (self.previous, self.is_between) = (Some(own), true);
     }
 
-    fn throughput(&mut self, found: &Captures, import: &mut Import) -> Option<()> {
+    fn throughput(&mut self, found: &Captures, import: &mut Found) -> Option<()> {
         let workers = found["workers"].split_whitespace().join(" ");
         let (_, workload) = WORKERS.iter().find(|(name, _)| *name == workers)?;
         if self.measurements.iter().any(|one| one.workload == *workload) {
@@ -177,7 +177,7 @@ impl Reader {
     }
 
     /// Says where it ends.
-    fn table(&mut self, text: &str, heading: Range<usize>, import: &mut Import) -> usize {
+    fn table(&mut self, text: &str, heading: Range<usize>, import: &mut Found) -> usize {
         let (rows, end) = table::read(text, heading, &self.preamble.command, &mut import.problems);
         let is_single = rows.iter().map(|row| (row.file, row.record)).all_equal();
         let mut seen = HashSet::new();

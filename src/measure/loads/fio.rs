@@ -12,7 +12,7 @@ use super::{Errand, Watcher, fio_log, fio_rows::Outcome, workspace::Workspace};
 use crate::{
     bench::Bench,
     host::{Program, files},
-    import::Import,
+    import,
     model::{Fio, FioJob, Measurement, Method, Status, Workload},
 };
 
@@ -103,7 +103,7 @@ fn run<'a>(stage: &'a Fio, workspace: &Workspace, watcher: &mut Watcher) -> Resu
 }
 
 fn read(output: &str) -> Result<Vec<Measurement>> {
-    let trial = Import::parse(output).ok().and_then(|mut import| import.trials.pop());
+    let trial = import::trials_in(output).ok().and_then(|mut trials| trials.pop());
     match trial.context("fio's output holds no result")? {
         trial if trial.status == Status::Ok => Ok(trial.measurements),
         failed => Err(anyhow!(failed.reason.unwrap_or_default())),
