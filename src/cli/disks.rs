@@ -21,7 +21,7 @@ impl Args {
             return output::json(&entries);
         }
         let mut table = Table::new(["device", "stable name", ">size", "state", "what is on it"]);
-        for inventory::Entry { name, disk, standing, detail } in entries {
+        for inventory::Entry { name, disk, standing, detail, .. } in entries {
             let stable = if disk.path.starts_with("/dev/disk/") { disk.path } else { disk.id };
             table.push([
                 name,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use uuid::Uuid;
 
 use super::{
-    Ownership, Thing, Usage,
+    Occupancy, Ownership, Thing,
     contents::{self, BlankScan},
     device::{self, unreadable},
     fingerprint,
@@ -48,7 +48,7 @@ impl Candidate {
         state::require_root("claiming disks")?;
         let devices = device::distinct(paths)?;
         let locks: Vec<_> = devices.iter().map(device::lock).try_collect()?;
-        Usage::require_idle(&devices.iter().collect_vec())?;
+        Occupancy::require_idle(&devices.iter().collect_vec())?;
         for device in &devices {
             if device.count("ro") == Some(1) {
                 return Err(refuse!("{device} is read-only"));
@@ -125,7 +125,7 @@ impl Candidate {
     pub fn claim_all(candidates: &[Self]) -> Result<()> {
         let wanted = candidates.iter().filter(|candidate| !candidate.is_claimed).collect_vec();
         // The user may have taken minutes to answer.
-        Usage::require_idle(&wanted.iter().map(|candidate| &candidate.device).collect_vec())?;
+        Occupancy::require_idle(&wanted.iter().map(|candidate| &candidate.device).collect_vec())?;
         let _quiet = udev::keep_away(wanted.iter().map(|candidate| &candidate.device))?;
         let mut files = Vec::new();
         for Self { device, identity, sectors_changed, .. } in &wanted {
@@ -182,7 +182,7 @@ pub fn release(paths: &[PathBuf]) -> Result<Vec<(BlockDevice, bool)>> {
     state::require_root("releasing disks")?;
     let devices = device::distinct(paths)?;
     let _locks: Vec<_> = devices.iter().map(device::lock).try_collect()?;
-    Usage::require_idle(&devices.iter().collect_vec())?;
+    Occupancy::require_idle(&devices.iter().collect_vec())?;
     let release = |device: BlockDevice| {
         let records = ClaimRecord::naming(&device);
         for record in &records {

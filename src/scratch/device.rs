@@ -12,7 +12,7 @@ use itertools::Itertools;
 use uuid::Uuid;
 
 use super::{
-    Doubt, Member, Owned, Ownership, Thing, Usage, contents,
+    Doubt, Member, Occupancy, Owned, Ownership, Thing, contents,
     identity::Identity,
     mark,
     record::{ClaimRecord, Sighting},
@@ -101,7 +101,7 @@ impl Scratch {
             }
         }
         let all = devices.iter().collect_vec();
-        Usage::require_idle(&all)?;
+        Occupancy::require_idle(&all)?;
         let signatures = contents::signatures(&all).map_err(unreadable)?;
         let mut marks = Vec::new();
         for device in &devices {
@@ -146,7 +146,7 @@ impl Scratch {
 
     pub fn confirm_idle<'a>(members: impl IntoIterator<Item = &'a Self>) -> Result<()> {
         let confirmed = |member: &'a Self| member.confirm_identity().map(|()| &member.device);
-        Usage::require_idle(&members.into_iter().map(confirmed).collect::<Result<Vec<_>>>()?)
+        Occupancy::require_idle(&members.into_iter().map(confirmed).collect::<Result<Vec<_>>>()?)
     }
 
     /// Nothing has written the device since we last marked it.

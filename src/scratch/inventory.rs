@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Ownership, Thing, Usage, claim, contents, identity, record::ClaimRecord};
+use super::{Occupancy, Ownership, Thing, claim, contents, identity, record::ClaimRecord};
 use crate::{
-    host::{BlockDevice, machine},
+    host::{BlockDevice, machine, udev},
     model::{Disk, Size},
 };
 
@@ -29,10 +29,15 @@ pub struct Entry {
     pub disk: Disk,
     pub standing: Standing,
     pub detail: String,
+    /// Whatever has happened to it since.
+    #[serde(skip)]
+    pub was_claimed: bool,
 }
 
 pub fn list() -> Result<Vec<Entry>> {
-    let usage = Usage::survey()?;
+    // After a write, such as a claim's, udev has a disk open, and that is no use of it.
+    udev::settle();
+    let occupancy = Occupancy::survey()?;
     let mut devices = BlockDevice::all();
     devices.retain(|device| device.size().0 > 0 && device.count("hidden") != Some(1));
     devices.sort_by_key(|device| {
@@ -45,12 +50,19 @@ pub fn list() -> Result<Vec<Entry>> {
         )
     });
     let entry = |device: BlockDevice| {
-        let (standing, detail) = match usage.cause(&device) {
+        let (standing, detail) = match occupancy.cause(&device) {
             Some(cause) => (Standing::InUse, cause),
             None => idle_standing(&device)
                 .unwrap_or_else(|error| (Standing::Unknown, format!("{error:#}"))),
         };
-        Entry { name: device.name().into(), disk: identity::describe(&device), standing, detail }
+        let (name, disk) = (device.name().into(), identity::describe(&device));
+        Entry {
+            name,
+            disk,
+            standing,
+            detail,
+            was_claimed: !ClaimRecord::naming(&device).is_empty(),
+        }
     };
     Ok(devices.into_iter().map(entry).collect())
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::{Scratch, Usage, contents};
+use super::{Occupancy, Scratch, contents};
 use crate::{
     host::{BlockDevice, machine},
     model::refuse,
@@ -16,7 +16,7 @@ pub fn virtual_disks() -> Result<Vec<Scratch>> {
     let mut disks = BlockDevice::all();
     disks.retain(|disk| disk.text("serial").is_some_and(|serial| serial.starts_with("scratch")));
     ensure!(!disks.is_empty(), "the virtual disks did not appear");
-    Usage::require_idle(&disks.iter().collect_vec())?;
+    Occupancy::require_idle(&disks.iter().collect_vec())?;
     ensure!(
         contents::signatures(&disks.iter().collect_vec())?.is_empty(),
         "a virtual disk is not blank"

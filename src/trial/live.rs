@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::{
     host::{BlockDevice, mounts},
     model::{Token, refuse},
-    scratch::{Doubt, Owned, Ownership, Scratch, Thing, Usage},
+    scratch::{Doubt, Occupancy, Owned, Ownership, Scratch, Thing},
     stack::{Devices, Port, Stack, Write},
 };
 
@@ -57,7 +57,7 @@ impl<'a> LiveStack<'a> {
         });
         let taken = taken.unique().collect_vec();
         if !taken.is_empty() {
-            Usage::require_idle(&taken)?;
+            Occupancy::require_idle(&taken)?;
         }
         let authorise = |write: &Write| {
             let (Write::Exclusive(port) | Write::Shared(port)) = *write;

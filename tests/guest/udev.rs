@@ -102,3 +102,19 @@ fn build_sh_builds_the_stack_that_was_measured() {
         .ok();
     });
 }
+
+#[test]
+fn init_waits_for_udev_to_close_a_claimed_disk_and_names_one_that_stays_open() {
+    with_udev(|lab| {
+        lab.write("probe", "exec </dev/vda; touch /run/probing; sleep 5");
+        lab.shell(
+            r#"mkdir -p /run/udev/rules.d
+            echo "KERNEL==\"vda\", PROGRAM=\"/bin/sh $PWD/probe\"" >/run/udev/rules.d/slow.rules
+            udevadm control --reload; udevadm trigger /dev/vda
+            until [ -e /run/probing ]; do sleep 0.1; done
+            exec 3</dev/vdb; raidsweep init proposed.yaml 3<&-; exit $?"#,
+        )
+        .exits(0, "in use, and are left out: /dev/disk/by-id/virtio-scratch2 (open in process");
+        assert_has(&lab.read("proposed.yaml"), "virtio-scratch1");
+    });
+}

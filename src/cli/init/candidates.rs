@@ -34,6 +34,8 @@ pub struct Candidates {
     free: Vec<String>,
     /// Claimed disks that are unlike the members.
     pub unlike: Vec<String>,
+    /// Claimed disks that something is using, each with what that is.
+    pub in_use: Vec<String>,
     level: &'static str,
     /// Why RAID5 is not among the levels, where it could have been.
     raid5_risk: Option<String>,
@@ -64,6 +66,8 @@ impl Candidates {
         let is_fast = |disk: &&Disk| disk.is_ssd() && disks.iter().all(|member| member.rotates);
         let fast = alike(&claimed.iter().copied().filter(is_fast).collect_vec());
         let unlike = claimed.iter().filter(|disk| !disks.contains(disk) && !fast.contains(disk));
+        let in_use =
+            entries.iter().filter(|one| one.was_claimed && one.standing == Standing::InUse);
         let raid5_risk = raid5_risk(&disks);
         let (count, machine) = match disks.len() {
             0 => {
@@ -97,6 +101,7 @@ impl Candidates {
             unlike: unlike
                 .map(|disk| format!("{} ({})", disk.path, disk.size.as_capacity()))
                 .collect(),
+            in_use: in_use.map(|one| format!("{} ({})", one.disk.path, one.detail)).collect(),
             level: levels(count, raid5_risk.is_none() && !disks.is_empty()),
             raid5_risk: raid5_risk.map(odds),
             redundant: count > 1,

@@ -125,11 +125,14 @@ impl Args {
             starter.fit_into_a_night(&self.file)?;
         }
         output::create(&self.file, &starter.render()?)?;
-        if !starter.candidates.unlike.is_empty() {
-            let unlike = starter.candidates.unlike.join(", ");
-            output::note(&format!(
-                "These claimed disks are unlike the others, and are left out: {unlike}"
-            ));
+        let Candidates { unlike, in_use, .. } = &starter.candidates;
+        for (disks, cause) in [(unlike, "unlike the others"), (in_use, "in use")] {
+            if !disks.is_empty() {
+                let disks = disks.join(", ");
+                output::note(&format!(
+                    "These claimed disks are {cause}, and are left out: {disks}"
+                ));
+            }
         }
         if self.file != Path::new("-") {
             let path = self.file.to_string_lossy();

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// One look at everything on the machine that can hold a device.
-pub struct Usage {
+pub struct Occupancy {
     mounts: Vec<Mount>,
     swaps: Vec<BlockDevice>,
     pools: Vec<(String, Vec<BlockDevice>)>,
@@ -26,7 +26,7 @@ pub struct Usage {
     openers: Vec<Opener>,
 }
 
-impl Usage {
+impl Occupancy {
     pub(super) fn survey() -> Result<Self> {
         let attached = BlockDevice::all().into_iter().filter(BlockDevice::is_attached_loop);
         Ok(Self {
@@ -43,9 +43,9 @@ impl Usage {
     /// Refuses unless every one of the devices is idle.
     pub fn require_idle(devices: &[&BlockDevice]) -> Result<()> {
         let look = || {
-            let usage = Self::survey()?;
+            let occupancy = Self::survey()?;
             let causes = devices.iter().filter_map(|device| {
-                usage.cause(device).map(|cause| format!("{device} is in use: {cause}"))
+                occupancy.cause(device).map(|cause| format!("{device} is in use: {cause}"))
             });
             match causes.collect::<Vec<_>>() {
                 causes if causes.is_empty() => Ok(()),
