@@ -14,9 +14,12 @@ TESTS := udev systemd cryptsetup-bin fdisk dosfstools procps bsdutils smartmonto
 LINTERS := shellcheck node-typescript
 
 # The guest tests, with this command to boot their guest.
-in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1
+in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1 $(LEFT_OUT)
 # The longest first.
-APART := recovery:: tiers:: volumes:: build_sh:: ageing:: hardware:: zfs:: udev:: repair:: loads:: record::
+APART := tiers:: hardware:: recovery:: zfs:: volumes:: build_sh:: repair:: udev:: loads:: ageing:: record::
+# `make test` leaves these to `make test-all`. Each takes minutes, and has a shorter neighbour.
+LONG := production::the_guide vm::striped_mirrors udev::build_sh_makes_each_new_stack ageing::ageing_breaks_up \
+	zfs::a_pool_reaches_its_fullness repair::zfs_rebuilds recovery::a_kill_after_each_step_of_encrypted
 # Those that need ZFS run in Debian 13, unless another kernel is named.
 WITH_ZFS := recovery:: tiers:: volumes:: zfs:: udev:: repair::
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/raidsweep
@@ -34,9 +37,10 @@ PROCESSORS := $(if $(filter record%,$(ONLY)),$(ONE_THREAD),--qemu=-smp --qemu=1)
 demo: guest-tools build
 	$(RAIDSWEEP) run sweeps/demo.yaml
 
+test: export LEFT_OUT := $(LONG:%=--skip=%)
 test: lint test-host test-guest
 
-test-all: test test-boot test-debian-12 test-manual rehearse test-deb test-install
+test-all: lint test-host test-guest test-boot test-debian-12 test-manual rehearse test-deb test-install
 
 # What boots no guest, browser or Slurm cluster. `plan` still looks at the guest's kernel and tools.
 check: lint guest-tools
@@ -57,7 +61,7 @@ lint: compiler
 
 test-host: guest-debian-13
 	@scripts/install-packages $(PEERS) $(TESTS) shellcheck
-	cargo test $(CARGO) --no-fail-fast
+	cargo test $(CARGO) --no-fail-fast -- $(LEFT_OUT)
 
 # Two guests at a time: one for each of the APART modules, and one for the rest.
 # ONLY=claims or ONLY=hardware::rig runs the tests so named.

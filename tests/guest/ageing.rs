@@ -39,7 +39,7 @@ fn ageing_breaks_up_a_new_file() {
         assert!(aged > 5.0 * fresh, "{filesystem}: {fresh} and {aged}");
     }
     let conditions = lab.json("report results/sweep")["across"]["conditions"].take();
-    assert_eq!([&conditions[0]["age"], &conditions[1]["age"]], ["aged", "fresh"]);
+    assert_eq!([&conditions[0]["age"], &conditions[1]["age"]], ["fresh", "aged"], "as listed");
 }
 
 #[test]

@@ -110,8 +110,10 @@ fn each_of_a_pools_vdevs_takes_its_own_share_of_the_work() {
     let before = lab.shell(&format!("modprobe zfs; {parameter}")).ok();
     let workloads = "duration: 500ms, files: 300, workloads: [random_stat,
         {name: commits, pattern: sequential, read: 0%, block: 8K, direct: true, fsync: each},
-        {name: reads, pattern: random, read: 100%, block: 128K, depth: 4}]";
-    sweep(&lab, "/dev/vde", &format!("{ON_ZFS}, tier: [log, special, l2arc]"), workloads);
+        {name: reads, pattern: random, read: 100%, block: 16K, depth: 4}]";
+    // A pass reads each record once, so with few records the warming would take many passes.
+    let matrix = format!("{ON_ZFS}, recordsize: 16K, tier: [log, special, l2arc]");
+    sweep(&lab, "/dev/vde", &matrix, workloads);
     let rows = measured(&lab);
     assert!(figure(&rows, "log", "commits", "fast_written_bytes") > 0.0);
     assert!(figure(&rows, "log", "commits", "burst_ratio") > 1.0);
