@@ -17,9 +17,10 @@ LINTERS := shellcheck node-typescript
 in-guest = cargo test $(CARGO) --test guest --config 'target."cfg(unix)".runner = "$(1)"' -- --test-threads=1 $(LEFT_OUT)
 # The longest first.
 APART := tiers:: hardware:: recovery:: zfs:: volumes:: build_sh:: repair:: udev:: loads:: ageing:: record::
-# `make test` leaves these to `make test-all`. Each takes minutes, and has a shorter neighbour.
-LONG := production::the_guide vm::striped_mirrors udev::build_sh_makes_each_new_stack ageing::ageing_breaks_up \
-	zfs::a_pool_reaches_its_fullness repair::zfs_rebuilds recovery::a_kill_after_each_step_of_encrypted
+# `make test` leaves these to `make test-all`. Each takes over a minute.
+LONG := production::the_guide vm::striped_mirrors udev::build_sh_makes_each_new_stack \
+	ageing::ageing_breaks_up tiers::each_of_a_pools_vdevs zfs::a_pool_reaches_its_fullness \
+	repair::zfs_rebuilds recovery::a_kill_after_each_step_of_encrypted
 # Those that need ZFS run in Debian 13, unless another kernel is named.
 WITH_ZFS := recovery:: tiers:: volumes:: zfs:: udev:: repair::
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/raidsweep

@@ -12,7 +12,7 @@ use crate::{
     analysis::Names,
     measure::loads::check_job_files,
     model::{
-        Assumptions, Average, Budget, Configuration, Load, Machine, Size, Skip, Token, Workload,
+        Assumptions, Average, Budget, Configuration, Load, Machine, Site, Size, Token, Workload,
         counted, printable, roughly, shell_word,
     },
     outlook::Grounds,
@@ -169,8 +169,9 @@ fn commands(configuration: &Configuration, plan: &Plan, machine: &Machine) -> Re
     };
     let disks =
         stack.drives(&machine.disks).iter().map(|disk| shell_word(&disk.path).into()).collect();
-    let data = Workload::space_for(&plan.benchmark.workloads);
-    let (mut steps, repair) = (stack.steps(Token::NIL, data).map_err(Error::msg)?, stack.repair());
+    let site = &Site::default();
+    let job = stack.trial_job(Token::NIL, &plan.benchmark.workloads, site);
+    let (mut steps, repair) = (stack.steps_for(job).map_err(Error::msg)?, stack.repair());
     for task in plan.benchmark.workloads.iter().filter_map(Workload::task).sorted().dedup() {
         let procedure = repair.iter().filter_map(|repair| repair.procedure(task));
         steps.extend(
@@ -220,14 +221,11 @@ fn text(
         lines.push(printable(&format!("  {}{mark}", names.with_conditions(configuration))));
         lines.extend(commands.iter().map(|command| printable(&format!("      {command}"))));
     }
-    if !plan.skipped.is_empty() {
-        lines.push("\nSkipped:".into());
-        for Skip { configuration, reason } in &plan.skipped {
-            lines.push(terminal::paragraph(
-                "  ",
-                &format!("{}: {reason}", names.with_conditions(configuration)),
-            ));
-        }
+    for reason in plan.skipped.iter().map(|skip| &skip.reason).unique() {
+        lines.push(format!("\n{}", terminal::paragraph("Skipped: ", reason)));
+        let skips = plan.skipped.iter().filter(|skip| skip.reason == *reason);
+        let skips = skips.map(|skip| names.with_conditions(&skip.configuration));
+        lines.extend(skips.map(|name| format!("  {}", printable(&name))));
     }
     let mut workloads = Table::new(["workload", "what it does"]);
     plan.benchmark

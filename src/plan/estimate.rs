@@ -84,7 +84,7 @@ fn warmed<'a>(
     benchmark: &'a Benchmark,
 ) -> impl Iterator<Item = (&'a Synthetic, Size)> {
     let tiering = stack.tiering.as_ref().filter(|tiering| tiering.cache().is_some());
-    let cache = tiering.map(|it| it.cache_size(Workload::space_for(&benchmark.workloads)));
+    let cache = tiering.map(|it| it.cache_size(Workload::space_behind_tier(&benchmark.workloads)));
     let patterns = benchmark.workloads.iter().filter_map(Workload::random_pattern);
     patterns.filter_map(move |pattern| Some((pattern, cache?.min(pattern.size))))
 }

@@ -154,7 +154,12 @@ impl Stack {
     }
 
     pub fn job<'a>(&self, token: Token, data: Size, site: &'a Site) -> Job<'a> {
-        Job { data, share: self.share_of(data), ..Job::new(token, site) }
+        Job { data, share: self.share_of(data), behind_tier: data, ..Job::new(token, site) }
+    }
+
+    pub fn trial_job<'a>(&self, token: Token, workloads: &[Workload], site: &'a Site) -> Job<'a> {
+        let behind_tier = Workload::space_behind_tier(workloads);
+        Job { behind_tier, ..self.job(token, Workload::space_for(workloads), site) }
     }
 
     /// The same with the names that the stack has at `site`.

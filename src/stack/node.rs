@@ -97,6 +97,8 @@ pub struct Job<'a> {
     /// The benchmark's data, and each member's share of it.
     pub data: Size,
     pub share: Size,
+    /// See [`crate::model::Workload::space_behind_tier`].
+    pub behind_tier: Size,
     pub site: &'a Site,
     /// See [`Repair::needs_early_failure`].
     pub fails_early: bool,
@@ -104,7 +106,8 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub(super) fn new(token: Token, site: &'a Site) -> Self {
-        Self { token, data: Size(0), share: Size(0), site, fails_early: false }
+        let none = Size(0);
+        Self { token, data: none, share: none, behind_tier: none, site, fails_early: false }
     }
 }
 

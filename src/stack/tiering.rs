@@ -111,7 +111,7 @@ impl Tiering {
 
     /// Why these workloads cannot test it on these disks.
     pub fn misfit(&self, workloads: &[Workload], inventory: &[Disk]) -> Option<String> {
-        let (tier, data) = (&self.tier, Workload::space_for(workloads));
+        let (tier, data) = (&self.tier, Workload::space_behind_tier(workloads));
         let fast = self.places.iter().filter_map(|place| inventory.get(*place)).collect_vec();
         let interior = Tracks::interior(Disk::smallest(&fast)?);
         let room = Size((interior.end - interior.start) / tier.kinds().len() as u64);
@@ -121,7 +121,7 @@ impl Tiering {
                 "`{tier}` needs over {SMALLEST} of each fast device for each use, and has {room}"
             ));
         }
-        let (kind, cache) = (self.cache()?, self.cache_size(data));
+        let (kind, cache) = (self.cache().filter(|_| data > Size(0))?, self.cache_size(data));
         let Tracks::Part { size: slice, .. } = self.tracks(kind, data) else { return None };
         let least = match kind {
             TierKind::L2arc => Size(SMALLEST.0 * self.count()),
@@ -139,7 +139,9 @@ impl Tiering {
         if cache < least {
             Some(format!("{lead}, and {kind} needs {least}; raise `size` or `tier_share`"))
         } else if slice > room {
-            Some(format!("{lead}, which the fast devices have no room for; lower one of the two"))
+            Some(format!(
+                "{lead}, which the fast devices have no room for; lower `size` or `tier_share`"
+            ))
         } else {
             let workload =
                 workloads.iter().find(is_uncached).filter(|_| kind == TierKind::L2arc)?;

@@ -85,8 +85,8 @@ impl Local {
             Some(OpenTrial { token, marks, signing: false, pending: Vec::new(), work_folder });
         let mut steps = Vec::new();
         if let Some(stack) = stack {
-            let (data, site) = (Workload::space_for(&request.workloads), &Site::default());
-            let job = Job { fails_early, ..stack.job(token, data, site) };
+            let site = &Site::default();
+            let job = Job { fails_early, ..stack.trial_job(token, &request.workloads, site) };
             steps = stack.steps_for(job).map_err(Error::msg)?;
             let disks = members.iter().map(|member| member.device().to_string()).collect();
             trial.steps.extend(stack.describe(&steps, token, disks).into_iter().map(Into::into));

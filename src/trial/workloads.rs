@@ -93,9 +93,9 @@ impl<'b> Measurer<'_, 'b> {
         let _quiet = udev::keep_away(members.filter(|_| raw && is_bare))?;
         let mut worker = ChildChannel::start(&Program::myself("worker"), None)?;
         let (stack, rehearsal) = (self.stack(), self.request.rehearsal);
-        let data = Workload::space_for(&self.request.workloads);
+        let data = Workload::space_behind_tier(&self.request.workloads);
         let tiering = stack.and_then(|stack| stack.tiering.as_ref());
-        let cache = tiering.filter(|tiering| tiering.cache().is_some() && !rehearsal);
+        let cache = tiering.filter(|it| it.cache().is_some() && data.0 > 0 && !rehearsal);
         worker.say(&Setup {
             cache: cache.map(|it| Cache { size: it.cache_size(data), granule: it.granule() }),
             has_log_device: tiering.is_some_and(|it| it.is_on_zfs && it.tier.has(TierKind::Log)),

@@ -184,6 +184,26 @@ fn a_directory_is_never_filled_or_aged() {
 }
 
 #[test]
+fn a_cache_is_not_scaled_by_a_rebuilds_data_and_each_reason_for_a_skip_is_given_once() {
+    let desk = Desk::new();
+    let plan = |size: &str| {
+        desk.write(
+            "sweep.yaml",
+            format!(
+                "devices: {{vm: {{count: 4, size: 8G, fast: {{count: 1, size: 400M}}}}}}
+matrix: {{level: raid5, chunk: [64K, 256K], filesystem: xfs, tier: [none, bcache]}}
+benchmark: {{size: 8G, workloads: [{{use: seeks, size: {size}}}, rebuild]}}"
+            ),
+        );
+        desk.run("plan sweep.yaml").ok()
+    };
+    assert_has(&plan("1G"), "4 configurations, 0 skipped");
+    let crowded = plan("4G");
+    assert_has(&crowded, "2 configurations, 2 skipped");
+    assert_eq!(crowded.matches("a cache of 1.0 GiB for 4.0 GiB").count(), 1, "{crowded}");
+}
+
+#[test]
 fn a_tier_that_cannot_be_tested_is_refused_or_skipped_with_its_reason() {
     let desk = Desk::new();
     let plan = |fast: &str, matrix: &str| {

@@ -241,6 +241,14 @@ impl Workload {
         }
         Size(data + files + beside)
     }
+
+    /// What a tier is scaled by. The data of a rebuild or a scrub is only there to be repaired.
+    pub fn space_behind_tier(workloads: &[Self]) -> Size {
+        Self::space_for(workloads.iter().filter_map(|one| match one.task() {
+            Some(_) => one.beside.as_deref(),
+            None => Some(one),
+        }))
+    }
 }
 
 impl fmt::Display for Workload {

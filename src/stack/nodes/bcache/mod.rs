@@ -62,7 +62,7 @@ impl Node for Bcache {
             // With the usual 8K, no write would be in step with the stripes.
             format!("--data-offset={}", self.on.aligned(HEADER) / Size::SECTOR).into(),
         ];
-        if self.tiering.cache_size(job.data) <= FEWEST_BUCKETS {
+        if self.tiering.cache_size(job.behind_tier) <= FEWEST_BUCKETS {
             args.push(Arg::test_only("--bucket=64k"));
         }
         args.extend((self.mode() == TierMode::Writeback).then(|| "--writeback".into()));

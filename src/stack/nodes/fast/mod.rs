@@ -90,7 +90,7 @@ impl Node for Slices {
     }
 
     fn build(&self, job: Job) -> Result<Vec<Step>, String> {
-        let tracks = self.tiering.tracks(self.kind, job.data);
+        let tracks = self.tiering.tracks(self.kind, job.behind_tier);
         let mut map = Step::new(Action::Map { on: self.on.port, node: self.id, tracks });
         if self.tiering.is_on_zfs {
             map = map.undo(Removal::EraseEnds(tracks));
