@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fs,
+    iter::successors,
     ops::Add,
     os::unix::fs::{FileTypeExt, MetadataExt},
     time::Duration,
@@ -111,21 +112,51 @@ fn by_procfs() -> Result<Work> {
     Ok(theirs.fold(own, Add::add))
 }
 
-/// By process number and name. Kernel threads are left out: md's and the filesystem's work on our behalf.
-pub fn others_work() -> HashMap<(i32, String), Work> {
-    let ours: HashSet<_> = offspring::descendants().iter().map(|stat| stat.pid).collect();
-    let work = |process: Process| {
-        let stat = process.stat().ok()?;
-        if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 || ours.contains(&stat.pid) {
-            return None;
+/// What each of the others has done so far, by its number. Kernel threads are left out: md's and the
+/// filesystem's work on our behalf.
+pub struct OthersWork(HashMap<i32, Other>);
+
+struct Other {
+    name: String,
+    parent: i32,
+    work: Work,
+}
+
+impl OthersWork {
+    pub fn read() -> Self {
+        let ours: HashSet<_> = offspring::descendants().iter().map(|stat| stat.pid).collect();
+        let other = |process: Process| {
+            let stat = process.stat().ok()?;
+            if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 || ours.contains(&stat.pid) {
+                return None;
+            }
+            let storage = storage(&process).unwrap_or_default();
+            let work = Work { user: ticks(stat.utime), system: ticks(stat.stime), storage };
+            Some((process.pid, Other { name: stat.comm, parent: stat.ppid, work }))
+        };
+        Self(others().filter_map(other).collect())
+    }
+
+    /// By process number and name. When a process ends, such as an idle worker of udev, the kernel
+    /// adds the I/O of its whole life to its parent's. What it had done `before` is taken off again.
+    pub fn since(&self, before: &Self) -> impl Iterator<Item = ((i32, String), Work)> {
+        let mut earlier = HashMap::<i32, Work>::new();
+        for (pid, Other { work, .. }) in &before.0 {
+            let line = successors(Some(*pid), |pid| Some(before.0.get(pid)?.parent));
+            // The bound is against a circle, which reused numbers could make.
+            match line.take(before.0.len()).find(|pid| self.0.contains_key(pid)) {
+                Some(heir) if heir == *pid => *earlier.entry(heir).or_default() += *work,
+                Some(heir) => {
+                    *earlier.entry(heir).or_default() +=
+                        Work { storage: work.storage, ..Work::default() }
+                }
+                None => {}
+            }
         }
-        let storage = storage(&process).unwrap_or_default();
-        Some((
-            (process.pid, stat.comm),
-            Work { user: ticks(stat.utime), system: ticks(stat.stime), storage },
-        ))
-    };
-    others().filter_map(work).collect()
+        self.0.iter().map(move |(pid, Other { name, work, .. })| {
+            ((*pid, name.clone()), work.since(earlier.get(pid).copied().unwrap_or_default()))
+        })
+    }
 }
 
 /// The whole machine's time in user code, which counts short-lived and hidden processes too.

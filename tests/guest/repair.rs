@@ -144,3 +144,26 @@ fn a_kill_in_mid_rebuild_of_btrfs_is_cleaned() {
     run.signal(Signal::SIGKILL).wait();
     lab.run("clean").ok();
 }
+
+#[test]
+fn a_process_that_ends_during_a_rebuild_is_not_blamed_for_what_it_read_before() {
+    let lab = Lab::new();
+    lab.sweep(
+        2,
+        "matrix: {level: raid1, filesystem: ext4, member_size: 64M}
+        hooks: {after_mount: 'echo 4000 >/sys/block/${RAIDSWEEP_ARRAY#/dev/}/md/sync_speed_max'}
+        benchmark: {duration: 6s, repeats: 1, workloads: [rebuild]}",
+    );
+    // The child stands for a worker of udev, which ends some seconds after it has probed a disk.
+    lab.shell(
+        "{ { dd if=/dev/vdh of=/dev/null bs=1M count=16 iflag=direct; touch has-read
+        until grep -q recovery /proc/mdstat; do sleep 1; done; sleep 2; } & wait
+        touch has-ended; sleep 10; } >/dev/null 2>&1 &",
+    )
+    .ok();
+    wait_until(|| lab.path("has-read").exists());
+    lab.measure();
+    let row = &lab.rows("results/sweep")[0];
+    assert!(lab.path("has-ended").exists());
+    assert!(!row["notes"].to_string().contains("the disks were busy"), "{row}");
+}

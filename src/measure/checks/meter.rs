@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::Backing;
 use crate::host::{
     BlockDevice, Statistics, Traffic, md,
-    processes::{self, Work},
+    processes::{self, OthersWork, Work},
     tiers::CacheCounters,
     zfs,
 };
@@ -19,7 +19,7 @@ use crate::host::{
 pub struct Reading {
     devices: Devices,
     own: Work,
-    others: HashMap<(i32, String), Work>,
+    others: OthersWork,
     machine_user: Duration,
     at: Instant,
 }
@@ -76,14 +76,14 @@ impl Reading {
     /// Our own CPU time is read innermost, so that taking the other readings is not in it.
     pub fn before(backing: &Backing) -> Result<Self> {
         let (at, machine_user, others) =
-            (Instant::now(), processes::machine_user_time(), processes::others_work());
+            (Instant::now(), processes::machine_user_time(), OthersWork::read());
         let devices = Devices::read(backing);
         Ok(Self { at, machine_user, others, devices, own: processes::own_work_at_start()? })
     }
 
     pub fn after(backing: &Backing) -> Result<Self> {
         let (own, devices) = (processes::own_work()?, Devices::read(backing));
-        let (others, machine_user) = (processes::others_work(), processes::machine_user_time());
+        let (others, machine_user) = (OthersWork::read(), processes::machine_user_time());
         Ok(Self { own, devices, others, machine_user, at: Instant::now() })
     }
 }
@@ -149,13 +149,9 @@ impl Interval {
         self.span += after.at - before.at;
         self.machine_user += after.machine_user.saturating_sub(before.machine_user);
         self.own += after.own.since(before.own);
-        // A process may change its name.
-        let earlier: HashMap<_, _> =
-            before.others.iter().map(|((pid, _), work)| (pid, work)).collect();
-        for (process, work) in &after.others {
-            let earlier = earlier.get(&process.0).map_or(Work::default(), |work| **work);
-            self.others += work.since(earlier);
-            *self.each_other.entry(process.clone()).or_default() += work.since(earlier);
+        for (process, work) in after.others.since(&before.others) {
+            self.others += work;
+            *self.each_other.entry(process).or_default() += work;
         }
         let (before, after) = (&before.devices, &after.devices);
         for (device, now) in &after.counted {
