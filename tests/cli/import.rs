@@ -276,3 +276,15 @@ fn more_runs_than_would_fit_in_memory_are_all_imported_in_their_order() {
         assert_eq!(line.matches("\"workload\"").count(), 12);
     }
 }
+
+#[test]
+fn terse_lines_without_end_are_cut_into_runs_that_fit_in_memory() {
+    let desk = Desk::new();
+    let line = desk.shell("fio --name=N@ --filename=data --size=1M --output-format=terse").ok();
+    let lines = (0..8200).map(|job| line.replace('@', &job.to_string()));
+    desk.write("jobs.txt", lines.collect::<String>());
+    desk.run("import jobs.txt --out jobs").exits(0, "jobs.txt:8193: a run may have 8192 jobs");
+    let trials = desk.read("jobs/trials.jsonl");
+    let jobs = trials.lines().map(|trial| trial.matches("\"workload\"").count());
+    assert_eq!(jobs.collect_vec(), [8192, 8]);
+}

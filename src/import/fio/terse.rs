@@ -14,6 +14,8 @@ const SHARE: usize = 38;
 const TAIL: usize = 34;
 const DISK_FIELDS: usize = 9;
 const MOST_FIELDS: usize = 2000;
+/// Twice what one fio can run. A run is held in memory whole.
+const MOST_JOBS: usize = 8192;
 
 struct Line {
     version: Option<String>,
@@ -40,10 +42,14 @@ pub fn read(text: &str, runs: &mut Runs) {
             runs.found.problems.at(text, start, || cause.into());
             continue;
         };
-        match &mut open {
-            Some((_, lines)) if introduction.is_none() && line.belongs_with(lines) => {
-                lines.push(line)
-            }
+        let lines = open.as_mut().map(|(_, lines)| lines);
+        let lines = lines.filter(|lines| introduction.is_none() && line.belongs_with(lines));
+        if lines.as_ref().is_some_and(|lines| lines.len() == MOST_JOBS) {
+            let cause = || format!("a run may have {MOST_JOBS} jobs, so this line starts another");
+            runs.found.problems.at(text, start, cause);
+        }
+        match lines {
+            Some(lines) if lines.len() < MOST_JOBS => lines.push(line),
             _ => {
                 if let Some(ended) =
                     open.replace((Run { introduction, ..Run::default() }, vec![line]))
