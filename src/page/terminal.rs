@@ -7,6 +7,8 @@ use itertools::Itertools;
 use super::{Block, Fact, Page, Table, table::Column};
 use crate::model::printable;
 
+/// Of the first column of a table, in letters.
+const NARROWEST_NAME: usize = 20;
 const LONGEST_LINE: usize = 100;
 
 fn width() -> Option<usize> {
@@ -98,8 +100,19 @@ pub fn table(table: &Table) -> String {
     let shown =
         (0..headers.len()).filter(|index| widest(*index) > 0).take_while(fits).collect_vec();
 
+    // Names that the figures would squeeze into a narrow column get lines of their own.
+    let figures = shown.iter().skip(1).map(|index| widest(*index)).collect_vec();
+    let needed = figures.iter().map(|own| own + 2).sum::<usize>() + NARROWEST_NAME;
+    let has_names_apart = widest(0) > NARROWEST_NAME
+        && figures.iter().all(|own| *own <= NARROWEST_NAME)
+        && width().is_some_and(|width| width >= 60 && width < needed);
+    let shown = &shown[usize::from(has_names_apart)..];
+
     let mut grid = comfy_table::Table::new();
-    grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    grid.load_style(presets::NOTHING).set_content_arrangement(match has_names_apart {
+        true => ContentArrangement::Disabled,
+        false => ContentArrangement::Dynamic,
+    });
     grid.set_width(
         width().unwrap_or(if table.optional_from.is_some() { usize::MAX } else { 140 }).min(9999)
             as u16
@@ -111,7 +124,7 @@ pub fn table(table: &Table) -> String {
             row.cells.get(*index).map(|cell| printable(&cell.text)).unwrap_or_default()
         }));
     }
-    for (column, index) in grid.column_iter_mut().zip(&shown) {
+    for (column, index) in grid.column_iter_mut().zip(shown) {
         column.set_padding((0, 2));
         if table.columns[*index].numeric {
             column.set_cell_alignment(CellAlignment::Right);
@@ -120,5 +133,15 @@ pub fn table(table: &Table) -> String {
             column.set_constraint(ColumnConstraint::ContentWidth);
         }
     }
-    grid.trim_fmt()
+    let text = grid.trim_fmt();
+    if has_names_apart { under_their_names(&text, table) } else { text }
+}
+
+/// The last lines of the `text` are the table's rows, without their first cells.
+fn under_their_names(text: &str, table: &Table) -> String {
+    let lines = text.lines().collect_vec();
+    let (headers, rows) = lines.split_at(lines.len().saturating_sub(table.rows.len()));
+    let names = table.rows.iter().map(|row| row.cells.first().map_or("", |cell| &cell.text));
+    let rows = names.zip(rows).map(|(name, row)| format!("{}\n{row}", paragraph("", name)));
+    headers.iter().map(|line| line.to_string()).chain(rows).join("\n")
 }

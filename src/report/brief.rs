@@ -62,7 +62,7 @@ impl<'a> RunnerUp<'a> {
         } else if !entry.is_eligible {
             "it does not match the pick".into()
         } else if ratio < 1.0 {
-            format!("it is {} slower", percent(1.0 - ratio))
+            format!("it is expected to be {} slower", percent(1.0 - ratio))
         } else if verdict.too_close.is_some() {
             "it is too close in speed to tell".into()
         } else if is_compromise {

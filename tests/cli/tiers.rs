@@ -54,3 +54,13 @@ fn a_tier_that_pays_is_recommended_mirrored_with_its_gain_and_its_cost() {
     assert_has(&report, "add 300 to the price");
     assert_has(&report, "What the SSDs buy");
 }
+
+#[test]
+fn a_long_name_stays_whole_where_the_figures_fill_the_terminal() {
+    let desk = Desk::new();
+    import(&desk, "much", [100.0, 303.0, 300.0]);
+    let brief = desk.shell("COLUMNS=90 raidsweep report much --brief").ok();
+    let name = "RAID6 of 6 disks, 64K chunk, write-back bcache on 2 mirrored SSDs, xfs";
+    let figures = brief.lines().skip_while(|line| *line != name).nth(1);
+    assert!(figures.is_some_and(|line| line.starts_with("recommended")), "{brief}");
+}
