@@ -109,7 +109,6 @@ fn the_guide_leads_from_a_live_load_to_a_verified_array_and_its_recipes_run() {
     for (written, here) in [
         ("sudo ", ""),
         ("/dev/disk/by-id/ata-[A-H]", "/dev/vd[b-e]"),
-        (" --fast /dev/disk/by-id/nvme-[AB]", ""),
         (" /dev/disk/by-id/nvme-[AB]", ""),
         // Passes this short are too noisy to pass it.
         ("--fail-if-slower 10%", "--fail-if-slower 10% || [ $? = 1 ]"),
