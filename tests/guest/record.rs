@@ -93,6 +93,8 @@ fn playing_a_recording_of_fio_moves_the_kernels_counters_as_fio_did() {
     let server = Server::new();
     let lab = &server.0;
     for (name, job) in JOBS {
+        // md merges the flushes of two jobs where they happen to meet, and only a member counts them.
+        let job = job.replace(" --numjobs=2", "");
         let fio = format!("--name={name} --filename=/run/server/file --runtime=1h {COMMON} {job}");
         let recorder = server.record(&format!("/run/server --duration 1h --output {name}.load"));
         let fio = Running(lab.program("fio", &fio.split(' ').collect_vec()).start().unwrap());
