@@ -47,10 +47,10 @@ fn the_package_runs_a_sweep_with_only_what_it_depends_on_and_recommends() {
 #[test]
 fn what_is_installed_from_a_git_url_runs_a_sweep_outside_the_checkout() {
     let desk = Desk::new();
-    // The dependencies are the same as ours, and need not be built again.
-    let (project, target) = (env!("CARGO_MANIFEST_DIR"), env!("CARGO_TARGET_TMPDIR"));
+    // Given our target folder, cargo would take the working tree's build for that of the commit.
+    let project = env!("CARGO_MANIFEST_DIR");
     desk.shell(&format!(
-        "cargo install --quiet --locked --git 'file://{project}' --root . --target-dir '{target}/..'"
+        "cargo install --quiet --locked --git 'file://{project}' --root . --target-dir built"
     ))
     .ok();
     desk.write("sweep.yaml", format!("devices: {{vm: {{count: 4, size: 64M}}}}\n{RAID6}"));
