@@ -4,10 +4,12 @@ use std::{
     num::ParseIntError,
     ops::{Add, Sub},
     str::FromStr,
+    sync::LazyLock,
     time::Duration,
 };
 
 use derive_more::{Add, AddAssign, Sum};
+use procfs::KernelVersion;
 
 use super::BlockDevice;
 use crate::model::Size;
@@ -27,8 +29,8 @@ pub struct Statistics([u64; 16]);
 
 impl Statistics {
     fn of(device: &BlockDevice) -> Option<Self> {
-        // At 0 the counters stand still, but for those of bcache.
-        device.whole_disk().count("queue/iostats").filter(|on| *on != 0 || device.is_bcache())?;
+        let disk = device.whole_disk();
+        disk.count("queue/iostats").filter(|on| *on != 0 || disk.ignores_iostats())?;
         device.text("stat")?.parse().ok()
     }
 
@@ -91,6 +93,16 @@ impl BlockDevice {
     /// `None` where the kernel keeps no count.
     pub fn traffic(&self) -> Option<Traffic> {
         self.statistics().map(Statistics::traffic)
+    }
+
+    /// bcache counts although its `queue/iostats` reads 0. So does device-mapper before Linux 6.5,
+    /// unless it has a request queue.
+    pub fn ignores_iostats(&self) -> bool {
+        static IS_OLD: LazyLock<bool> = LazyLock::new(|| {
+            KernelVersion::current().is_ok_and(|own| own < KernelVersion::new(6, 5, 0))
+        });
+        let has = |folder| self.sysfs().join(folder).exists();
+        self.is_bcache() || has("dm") && !has("mq") && *IS_OLD
     }
 
     /// Sectors written or discarded.

@@ -41,7 +41,9 @@ pub struct Head {
 
 impl Head {
     pub fn of(device: &BlockDevice) -> Result<Self> {
-        let most = if device.statistics().is_some() { WITH_COUNTERS } else { WITHOUT_COUNTERS };
+        // `build.sh` checks claims too, and trusts only the counters that `queue/iostats` vouches for.
+        let is_counted = device.statistics().is_some() && !device.whole_disk().ignores_iostats();
+        let most = if is_counted { WITH_COUNTERS } else { WITHOUT_COUNTERS };
         Self::read(device, device.size().min(most).round_down(PIECE))
     }
 
