@@ -98,6 +98,11 @@ pub fn import() {
             "trial,level,filesystem,chunk,workload,ops_per_s\n",
             "@,raid6,xfs,64K,seeks,412.7\n".into(),
         ),
+        (
+            "CSV, a row for each configuration",
+            "trial,level,param_x,workload,ops_per_s\n",
+            "@,raid6,@,seeks,412.7\n".into(),
+        ),
     ] {
         let (mut text, mut runs) = (heading.to_owned(), 0..);
         while text.len() < 63 << 20 {

@@ -49,8 +49,8 @@ pub fn remove_corrected(
 pub struct Newcomers {
     known: HashSet<u64>,
     first_series: u32,
-    /// The repeats of each host's configurations.
-    taken: HashMap<u64, BTreeSet<u32>>,
+    /// The fingerprint of a host and a configuration, with each of its repeats.
+    taken: BTreeSet<(u64, u32)>,
 }
 
 impl Newcomers {
@@ -59,7 +59,7 @@ impl Newcomers {
         let mut new = Self {
             known: earlier.iter().map(essence).collect(),
             first_series: last_series.map_or(0, |last| last + 1),
-            taken: HashMap::new(),
+            taken: BTreeSet::new(),
         };
         for trial in earlier.iter().filter(|trial| trial.series.is_none()) {
             new.take_repeat(trial);
@@ -79,13 +79,15 @@ impl Newcomers {
     }
 
     fn take_repeat(&mut self, trial: &Trial) -> u32 {
-        let repeats =
-            self.taken.entry(fingerprint((&trial.host, &trial.configuration))).or_default();
-        let next = repeats.last().map_or(1, |last| last.saturating_add(1));
-        let repeat =
-            if trial.repeat == 0 || repeats.contains(&trial.repeat) { next } else { trial.repeat };
+        let own = fingerprint((&trial.host, &trial.configuration));
+        let last = self.taken.range((own, 0)..=(own, u32::MAX)).next_back();
+        let next = last.map_or(1, |(_, last)| last.saturating_add(1));
+        let is_free = trial.repeat > 0 && !self.taken.contains(&(own, trial.repeat));
+        let repeat = if is_free { trial.repeat } else { next };
         // A later attempt may supersede a failed one.
-        repeats.extend(Some(repeat).filter(|_| trial.status == Status::Ok || trial.repeat == 0));
+        if trial.status == Status::Ok || trial.repeat == 0 {
+            self.taken.insert((own, repeat));
+        }
         repeat
     }
 }

@@ -1,6 +1,9 @@
 //! CSV with the columns of `export`: our own, as a spreadsheet saves it again, or a lab's.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    num::NonZeroU32,
+};
 
 use csv::StringRecord;
 use indexmap::IndexMap;
@@ -31,12 +34,18 @@ const OTHER_COLUMNS: [&str; 17] = [
 const MOST_TITLE_LINES: usize = 6;
 /// A spreadsheet may pad it to thousands of columns.
 const LONGEST_HEADER: usize = 1 << 20;
+/// Of one trial, and of skipped configurations. Each of those sets is held in memory whole.
+const MOST_ROWS: u32 = 100_000;
+/// Of the axes' values. A parameter may have a new one in every row.
+const MOST_REMEMBERED: usize = 10_000;
 
 /// What is kept in memory of a trial, whose rows may lie anywhere in the table.
 struct Begun {
     slip: Slip,
     configuration: u64,
-    series: Option<u32>,
+    /// Counted from 1, which keeps this small: a table may have two million trials.
+    series: Option<NonZeroU32>,
+    rows: u32,
 }
 
 #[derive(Default)]
@@ -54,7 +63,7 @@ struct Reader {
     places: HashMap<u64, usize>,
     seen: HashSet<u64>,
     /// For rows without axes: each name's latest series and repeat.
-    series: HashMap<u64, (u32, u32)>,
+    series: HashMap<u64, (NonZeroU32, u32)>,
     canonical: HashMap<(usize, String), String>,
     line: usize,
 }
@@ -198,6 +207,9 @@ impl Reader {
     }
 
     fn configuration(&mut self, row: &StringRecord, found: &mut Found) -> Configuration {
+        if self.canonical.len() > MOST_REMEMBERED {
+            self.canonical.clear();
+        }
         let mut value = |(axis, index): &(Axis, usize)| {
             let text =
                 Some(spelling::rearm(row.get(*index)?.trim())).filter(|text| !text.is_empty())?;
@@ -231,6 +243,9 @@ impl Reader {
         let (configuration, status) =
             (self.configuration(row, found), self.word(row, "status")?.unwrap_or_default());
         if status == Status::Skipped {
+            if found.skipped.len() >= MOST_ROWS as usize {
+                return Err(format!("one import takes {MOST_ROWS} skipped configurations at most"));
+            }
             found
                 .skipped
                 .push(Skip { configuration, reason: self.text(row, "reason").unwrap_or_default() });
@@ -259,6 +274,10 @@ impl Reader {
             return Err(format!(
                 "trial {id} has {workload} twice; give each repeat a trial number of its own"
             ));
+        }
+        self.trials[place].rows += 1;
+        if self.trials[place].rows > MOST_ROWS {
+            return Err(format!("trial {id} has over {MOST_ROWS} workloads, which is the limit"));
         }
         let flags = self.text(row, "flags").unwrap_or_default();
         let mut measurement = Measurement {
@@ -290,7 +309,7 @@ impl Reader {
     ) -> Result<(), String> {
         let repeat = self.number(row, "repeat")?.map_or(0, |repeat| repeat as u32);
         let (host, label) = (self.text(row, "host"), self.text(row, "label"));
-        let fresh = self.trials.len() as u32;
+        let fresh = NonZeroU32::MIN.saturating_add(self.trials.len() as u32);
         let series = configuration.is_empty().then(|| {
             let latest = self.series.entry(fingerprint([&host, &label])).or_insert((fresh, 0));
             *latest = (if repeat == 0 || repeat > latest.1 { latest.0 } else { fresh }, repeat);
@@ -304,7 +323,7 @@ impl Reader {
             host,
             label,
             configuration,
-            series,
+            series: series.map(NonZeroU32::get),
             repeat,
             stage,
             started_at,
@@ -317,7 +336,7 @@ impl Reader {
             ..Trial::default()
         };
         let (slip, configuration) = (found.shelf.put(&trial), fingerprint(&trial.configuration));
-        self.trials.push(Begun { slip, configuration, series });
+        self.trials.push(Begun { slip, configuration, series, rows: 0 });
         Ok(())
     }
 }

@@ -288,3 +288,29 @@ fn terse_lines_without_end_are_cut_into_runs_that_fit_in_memory() {
     let jobs = trials.lines().map(|trial| trial.matches("\"workload\"").count());
     assert_eq!(jobs.collect_vec(), [8192, 8]);
 }
+
+#[test]
+fn a_table_with_a_configuration_in_every_row_takes_little_memory() {
+    let desk = Desk::new();
+    let rows = (0..400_000).map(|trial| format!("{trial},{trial},seeks,412.7\n"));
+    desk.write(
+        "table.csv",
+        format!("trial,param_x,workload,ops_per_s\n{}", String::from_iter(rows)),
+    );
+    desk.shell("ulimit -d 100000; raidsweep import table.csv --out table").ok();
+    assert_eq!(desk.read("table/trials.jsonl").lines().count(), 400_000);
+}
+
+#[test]
+fn a_table_is_refused_at_the_row_that_is_past_a_limit() {
+    let desk = Desk::new();
+    for (row, cause) in [
+        ("1,1,w@,412.7,ok\n", "trial 1 has over 100000 workloads"),
+        (",@,,,skipped\n", "one import takes 100000 skipped configurations at most"),
+    ] {
+        let rows = String::from_iter((0..100_010).map(|n| row.replace('@', &n.to_string())));
+        desk.write("table.csv", format!("trial,param_x,workload,ops_per_s,status\n{rows}"));
+        desk.run("import table.csv --out table").exits(2, &format!("table.csv:100002: {cause}"));
+        assert!(!desk.path("table").exists());
+    }
+}
