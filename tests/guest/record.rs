@@ -92,9 +92,11 @@ impl Shape {
 fn playing_a_recording_of_fio_moves_the_kernels_counters_as_fio_did() {
     let server = Server::new();
     let lab = &server.0;
-    for (name, job) in JOBS {
-        // md merges the flushes of two jobs where they happen to meet, and only a member counts them.
-        let job = job.replace(" --numjobs=2", "");
+    // Only a member counts flushes, and how many of two jobs' flushes reach it varies by chance.
+    // So the load of two jobs is also run with one, and its flushes are compared there.
+    let [.., (_, of_two_jobs)] = JOBS;
+    let of_one_job = format!("{of_two_jobs} --numjobs=1");
+    for (name, job) in JOBS.into_iter().chain([("alone", &*of_one_job)]) {
         let fio = format!("--name={name} --filename=/run/server/file --runtime=1h {COMMON} {job}");
         let recorder = server.record(&format!("/run/server --duration 1h --output {name}.load"));
         let fio = Running(lab.program("fio", &fio.split(' ').collect_vec()).start().unwrap());
@@ -112,9 +114,11 @@ fn playing_a_recording_of_fio_moves_the_kernels_counters_as_fio_did() {
         writeln!(std::io::stdout(), "{both}").unwrap();
         assert!((ours.read_percent - theirs.read_percent).abs() < 5.0, "{both}");
         assert!((ours.request_bytes / theirs.request_bytes - 1.0).abs() < 0.1, "{both}");
-        // The journal's own few flushes are no tenth of nothing.
-        let allowed = (0.1 * theirs.flushes_per_write).max(0.005);
-        assert!((ours.flushes_per_write - theirs.flushes_per_write).abs() < allowed, "{both}");
+        if job != of_two_jobs {
+            // The journal's own few flushes are no tenth of nothing.
+            let allowed = (0.1 * theirs.flushes_per_write).max(0.005);
+            assert!((ours.flushes_per_write - theirs.flushes_per_write).abs() < allowed, "{both}");
+        }
     }
 }
 
@@ -190,6 +194,22 @@ fn a_partition_is_told_from_its_neighbour_and_lost_events_are_counted() {
     let lost = said.split_once("The kernel lost ").unwrap().1.split(' ').next().unwrap();
     assert!((1000..2000).contains(&lost.parse().unwrap()), "{said}");
     assert_has(&lab.read("lossy.load"), &format!("lost {lost} events"));
+}
+
+#[test]
+fn a_mapped_device_is_recorded_from_its_counters() {
+    let server = Server::new();
+    let lab = &server.0;
+    lab.shell(
+        "modprobe dm-mod; truncate -s 4M /run/image; losetup /dev/loop7 /run/image
+        dmsetup create mapped --table '0 8192 linear /dev/loop7 0'; dmsetup mknodes",
+    )
+    .ok();
+    let recorder = server.record("/dev/mapper/mapped --duration 1h --output mapped.load --coarse");
+    lab.shell("dd if=/dev/mapper/mapped of=/dev/null iflag=direct bs=64K count=40").ok();
+    recorder.signal(Signal::SIGINT).wait().exits(130, "");
+    lab.shell("dmsetup remove mapped; losetup -d /dev/loop7; rm /run/image").ok();
+    assert_has(&lab.read("mapped.load"), "got 40 requests: 100% reads");
 }
 
 #[test]
