@@ -4,6 +4,7 @@ use std::{
 };
 
 use anyhow::{Error, Result};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::json;
 
@@ -207,6 +208,19 @@ fn shell_commands(sweep: &Sweep, plan: &Plan) -> Vec<String> {
     lines
 }
 
+/// Each reason once, with the configurations that it rules out.
+fn skips(plan: &Plan, names: &Names) -> Vec<String> {
+    let mut by_reason = IndexMap::<&str, Vec<String>>::new();
+    for skip in &plan.skipped {
+        let name = printable(&format!("  {}", names.with_conditions(&skip.configuration)));
+        by_reason.entry(&skip.reason).or_default().push(name);
+    }
+    let listed = |(reason, names): (&str, Vec<String>)| {
+        format!("\n{}\n{}", terminal::paragraph("Skipped: ", reason), names.join("\n"))
+    };
+    by_reason.into_iter().map(listed).collect()
+}
+
 fn text(
     sweep: &Sweep,
     plan: &Plan,
@@ -221,12 +235,7 @@ fn text(
         lines.push(printable(&format!("  {}{mark}", names.with_conditions(configuration))));
         lines.extend(commands.iter().map(|command| printable(&format!("      {command}"))));
     }
-    for reason in plan.skipped.iter().map(|skip| &skip.reason).unique() {
-        lines.push(format!("\n{}", terminal::paragraph("Skipped: ", reason)));
-        let skips = plan.skipped.iter().filter(|skip| skip.reason == *reason);
-        let skips = skips.map(|skip| names.with_conditions(&skip.configuration));
-        lines.extend(skips.map(|name| format!("  {}", printable(&name))));
-    }
+    lines.extend(skips(plan, names));
     let mut workloads = Table::new(["workload", "what it does"]);
     plan.benchmark
         .workloads

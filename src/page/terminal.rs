@@ -9,6 +9,10 @@ use crate::model::printable;
 
 /// Of the first column of a table, in letters.
 const NARROWEST_NAME: usize = 20;
+/// In a narrower terminal even a table's short columns may wrap.
+const NARROWEST_UNWRAPPED: usize = 60;
+/// Between two columns.
+const GAP: usize = 2;
 const LONGEST_LINE: usize = 100;
 
 fn width() -> Option<usize> {
@@ -82,66 +86,79 @@ fn sentence(lead: &str, text: &str) -> String {
 }
 
 pub fn table(table: &Table) -> String {
-    // A unit goes under its workload's name.
-    let header =
-        |column: &Column| [&*printable(&column.name)].into_iter().chain(column.unit).join("\n");
-    let headers = table.columns.iter().map(header).collect_vec();
-    let widest = |index: usize| {
-        let cells =
-            table.rows.iter().filter_map(|row| row.cells.get(index)).map(|cell| &*cell.text);
-        headers[index].lines().chain(cells).map(measure_text_width).max().unwrap_or(0)
-    };
-    let mut room = width().unwrap_or(usize::MAX) + if width().is_some() { 2 } else { 0 };
-    let fits = |index: &usize| {
-        let (left, short) = room.overflowing_sub(widest(*index) + 2);
-        room = if short { 0 } else { left };
-        !short || table.optional_from.is_none_or(|first| *index < first)
-    };
-    let shown =
-        (0..headers.len()).filter(|index| widest(*index) > 0).take_while(fits).collect_vec();
-
-    // Names that the figures would squeeze into a narrow column get lines of their own.
-    let figures = shown.iter().skip(1).map(|index| widest(*index)).collect_vec();
-    let needed = figures.iter().map(|own| own + 2).sum::<usize>() + NARROWEST_NAME;
-    let has_names_apart = widest(0) > NARROWEST_NAME
-        && figures.iter().all(|own| *own <= NARROWEST_NAME)
-        && width().is_some_and(|width| width >= 60 && width < needed);
-    let shown = &shown[usize::from(has_names_apart)..];
-
-    let mut grid = comfy_table::Table::new();
-    grid.load_style(presets::NOTHING).set_content_arrangement(match has_names_apart {
-        true => ContentArrangement::Disabled,
-        false => ContentArrangement::Dynamic,
-    });
-    grid.set_width(
-        width().unwrap_or(if table.optional_from.is_some() { usize::MAX } else { 140 }).min(9999)
-            as u16
-            + 2,
-    );
-    grid.set_header(shown.iter().map(|index| &headers[*index]));
-    for row in &table.rows {
-        grid.add_row(shown.iter().map(|index| {
-            row.cells.get(*index).map(|cell| printable(&cell.text)).unwrap_or_default()
-        }));
-    }
-    for (column, index) in grid.column_iter_mut().zip(shown) {
-        column.set_padding((0, 2));
-        if table.columns[*index].numeric {
-            column.set_cell_alignment(CellAlignment::Right);
+    let shown = shown_columns(table);
+    match shown.split_first() {
+        Some((names, figures)) if names.index == 0 && is_squeezed(names, figures) => {
+            under_their_names(table, figures)
         }
-        if widest(*index) <= 12 && width().is_none_or(|width| width >= 60) {
-            column.set_constraint(ColumnConstraint::ContentWidth);
-        }
+        _ => grid(table, &shown, ContentArrangement::Dynamic),
     }
-    let text = grid.trim_fmt();
-    if has_names_apart { under_their_names(&text, table) } else { text }
 }
 
-/// The last lines of the `text` are the table's rows, without their first cells.
-fn under_their_names(text: &str, table: &Table) -> String {
+struct ShownColumn {
+    index: usize,
+    header: String,
+    widest: usize,
+}
+
+/// All but the empty ones, and the optional ones for which there is no room.
+fn shown_columns(table: &Table) -> Vec<ShownColumn> {
+    let measured = |(index, column): (usize, &Column)| {
+        // A unit goes under its workload's name.
+        let header = [&*printable(&column.name)].into_iter().chain(column.unit).join("\n");
+        let cells =
+            table.rows.iter().filter_map(|row| row.cells.get(index)).map(|cell| &*cell.text);
+        let widest = header.lines().chain(cells).map(measure_text_width).max().unwrap_or(0);
+        ShownColumn { index, header, widest }
+    };
+    let mut room = width().map_or(usize::MAX, |width| width + GAP);
+    let fits = |column: &ShownColumn| {
+        let (left, short) = room.overflowing_sub(column.widest + GAP);
+        room = if short { 0 } else { left };
+        !short || table.optional_from.is_none_or(|first| column.index < first)
+    };
+    let columns = table.columns.iter().enumerate().map(measured);
+    columns.filter(|column| column.widest > 0).take_while(fits).collect()
+}
+
+/// Whether the figures would leave long names only a narrow column.
+fn is_squeezed(names: &ShownColumn, figures: &[ShownColumn]) -> bool {
+    let needed = figures.iter().map(|column| column.widest + GAP).sum::<usize>() + NARROWEST_NAME;
+    names.widest > NARROWEST_NAME
+        && figures.iter().all(|column| column.widest <= NARROWEST_NAME)
+        && width().is_some_and(|width| (NARROWEST_UNWRAPPED..needed).contains(&width))
+}
+
+/// Each row's name on a line of its own, and its figures on the next.
+fn under_their_names(table: &Table, figures: &[ShownColumn]) -> String {
+    let text = grid(table, figures, ContentArrangement::Disabled);
     let lines = text.lines().collect_vec();
     let (headers, rows) = lines.split_at(lines.len().saturating_sub(table.rows.len()));
     let names = table.rows.iter().map(|row| row.cells.first().map_or("", |cell| &cell.text));
     let rows = names.zip(rows).map(|(name, row)| format!("{}\n{row}", paragraph("", name)));
     headers.iter().map(|line| line.to_string()).chain(rows).join("\n")
+}
+
+fn grid(table: &Table, shown: &[ShownColumn], arrangement: ContentArrangement) -> String {
+    let room = width().unwrap_or(if table.optional_from.is_some() { usize::MAX } else { 140 });
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(presets::NOTHING).set_content_arrangement(arrangement);
+    grid.set_width((room.min(9999) + GAP) as u16);
+    grid.set_header(shown.iter().map(|column| &column.header));
+    for row in &table.rows {
+        grid.add_row(shown.iter().map(|column| {
+            row.cells.get(column.index).map(|cell| printable(&cell.text)).unwrap_or_default()
+        }));
+    }
+    let is_roomy = width().is_none_or(|width| width >= NARROWEST_UNWRAPPED);
+    for (laid_out, column) in grid.column_iter_mut().zip(shown) {
+        laid_out.set_padding((0, GAP as u16));
+        if table.columns[column.index].numeric {
+            laid_out.set_cell_alignment(CellAlignment::Right);
+        }
+        if column.widest <= 12 && is_roomy {
+            laid_out.set_constraint(ColumnConstraint::ContentWidth);
+        }
+    }
+    grid.trim_fmt()
 }

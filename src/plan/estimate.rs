@@ -83,8 +83,7 @@ fn warmed<'a>(
     stack: &'a Stack,
     benchmark: &'a Benchmark,
 ) -> impl Iterator<Item = (&'a Synthetic, Size)> {
-    let tiering = stack.tiering.as_ref().filter(|tiering| tiering.cache().is_some());
-    let cache = tiering.map(|it| it.cache_size(Workload::space_behind_tier(&benchmark.workloads)));
+    let cache = stack.tiering.as_ref().and_then(|it| it.tested_cache(&benchmark.workloads));
     let patterns = benchmark.workloads.iter().filter_map(Workload::random_pattern);
     patterns.filter_map(move |pattern| Some((pattern, cache?.min(pattern.size))))
 }

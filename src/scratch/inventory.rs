@@ -50,25 +50,19 @@ pub fn list() -> Result<Vec<Entry>> {
         )
     });
     let entry = |device: BlockDevice| {
+        let records = ClaimRecord::naming(&device);
         let (standing, detail) = match occupancy.cause(&device) {
             Some(cause) => (Standing::InUse, cause),
-            None => idle_standing(&device)
+            None => idle_standing(&device, &records)
                 .unwrap_or_else(|error| (Standing::Unknown, format!("{error:#}"))),
         };
         let (name, disk) = (device.name().into(), identity::describe(&device));
-        Entry {
-            name,
-            disk,
-            standing,
-            detail,
-            was_claimed: !ClaimRecord::naming(&device).is_empty(),
-        }
+        Entry { name, disk, standing, detail, was_claimed: !records.is_empty() }
     };
     Ok(devices.into_iter().map(entry).collect())
 }
 
-fn idle_standing(device: &BlockDevice) -> Result<(Standing, String)> {
-    let records = ClaimRecord::naming(device);
+fn idle_standing(device: &BlockDevice, records: &[ClaimRecord]) -> Result<(Standing, String)> {
     if !machine::is_root() {
         let standing = if records.is_empty() { Standing::Unknown } else { Standing::Claimed };
         return Ok((standing, "only root can see what is on it".into()));

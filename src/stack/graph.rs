@@ -150,16 +150,16 @@ impl Stack {
 
     /// Everything between marked, blank members and a stack that is ready to measure `data` on.
     pub fn steps(&self, token: Token, data: Size) -> Result<Vec<Step>, String> {
-        self.steps_for(self.job(token, data, &Site::default()))
-    }
-
-    pub fn job<'a>(&self, token: Token, data: Size, site: &'a Site) -> Job<'a> {
-        Job { data, share: self.share_of(data), behind_tier: data, ..Job::new(token, site) }
+        self.steps_for(self.job(token, data, data, &Site::default()))
     }
 
     pub fn trial_job<'a>(&self, token: Token, workloads: &[Workload], site: &'a Site) -> Job<'a> {
-        let behind_tier = Workload::space_behind_tier(workloads);
-        Job { behind_tier, ..self.job(token, Workload::space_for(workloads), site) }
+        let data = Workload::space_for(workloads);
+        self.job(token, data, Workload::space_behind_tier(workloads), site)
+    }
+
+    fn job<'a>(&self, token: Token, data: Size, behind_tier: Size, site: &'a Site) -> Job<'a> {
+        Job { data, share: self.share_of(data), behind_tier, ..Job::new(token, site) }
     }
 
     /// The same with the names that the stack has at `site`.

@@ -49,6 +49,12 @@ impl Tiering {
         Size((self.share * data.0 as f64) as u64)
     }
 
+    /// The size of the cache that these workloads test. One with no data behind it is not tested.
+    pub fn tested_cache(&self, workloads: &[Workload]) -> Option<Size> {
+        let data = Workload::space_behind_tier(workloads);
+        (self.cache().is_some() && data > Size(0)).then(|| self.cache_size(data))
+    }
+
     /// What a miss brings into the cache, if that is more than the request.
     pub fn granule(&self) -> Size {
         if self.tier.has(TierKind::Lvmcache) { TierKind::LVM_CHUNK } else { Size(0) }
@@ -121,7 +127,7 @@ impl Tiering {
                 "`{tier}` needs over {SMALLEST} of each fast device for each use, and has {room}"
             ));
         }
-        let (kind, cache) = (self.cache().filter(|_| data > Size(0))?, self.cache_size(data));
+        let (kind, cache) = (self.cache()?, self.tested_cache(workloads)?);
         let Tracks::Part { size: slice, .. } = self.tracks(kind, data) else { return None };
         let least = match kind {
             TierKind::L2arc => Size(SMALLEST.0 * self.count()),

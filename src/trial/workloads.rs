@@ -95,9 +95,11 @@ impl<'b> Measurer<'_, 'b> {
         let (stack, rehearsal) = (self.stack(), self.request.rehearsal);
         let data = Workload::space_behind_tier(&self.request.workloads);
         let tiering = stack.and_then(|stack| stack.tiering.as_ref());
-        let cache = tiering.filter(|it| it.cache().is_some() && data.0 > 0 && !rehearsal);
+        let cache = tiering.filter(|_| !rehearsal).and_then(|it| {
+            Some(Cache { size: it.tested_cache(&self.request.workloads)?, granule: it.granule() })
+        });
         worker.say(&Setup {
-            cache: cache.map(|it| Cache { size: it.cache_size(data), granule: it.granule() }),
+            cache,
             has_log_device: tiering.is_some_and(|it| it.is_on_zfs && it.tier.has(TierKind::Log)),
             target: target.clone(),
             engine: self.request.engine,
