@@ -62,7 +62,10 @@ impl Names {
             Arg::Key => vec![format!("--key-file={}", self.key_file)],
             Arg::Computed { shell, .. } if is_production => vec![shell.clone()],
             Arg::Computed { test, .. } => test.iter().map(text).collect(),
-            Arg::Confine(_) | Arg::Among(_) if is_production => Vec::new(),
+            Arg::Printed(_) | Arg::Confine(_) | Arg::Among(_) if is_production => Vec::new(),
+            Arg::Printed(action) => {
+                self.line(action).iter().map(|line| format!("$({line})")).collect()
+            }
             Arg::Confine(port) | Arg::Among(port) => {
                 vec![format!("--devices={}", self.devices.of(*port).join(","))]
             }

@@ -36,6 +36,9 @@ pub enum Arg {
         test: Option<String>,
         shell: String,
     },
+    /// What this action's program prints, for what only the trial's own devices can tell. It may
+    /// name only devices that the other arguments name. build.sh leaves it out.
+    Printed(Box<Action>),
     MountPoint,
 }
 
@@ -64,7 +67,7 @@ impl Arg {
                 Some(Write::Shared(*port))
             }
             Self::Text(_) | Self::Either { .. } | Self::NewArray(_) => None,
-            Self::Key | Self::MountPoint | Self::Computed { .. } => None,
+            Self::Key | Self::MountPoint | Self::Computed { .. } | Self::Printed(_) => None,
         }
     }
 }

@@ -104,7 +104,7 @@ fn a_rehearsal_finds_a_bad_option_without_disks_or_hooks() {
     desk.write(
         "sweep.yaml",
         "devices: {disks: [/no/such/a, /no/such/b]}
-matrix: {level: raid1, filesystem: ext4, mount_options: [noatime, noatim]}
+matrix: {level: raid1, lvm: thin, filesystem: ext4, mount_options: [noatime, noatim]}
 hooks: {before_trial: exit 1}
 benchmark: {size: 100G, workloads: [block_read, {name: own, command: exit 1}]}
 goal: own",

@@ -52,6 +52,40 @@ fn a_thin_volumes_whole_chunks_are_written_without_parity_reads() {
 }
 
 #[test]
+fn a_thin_volume_is_as_large_as_its_pool_where_a_zone_takes_a_part_of_the_disk() {
+    let lab = Lab::new();
+    lab.shell("truncate -s 8G large; losetup /dev/loop7 large; raidsweep claim --yes /dev/loop7")
+        .ok();
+    let hook = "hooks: {after_mount: lvs --noheadings --units=k --options=lv_size >sizes}";
+    lab.sweep_on(
+        "/dev/loop7",
+        &format!("matrix: {{lvm: thin, zone: all, filesystem: ext4}}\n{hook}\n{BRIEF}"),
+    );
+    lab.measure();
+    lab.shell("raidsweep release /dev/loop7; losetup --detach /dev/loop7").ok();
+    let sizes = lab.read("sizes");
+    let (volume, pool) = sizes.split_whitespace().collect_tuple().unwrap();
+    assert_eq!(volume, pool);
+}
+
+/// A device that goes away under udev's probe logs an I/O error, like a disk that fails.
+#[test]
+fn a_zvols_device_is_made_only_once_and_hides_partitions() {
+    with_udev(|lab| {
+        lab.shell(
+            r#"mkdir -p /run/udev/rules.d; : >events
+            echo "KERNEL==\"zd*\", ACTION==\"add\", RUN+=\"/bin/sh $PWD/note\"" >/run/udev/rules.d/note.rules
+            echo "cat /sys/\$DEVPATH/range >>$PWD/events" >note; udevadm control --reload"#,
+        )
+        .ok();
+        lab.sweep(3, &format!("matrix: {{{ZVOL}}}\n{BRIEF}"));
+        lab.measure();
+        // A line for each device, whose range of one minor number leaves none for partitions.
+        assert_eq!(lab.shell("udevadm settle; cat events").ok(), "1\n");
+    });
+}
+
+#[test]
 fn draid_rebuilds_onto_its_spare_again_and_again_with_no_scrub_between() {
     let lab = Lab::new();
     let watch = "while sleep 0.2; do zpool status >>seen || true; done >/dev/null 2>&1 &";

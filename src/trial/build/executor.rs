@@ -12,8 +12,8 @@ use crate::{
     model::{Size, Tracks},
     scratch::{Owned, Proof, Scratch},
     stack::{
-        Action, Class, Devices, Names, OnFailure, Phase, Port, Purpose, ReadBack, Setting, Step,
-        Undo,
+        Action, Arg, Class, Devices, Names, OnFailure, Phase, Port, Purpose, ReadBack, Setting,
+        Step, Undo,
     },
     trial::{
         Event,
@@ -200,11 +200,27 @@ impl Executor<'_> {
             key_file: self.key_file.into(),
             ..Names::in_trial(self.live.token, devices, Purpose::Run)
         };
-        let (program, args) = names.command(action).context("it has no program")?;
+        let action = self.with_printed_arguments(action.clone(), authorised)?;
+        let (program, args) = names.command(&action).context("it has no program")?;
         // In an empty folder, a stray word among the user's options cannot name a file.
         let empty = self.journal.folder().join("empty");
         files::create_folder(&empty)?;
         Ok(Program::new(program, args).limit(self.limit).folder(&empty))
+    }
+
+    fn with_printed_arguments(
+        &self,
+        mut action: Action,
+        authorised: &Devices<Owned>,
+    ) -> Result<Action> {
+        if let Action::Run { args, .. } = &mut action {
+            for arg in args {
+                if let Arg::Printed(printer) = arg {
+                    *arg = self.program(printer, authorised)?.run()?.trim().into();
+                }
+            }
+        }
+        Ok(action)
     }
 
     /// The marks stay outside the mappings.

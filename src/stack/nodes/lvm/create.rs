@@ -1,7 +1,7 @@
 //! Making the volume group and its volume.
 
 use super::{DEFAULT_EXTENT, Volume, checks};
-use crate::stack::{Arg, Job, Node, Removal, Step};
+use crate::stack::{Arg, Job, Removal, Step};
 
 fn group(job: Job) -> Arg {
     Arg::either(job.token.name(), job.site.name.to_string())
@@ -20,14 +20,13 @@ pub fn steps(volume: &Volume, job: Job) -> Vec<Step> {
     let mut steps = vec![vgcreate(volume, job)];
     match (volume.thin, &volume.cache) {
         (Some(thin), _) => {
-            let size = volume.output().sizes.first().copied();
             steps.push(lvcreate(
                 Arg::Confine,
                 [thin.pool_arguments(), space, vec![group(job)]].concat(),
             ));
             steps.push(lvcreate(
                 Arg::Among,
-                [thin.volume_arguments(size, job), naming, vec![group(job)]].concat(),
+                [thin.volume_arguments(volume.on.port, job), naming, vec![group(job)]].concat(),
             ));
         }
         (None, Some(cache)) => {

@@ -4,7 +4,7 @@ use num_integer::lcm;
 
 use crate::{
     model::{Axis, Size},
-    stack::{Arg, Job, Output, Tool},
+    stack::{Arg, Job, Output, Port, Step, Tool},
 };
 
 /// Without it LVM activates a pool unchecked.
@@ -41,14 +41,15 @@ impl Thin {
         vec!["--type=thin-pool".into(), "--name=thin_pool".into(), chunk.into(), unwatched()]
     }
 
-    /// The trial's `size` is unknown where its disks are.
-    pub(super) fn volume_arguments(self, size: Option<Size>, job: Job) -> Vec<Arg> {
-        let size = Arg::Computed {
-            test: Some(size.map_or("SIZE".into(), |size| format!("{}k", size.in_kib()))),
-            shell: format!("\"$(size_of_volume {}/thin_pool)\"", job.site.name),
-        };
+    /// LVM is asked how large the pool is, since a zone may take only a part of each disk.
+    pub(super) fn volume_arguments(self, below: Port, job: Job) -> Vec<Arg> {
+        let pool = format!("{}/thin_pool", job.token.name());
+        let words = ["--noheadings", "--units=k", "--options=lv_size", &pool].map(Arg::from);
+        let lvs = Step::run("lvs", [Arg::Among(below)].into_iter().chain(words));
+        let shell = format!("\"$(size_of_volume {}/thin_pool)\"", job.site.name);
+        let size = [Arg::Printed(lvs.action.into()), Arg::Computed { test: None, shell }];
         let words = ["--type=thin", "--thinpool=thin_pool", "--virtualsize"].map(Arg::from);
-        words.into_iter().chain([size, unwatched()]).collect()
+        words.into_iter().chain(size).chain([unwatched()]).collect()
     }
 }
 

@@ -201,7 +201,7 @@ impl Node for Pool {
         match self.zvol {
             Some(zvol) => {
                 let fit = space::fit(self.properties, zvol.block, &vdev);
-                steps.extend([zvol.create(self.on.port, fit, job), open]);
+                steps.extend(zvol.create(self.on.port, fit, job).into_iter().chain([open]));
             }
             None => {
                 steps.push(Step { test_only: self.mounts_itself(), ..open.undo(Removal::Unmount) })

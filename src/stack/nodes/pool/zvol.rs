@@ -28,14 +28,18 @@ impl Zvol {
 
     /// It is sparse, so that other volumes can be made beside it. `fit` is how much of what the pool
     /// calls available it can fill, once its blocks are padded.
-    pub(super) fn create(self, pool: Port, fit: f64, job: Job) -> Step {
+    pub(super) fn create(self, pool: Port, fit: f64, job: Job) -> [Step; 2] {
         let size = Arg::Computed {
             test: Some((job.data.0 + UNIT.0).next_multiple_of(UNIT.0).to_string()),
             shell: format!("\"$(volume_size {} {:.3})\"", job.site.name, SHARE * fit),
         };
-        // `dev` hides the partitions that a guest makes in it.
-        let words = ["create", "-s", "-o", "volmode=dev", "-b", &self.block.0.to_string(), "-V"];
-        Step::run("zfs", words.map(Arg::from).into_iter().chain([size, Arg::Zvol(pool, NAME)]))
+        let words = ["create", "-s", "-b", &self.block.0.to_string(), "-V"];
+        [
+            // This hides the partitions that a guest makes. The volume inherits it: given a mode of
+            // its own, its device would be made twice, and udev's probe of the first would fail.
+            Step::run("zfs", ["set".into(), "volmode=dev".into(), Arg::Pool(pool)]),
+            Step::run("zfs", words.map(Arg::from).into_iter().chain([size, Arg::Zvol(pool, NAME)])),
+        ]
     }
 
     /// It has another number each time that its pool is imported.
